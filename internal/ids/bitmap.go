@@ -1,0 +1,44 @@
+package ids
+
+import (
+	"iter"
+	"math/bits"
+)
+
+// A Bitmap marks positions in a list.
+type Bitmap []uint64
+
+// NewBitmap returns a bitmap of n positions, none marked.
+func NewBitmap(n int) Bitmap { return make(Bitmap, (n+63)/64) }
+
+// Has reports whether position i is marked.
+func (b Bitmap) Has(i int) bool { return b[i>>6]>>(i&63)&1 != 0 }
+
+// Mark marks position i, and reports whether it was unmarked before.
+func (b Bitmap) Mark(i int) bool {
+	fresh := !b.Has(i)
+	b[i>>6] |= 1 << (i & 63)
+	return fresh
+}
+
+// Count returns the number of marked positions.
+func (b Bitmap) Count() int {
+	n := 0
+	for _, word := range b {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
+// All yields the marked positions in ascending order.
+func (b Bitmap) All() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for w, word := range b {
+			for ; word != 0; word &= word - 1 {
+				if !yield(w<<6 | bits.TrailingZeros64(word)) {
+					return
+				}
+			}
+		}
+	}
+}

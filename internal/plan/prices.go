@@ -1,0 +1,88 @@
+package plan
+
+import (
+	"math"
+	"time"
+
+	"github.com/setmeet/setmeet/internal/codes/ribbon"
+)
+
+// Prices puts messages and work in the currency of bits. They are the β and α
+// of Kurtz and Manber's cost rule.
+type Prices struct {
+	message float64 // bits that one more message is worth
+	work    float64 // bits that a nanosecond of one core is worth
+	// done is the price of the closing message, by its sender. The client has
+	// its result before it sends one.
+	done [2]float64
+}
+
+const (
+	// headerBits is what a message takes for its frame, its counts and the
+	// headers of the packet that carries it.
+	headerBits = 384
+	digestBits = 136
+	// cores is what work is spread over. It is a constant because the bytes
+	// of a session must not depend on the machine.
+	cores = 2
+)
+
+// PricesOf returns the prices that plan for the least time on a link or, when
+// its bandwidth is zero, for the fewest bytes.
+func PricesOf(roundTrip time.Duration, bitsPerSecond float64) Prices {
+	if bitsPerSecond == 0 {
+		// Work is nearly free: a second of it must save 250 bytes.
+		return Prices{headerBits, 2e-6, [2]float64{headerBits, headerBits}}
+	}
+	message := headerBits + roundTrip.Seconds()/2*bitsPerSecond
+	return Prices{message, bitsPerSecond / 1e9 / cores, [2]float64{Client: headerBits, Server: message}}
+}
+
+// Nanoseconds of one core for each key, on a 2 GHz Xeon. Only their ratios to
+// each other and to the link matter.
+const (
+	ribbonBuildNs  = 90
+	ribbonBitNs    = 3 // for each bit of a slot, to solve
+	ribbonProbeNs  = 25
+	tableBuildNs   = 250 // mostly a sort, on one core
+	tableProbeNs   = 40
+	orderedBuildNs = 50
+	orderedProbeNs = 20
+	orderedSeekNs  = 300 // for each cell, in a much larger set
+	hashNs         = 10
+	syndromeNs     = 2
+	decodeNs       = 100 // times the square of a group's differences
+)
+
+// ribbonCost leaves out the probes, which do not depend on r.
+func (p *Prices) ribbonCost(n float64, r int) float64 {
+	return 48 + float64(r)*ribbon.Slots(n, r) + p.work*n*(ribbonBuildNs+ribbonBitNs*float64(r))
+}
+
+// tableBits counts the cells, and the varint that gives their number.
+func tableBits(n, r float64) float64 { return 44 + r + n*(r+1.5) }
+
+// hitsBits prices the answer to a table of n cells of which `hit` were hit.
+func hitsBits(n, hit float64) float64 {
+	// The count is only expected: a few more or fewer must be paid for too.
+	listed := min(hit, n-hit) + 0.5
+	if 3*listed >= n {
+		return 40 + n
+	}
+	return 40 + listed*(math.Log2(n/listed)+1.5)
+}
+
+// laterPasses returns the expected price of the passes that follow a digest,
+// among `common` shared keys, when `single` strangers are expected to remain
+// by themselves and `paired` in twos that cancelled in a sketch.
+func (p *Prices) laterPasses(common, single, paired float64) float64 {
+	chance := -math.Expm1(-single - paired/2)
+	if chance <= 0 {
+		return 0
+	}
+	d := (single + paired) / chance
+	n := common + d/2
+	byFilters := 2*p.message + 300 + n*(math.Log2(d+1)+7+p.work*(tableBuildNs+2*tableProbeNs))
+	bySketch := 4*p.message + 500 + d*(2*math.Log2(common/d+2)+26) + p.work*n*60
+	return chance * min(byFilters, bySketch)
+}

@@ -1,0 +1,124 @@
+package intersect
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/setmeet/setmeet/internal/ids"
+)
+
+// MaxElementSize is the longest element that can cross the wire, in bytes. One
+// that is only intersected may have any length.
+const MaxElementSize = 64 << 20
+
+var errStaleElements = errors.New("the elements are no longer those that the set was built from")
+
+// sendElements writes the whole set or, for the rest, all but the candidates.
+// Whatever the method, no element leaves this side anywhere else.
+func (m *machine) sendElements(rest bool) error {
+	if m.options.Elements == nil {
+		return errNoElements
+	}
+	var known ids.View
+	if rest {
+		known = m.candidates()
+	}
+	settled, due := known.Positions(m.set.Len()), m.set.Len()-known.Len()
+	m.begin(stepElements)
+	if due == 0 {
+		return nil
+	}
+	batches := m.locate(func(element []byte, index int) error {
+		switch {
+		case index < 0:
+			return errStaleElements
+		case !settled.Mark(index):
+			return nil
+		case len(element) > MaxElementSize:
+			return fmt.Errorf("an element of %d bytes is too long to send; the limit is %d", len(element), MaxElementSize)
+		}
+		due--
+		m.out.Blob(element)
+		return m.out.Err()
+	})
+	var err error
+	for element, failure := range m.options.Elements {
+		if err = failure; err != nil || batches.add(element) != nil {
+			break
+		}
+	}
+	if drained := batches.wait(); err == nil {
+		err = drained
+	}
+	if err == nil && due > 0 {
+		return errStaleElements
+	}
+	return err
+}
+
+// receiveElements reads the peer's whole set, which is an exact filter, or the
+// rest of it. Elements that this side lacks are kept only as ids, and only if
+// the caller asked for them.
+func (m *machine) receiveElements() {
+	naive, due := m.options.Method == Naive, m.peer.size
+	if !naive {
+		due -= m.peer.count
+	}
+	shared := ids.NewBitmap(m.set.Len())
+	var lacked []ids.ID
+	batches := m.locate(func(element []byte, index int) error {
+		switch {
+		case index >= 0:
+			shared.Mark(index)
+		case m.options.OnlyTheirs != nil:
+			lacked = append(lacked, ids.Of(element))
+			return m.options.OnlyTheirs(element)
+		}
+		return nil
+	})
+	var element []byte
+	for ; due > 0; due-- {
+		element = m.in.Blob(element[:0], "an element length", MaxElementSize)
+		if m.in.Err() != nil || batches.add(element) != nil {
+			break
+		}
+	}
+	if err := batches.wait(); err != nil {
+		m.in.Fail(err)
+	}
+	if naive {
+		m.scope = m.scope.Marked(shared)
+	}
+	if m.options.OnlyTheirs != nil && m.in.Err() == nil {
+		m.checkRest(lacked)
+	}
+}
+
+// checkRest proves the elements that only the server has: with the common ones
+// they must make up the set whose digest it announced.
+func (m *machine) checkRest(theirs []ids.ID) {
+	if common := m.candidates(); m.peer.count > 0 {
+		for i := range common.Len() {
+			theirs = append(theirs, *common.At(i))
+		}
+	}
+	whole := ids.All(ids.Sort(theirs))
+	if len(theirs) != m.peer.size || whole.Len() != m.peer.size || whole.Digest() != m.peer.digest {
+		m.in.Reject("elements that do not match its digest")
+	}
+}
+
+// locate returns a batcher that looks each element up in the Set, and then
+// visits them in order.
+func (m *machine) locate(visit func(element []byte, index int) error) batcher {
+	return newBatcher(
+		func(b *batch) { b.indexes = m.set.Indexes(b.indexes[:0], b.elements...) },
+		func(b *batch) error {
+			for i, element := range b.elements {
+				if err := visit(element, b.indexes[i]); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+}

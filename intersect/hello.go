@@ -1,0 +1,164 @@
+package intersect
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/setmeet/setmeet/internal/codes/gauge"
+	"github.com/setmeet/setmeet/internal/ids"
+	"github.com/setmeet/setmeet/internal/plan"
+)
+
+const (
+	version     = 1
+	keyRulesMax = 255
+	// Dearer links are planned for as if they were these.
+	roundTripMax     = time.Minute
+	bitsPerSecondMax = 1e12
+)
+
+// peer is what the other side has said of itself.
+type peer struct {
+	keyRules string
+	size     int
+	count    int // its candidates
+	// elements is a server's leave to ask for elements, or a client's wish for
+	// those that it lacks.
+	elements bool
+
+	// From a server only:
+	digest ids.Digest
+	gauge  []uint64
+}
+
+var errNoElements = errors.New("this needs the server's elements, and it does not give them out")
+
+// sendIntroduction writes the fields that both sides begin with.
+func (m *machine) sendIntroduction(elements bool) error {
+	if len(m.options.KeyRules) > keyRulesMax {
+		return fmt.Errorf("the key rules are longer than %d bytes", keyRulesMax)
+	}
+	m.out.Int(version)
+	m.out.Bits(m.nonces[m.side], 64)
+	m.out.Blob([]byte(m.options.KeyRules))
+	m.out.Int(m.set.Len())
+	m.out.Bool(elements)
+	return nil
+}
+
+func (m *machine) receiveIntroduction() {
+	if v := m.in.Uint("a version", 0, math.MaxUint64); v != version {
+		m.in.Fail(fmt.Errorf("protocol version %d cannot talk to version %d: update the older setmeet", version, v))
+	}
+	m.nonces[1-m.side] = m.in.Bits(64)
+	m.peer.keyRules = string(m.in.Blob(nil, "a length of key rules", keyRulesMax))
+	m.peer.size = m.in.Int("a set size", 0, MaxLen)
+	m.peer.count = m.peer.size
+	m.peer.elements = m.in.Bool("an elements flag")
+}
+
+// sendHello costs nothing: all of it was computed with the Set.
+func (m *machine) sendHello() error {
+	if err := m.sendIntroduction(m.options.Elements != nil); err != nil {
+		return err
+	}
+	m.out.Bytes(m.set.digest[:])
+	levels := m.set.gauge[:gauge.Levels(m.set.Len())]
+	m.out.Int(len(levels))
+	for _, word := range levels {
+		m.out.Bits(word, 64)
+	}
+	return nil
+}
+
+// receiveHello leaves any further bytes unread, as room for later versions.
+func (m *machine) receiveHello() {
+	m.receiveIntroduction()
+	m.peer.digest = m.receiveDigest()
+	for range m.in.Int("a count of gauge levels", 0, gauge.MaxLevels) {
+		m.peer.gauge = append(m.peer.gauge, m.in.Bits(64))
+	}
+	m.in.Skip(1024)
+}
+
+func (m *machine) receiveDigest() (digest ids.Digest) {
+	copy(digest[:], m.in.Append(nil, len(digest)))
+	return digest
+}
+
+// terms are what the client decides for both sides.
+type terms struct {
+	microseconds, bitsPerSecond uint64
+	difference, deviation       uint64
+}
+
+// sendOpening writes what precedes the client's first turn.
+func (m *machine) sendOpening() error {
+	o := &m.options
+	switch {
+	case o.Method != Auto && o.Method != Naive:
+		return fmt.Errorf("there is no method %d", o.Method)
+	case (o.Method == Naive || o.OnlyTheirs != nil) && !m.peer.elements:
+		return errNoElements
+	case o.Method == Naive && o.Elements == nil:
+		return errors.New("the naive method needs Options.Elements")
+	}
+	if err := errors.Join(m.checkKeyRules(), m.sendIntroduction(o.OnlyTheirs != nil)); err != nil {
+		return err
+	}
+	t := terms{
+		microseconds:  uint64(min(max(o.RoundTrip, 0), roundTripMax).Microseconds()),
+		bitsPerSecond: uint64(min(max(o.BitsPerSecond, 0), bitsPerSecondMax)),
+	}
+	n, theirs := float64(m.set.Len()), float64(m.peer.size)
+	switch {
+	case o.Method == Naive:
+	case n == theirs && m.set.digest == m.peer.digest:
+		m.proven = true
+	case n == 0 || theirs == 0:
+		m.proveEmpty()
+	default:
+		mean, deviation := m.set.gauge.Estimate(m.peer.gauge, max(math.Abs(n-theirs), 1), n+theirs)
+		t.difference, t.deviation = uint64(math.Round(mean)), uint64(math.Ceil(deviation))
+	}
+	m.out.Int(int(o.Method))
+	for _, v := range []uint64{t.microseconds, t.bitsPerSecond, t.difference, t.deviation} {
+		m.out.Uint(v)
+	}
+	m.agree(t)
+	return nil
+}
+
+func (m *machine) receiveOpening() {
+	m.receiveIntroduction()
+	m.options.Method = Method(m.in.Int("a method", 0, int(Naive)))
+	m.options.OnlyTheirs = nil
+	m.agree(terms{
+		microseconds:  m.in.Uint("a round trip", 0, uint64(roundTripMax.Microseconds())),
+		bitsPerSecond: m.in.Uint("a bandwidth", 0, bitsPerSecondMax),
+		difference:    m.in.Uint("a difference", 0, 2*MaxLen),
+		deviation:     m.in.Uint("a deviation", 0, 2*MaxLen),
+	})
+	if err := m.checkKeyRules(); err != nil {
+		m.in.Fail(err)
+	}
+}
+
+func (m *machine) agree(t terms) {
+	m.prices = plan.PricesOf(time.Duration(t.microseconds)*time.Microsecond, float64(t.bitsPerSecond))
+	m.belief = plan.NewBelief(m.bySide(m.set.Len(), m.peer.size), float64(t.difference), float64(t.deviation))
+	// Decoding is the dearest work that a peer can ask for, and a sketch with
+	// more syndromes than this would be larger than a filter.
+	m.syndromes = min(m.set.Len(), m.peer.size)/2 + 4096
+}
+
+func (m *machine) checkKeyRules() error {
+	if m.peer.keyRules == m.options.KeyRules {
+		return nil
+	}
+	var rules [2]string
+	rules[m.side], rules[1-m.side] = m.options.KeyRules, m.peer.keyRules
+	return fmt.Errorf("the key rules differ: %q on the client, %q on the server", rules[plan.Client], rules[plan.Server])
+}

@@ -1,0 +1,204 @@
+package intersect
+
+import (
+	"encoding/binary"
+	"fmt"
+	"io"
+
+	"github.com/setmeet/setmeet/internal/codes/sketch"
+	"github.com/setmeet/setmeet/internal/codes/table"
+	"github.com/setmeet/setmeet/internal/ids"
+	"github.com/setmeet/setmeet/internal/plan"
+	"github.com/setmeet/setmeet/internal/wire"
+)
+
+// No session goes beyond these, whatever the peer does. From half of either on,
+// this side sends filters wide enough to finish.
+const (
+	passesMax   = 16
+	messagesMax = 250
+)
+
+// A machine is one side of a session. The sides alternate: receive takes one
+// message in, and send puts one out. docs/protocol.md gives their grammar.
+type machine struct {
+	side    plan.Side
+	set     *Set
+	options Options
+	in      *wire.Reader
+	out     *wire.Writer
+
+	peer     peer
+	nonces   [2]uint64
+	messages int // complete so far, in both directions
+	pass     int
+
+	// The candidates are the scope and, while a sketch has narrowed that to a
+	// focus, whatever was set aside. Filters act on the scope alone.
+	scope   ids.View
+	focused bool
+	wide    ids.View // the scope before it was narrowed
+	focus   ids.View // and just after
+
+	sketch    *sketch.Sketch // from this pass's sketch to its pointers
+	syndromes int            // that the session may still exchange
+	filtered  bool           // a filter has crossed
+
+	sent, heard message // the latest in each direction
+	proven      bool    // the candidates are the intersection
+	finished    bool
+
+	prices plan.Prices
+	belief plan.Belief
+	// choose is the planner. Tests replace it, since any legal move must be safe.
+	choose func(*plan.Belief, *plan.Prices, plan.Options) plan.Move
+}
+
+// A message records what one held, as far as the next depends on it.
+type message struct {
+	steps    step         // all of them, ORed
+	passRate float64      // of its filter
+	table    *table.Table // its table, while hits may answer it
+	hitRate  float64      // at which those would pass a stranger
+	hits     ids.Bitmap   // the cells of a received table that this side hit
+	more     int          // syndromes that it asked for
+}
+
+func (m *message) has(s step) bool { return m.steps&s != 0 }
+
+// A step is one part of a message. Its tag on the wire is its bit's number.
+type step uint
+
+const (
+	stepSketch step = 1 << iota
+	stepMore
+	stepSyndromes
+	stepPointers
+	stepTable
+	stepOrderedTable
+	stepRibbon
+	stepHits
+	stepElements
+	stepDigest
+	stepDone
+
+	anyFilter = stepTable | stepOrderedTable | stepRibbon | stepHits
+)
+
+func newMachine(side plan.Side, stream io.ReadWriter) *machine {
+	return &machine{side: side, in: wire.NewReader(stream), out: wire.NewWriter(stream), choose: plan.Choose}
+}
+
+func (m *machine) prepare(set *Set, options Options) {
+	m.set, m.options, m.scope, m.nonces[m.side] = set, options, ids.All(set.sorted), options.Seed
+}
+
+func (m *machine) run() (*Result, error) {
+	for !m.finished {
+		if err := m.step(); err != nil {
+			return nil, err
+		}
+	}
+	return m.result(), nil
+}
+
+// step sends or receives the next message, whichever is due.
+func (m *machine) step() error {
+	if (m.messages%2 == 0) == (m.side == plan.Server) {
+		return m.send()
+	}
+	return m.receive()
+}
+
+func (m *machine) send() error {
+	var err error
+	switch {
+	case m.messages == 0:
+		err = m.sendHello()
+	case m.messages >= messagesMax || m.pass >= passesMax && !m.proven:
+		err = fmt.Errorf("the session has not ended after %d messages and %d passes", m.messages, m.pass)
+	default:
+		if m.messages == 1 {
+			err = m.sendOpening()
+		}
+		if err == nil {
+			err = m.sendTurn()
+		}
+	}
+	if err != nil {
+		m.out.Abort(err)
+		return err
+	}
+	m.messages++
+	return m.out.End()
+}
+
+func (m *machine) receive() error {
+	m.in.Begin()
+	switch m.messages {
+	case 0:
+		m.receiveHello()
+	case 1:
+		m.receiveOpening()
+		fallthrough
+	default:
+		m.receiveTurn()
+	}
+	// A peer that is still writing is not reading, and an unbuffered stream
+	// would leave both sides stuck.
+	if m.in.Err() != nil && m.in.PeerIsListening() {
+		m.out.Abort(m.in.Err())
+	}
+	m.messages++
+	return m.in.Err()
+}
+
+// seed returns the hash function for the message under way.
+func (m *machine) seed() ids.Seed {
+	material := binary.LittleEndian.AppendUint64(nil, m.nonces[plan.Server])
+	material = binary.LittleEndian.AppendUint64(material, m.nonces[plan.Client])
+	id := ids.Of(append(material, byte(m.messages)))
+	return ids.Seed{id.Hi(), id.Lo()}
+}
+
+func (m *machine) aside() int { return m.wide.Len() - m.focus.Len() }
+
+func (m *machine) count() int { return m.scope.Len() + m.aside() }
+
+func (m *machine) candidates() ids.View {
+	if !m.focused {
+		return m.scope
+	}
+	return m.wide.Without(m.focus.Without(m.scope))
+}
+
+// narrow sets aside the candidates that lie outside the given cells.
+func (m *machine) narrow(odd *table.Table, outside int) {
+	m.wide, m.focused, m.sketch = m.scope, true, nil
+	m.focus, _ = odd.Filter(m.wide)
+	m.scope = m.focus
+	m.belief.Narrow(m.side, m.scope.Len(), len(odd.Set), float64(outside)/outsideScale)
+}
+
+// endPass takes back what was set aside. Both sides do so between a digest and
+// any answer to it but done, so they always agree on the scope.
+func (m *machine) endPass() {
+	m.reset(m.candidates())
+	m.pass++
+	m.sent.table, m.heard.table = nil, nil
+	m.belief.Widen(m.bySide(m.count(), m.peer.count))
+}
+
+// reset makes the given ids the candidates, with no focus.
+func (m *machine) reset(candidates ids.View) {
+	m.scope, m.focused, m.wide, m.focus = candidates, false, ids.View{}, ids.View{}
+}
+
+func (m *machine) bySide(mine, theirs int) (pair [2]int) {
+	pair[m.side], pair[1-m.side] = mine, theirs
+	return pair
+}
+
+// filterMax is the most keys in a filter sent to a set of the given size. It
+// ties a side's memory to its own set. The smaller side is always within it.
+func filterMax(receiverSize int) int { return int(min(4*int64(receiverSize)+1<<16, MaxLen)) }

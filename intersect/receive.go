@@ -1,0 +1,219 @@
+package intersect
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/setmeet/setmeet/internal/codes/ribbon"
+	"github.com/setmeet/setmeet/internal/codes/sketch"
+	"github.com/setmeet/setmeet/internal/codes/table"
+	"github.com/setmeet/setmeet/internal/ids"
+	"github.com/setmeet/setmeet/internal/plan"
+)
+
+// receiveTurn reads the peer's counts and applies its steps.
+func (m *machine) receiveTurn() {
+	m.heard = message{}
+	inScope := m.in.Int("a count of candidates", 0, m.peer.count)
+	aside := m.in.Int("a count set aside", 0, m.peer.count-inScope)
+	if m.in.Err() != nil {
+		return
+	}
+	if m.sent.has(stepPointers) && !m.sent.has(stepDigest) {
+		m.belief.Recount(1-m.side, m.peer.count-aside)
+	}
+	if m.sent.has(anyFilter) {
+		m.belief.Dropped(1-m.side, m.peer.count-inScope-aside, m.sent.passRate)
+	}
+	m.peer.count = inScope + aside
+	if m.sent.has(stepDigest) {
+		m.endPass()
+	}
+
+	for allowed := m.firstSteps(); m.in.More(); {
+		tag := m.in.Int("a step", 0, bits.TrailingZeros(uint(stepDone)))
+		s := step(1) << tag
+		if allowed&s == 0 {
+			m.in.Reject("step %d where it has no place", tag)
+		}
+		if s&(anyFilter|stepSketch) != 0 {
+			if name := m.in.Int("a scope", 0, math.MaxInt32); name != m.scopeName() {
+				m.in.Reject("a step for scope %d while this side is in scope %d", name, m.scopeName())
+			}
+		}
+		if m.in.Err() != nil {
+			return
+		}
+		m.heard.steps |= s
+		m.receiveStep(s, inScope)
+		allowed = m.stepsAfter(s)
+	}
+	if required := m.requiredSteps(); required != 0 && !m.heard.has(required) {
+		m.in.Reject("a message without the step that was due")
+	}
+
+	switch {
+	case m.in.Err() != nil || m.proven:
+	case m.count() == 0 || m.peer.count == 0:
+		m.proveEmpty()
+	case m.heard.has(stepDigest):
+		m.endPass()
+	}
+}
+
+// requiredSteps returns the steps of which the peer's message must hold one, if
+// it has no free choice.
+func (m *machine) requiredSteps() step {
+	switch {
+	case m.options.Method == Naive && m.messages == 1:
+		return stepElements
+	case m.options.Method == Naive && m.messages == 2:
+		return stepDigest
+	case m.options.Method == Naive || m.sent.has(stepDone):
+		return stepDone
+	case m.sent.has(stepMore):
+		return stepSyndromes
+	case m.sent.has(stepSketch | stepSyndromes):
+		return stepMore | stepPointers
+	case m.heard.has(stepElements):
+		return stepDone
+	}
+	return 0
+}
+
+// firstSteps returns the steps that the peer's message may begin with.
+func (m *machine) firstSteps() step {
+	done := stepDone
+	if m.side == plan.Client && m.restIsDue() {
+		done = stepElements
+	}
+	switch required := m.requiredSteps(); required {
+	case 0:
+	case stepDigest:
+		return stepElements
+	case stepDone:
+		return done
+	default:
+		return required
+	}
+	allowed := m.freeFilters() | stepDigest | done
+	if m.sent.table != nil {
+		allowed |= stepHits
+	}
+	if !m.focused {
+		allowed |= stepSketch
+	}
+	return allowed
+}
+
+func (m *machine) freeFilters() step {
+	if m.filtered {
+		return stepTable | stepRibbon
+	}
+	return stepTable | stepRibbon | stepOrderedTable
+}
+
+func (m *machine) stepsAfter(s step) step {
+	switch {
+	case s == stepPointers:
+		return m.freeFilters() | stepDigest
+	case s&anyFilter != 0:
+		return stepDigest
+	case s == stepElements && m.side == plan.Client:
+		return m.requiredSteps()
+	}
+	return 0
+}
+
+func (m *machine) receiveStep(s step, inScope int) {
+	switch s {
+	case stepSketch:
+		m.receiveSketch()
+	case stepMore:
+		m.sketch.ReadOpen(m.in)
+		m.heard.more = m.receiveDepth()
+	case stepSyndromes:
+		m.sketch.ReadSyndromes(m.in, m.scope, m.sent.more)
+	case stepPointers:
+		layout := m.sketch.Layout()
+		odd := m.in.Subset("a count of pointers", layout.Cells, filterMax(m.set.Len()))
+		m.narrow(&table.Table{Layout: layout, Set: odd}, m.in.Int("an estimate", 0, MaxLen))
+		m.belief.Recount(1-m.side, inScope)
+	case stepElements:
+		m.receiveElements()
+	case stepDigest:
+		if digest := m.receiveDigest(); m.count() == m.peer.count {
+			candidates := m.candidates()
+			m.proven = candidates.Digest() == digest
+		}
+		if m.options.Method == Naive && !m.proven {
+			m.in.Reject("a digest that does not match its elements")
+		}
+	case stepDone:
+		m.receiveDone()
+	default:
+		m.receiveFilter(s)
+	}
+}
+
+// receiveFilter drops the candidates in scope that the filter rejects. A filter
+// never rejects a member, so every common element survives.
+func (m *machine) receiveFilter(s step) {
+	var passed ids.View
+	var rate float64
+	before, most := m.scope.Len(), filterMax(m.set.Len())
+	switch s {
+	case stepRibbon:
+		filter := ribbon.Read(m.in, m.seed(), most)
+		if m.in.Err() != nil {
+			return
+		}
+		passed, rate = filter.Filter(m.scope), filter.PassRate()
+	case stepHits:
+		passed, _ = m.sent.table.ReadHits(m.in).Filter(m.scope)
+		rate = m.sent.hitRate
+	default:
+		t := table.Read(m.in, m.seed(), s == stepOrderedTable, most)
+		passed, m.heard.hits = t.Filter(m.scope)
+		m.heard.table, m.heard.hitRate, rate = t, t.HitRate(before), t.PassRate()
+	}
+	m.scope, m.filtered = passed, true
+	m.belief.Dropped(m.side, before-passed.Len(), rate)
+}
+
+func (m *machine) receiveSketch() {
+	groups := m.in.Int("a sketch's groups", 1, m.syndromes)
+	width := m.in.Int("a sketch's width", sketch.MinWidth, sketch.MaxWidth)
+	m.sketch = sketch.New(groups, width, m.seed())
+	m.sketch.ReadSyndromes(m.in, m.scope, m.receiveDepth())
+}
+
+// receiveDepth reads how many syndromes each open group gets, and charges them
+// to the session's budget.
+func (m *machine) receiveDepth() int {
+	open := max(m.sketch.Open(), 1)
+	depth := m.in.Int("a count of syndromes", 1, min(sketch.MaxSyndromes-m.sketch.Depth(), m.syndromes/open))
+	m.syndromes -= depth * open
+	return depth
+}
+
+// receiveDone takes the peer's word only where this side gave it a proof to
+// check, or where the peer has nothing left.
+func (m *machine) receiveDone() {
+	offered := m.sent.has(stepDigest|stepDone) || m.messages == 1 // the hello has a digest
+	switch {
+	case m.peer.count == 0:
+		m.proveEmpty()
+	case offered && m.peer.count == m.count():
+		m.proven = true
+	default:
+		m.in.Reject("done with %d candidates, and nothing has proven them", m.peer.count)
+	}
+	m.finished = m.side == plan.Client || !m.restIsDue()
+}
+
+// proveEmpty applies the strongest filter, a side with no candidates.
+func (m *machine) proveEmpty() {
+	m.reset(ids.View{})
+	m.proven = true
+}

@@ -1,0 +1,101 @@
+package intersect
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/setmeet/setmeet/internal/codes/gauge"
+	"github.com/setmeet/setmeet/internal/ids"
+)
+
+// MaxLen is the most elements, repeats included, that a Set can be built from.
+const MaxLen = 2_000_000_000
+
+// A Set is a set of elements prepared for intersection. It holds a 16-byte id
+// for each and not the elements themselves. It never changes, so any number of
+// sessions may use it at once.
+type Set struct {
+	flat   []byte
+	sorted []ids.ID
+	digest ids.Digest
+	gauge  gauge.Gauge
+}
+
+// The flat form is this header and then the sorted ids.
+const (
+	magic      = "setmeet\x01" // the last byte is the format's version
+	countAt    = len(magic)
+	digestAt   = countAt + 8
+	gaugeAt    = digestAt + len(ids.Digest{})
+	headerSize = gaugeAt + 8*gauge.MaxLevels
+	headerIDs  = headerSize / ids.Size
+)
+
+// seal makes a Set of unsorted ids that follow room for a header.
+func seal(room []ids.ID) *Set {
+	s := &Set{sorted: ids.Sort(room[headerIDs:])}
+	all := ids.All(s.sorted)
+	s.digest, s.gauge = all.Digest(), gauge.Of(s.sorted)
+	s.flat = ids.Bytes(room[:headerIDs+s.Len()])
+	copy(s.flat, magic)
+	binary.LittleEndian.PutUint64(s.flat[countAt:], uint64(s.Len()))
+	copy(s.flat[digestAt:], s.digest[:])
+	for level, word := range s.gauge {
+		binary.LittleEndian.PutUint64(s.flat[gaugeAt+8*level:], word)
+	}
+	return s
+}
+
+// LoadSet returns the Set whose Bytes are flat, without copying or reading the
+// ids, so flat may be a mapped file. It checks only the header and the length:
+// whoever stores the bytes must guard them against damage. They must not change
+// while the Set is in use.
+func LoadSet(flat []byte) (*Set, error) {
+	const versionAt = len(magic) - 1
+	if len(flat) < headerSize || string(flat[:versionAt]) != magic[:versionAt] {
+		return nil, errors.New("not a prepared set")
+	}
+	if flat[versionAt] != magic[versionAt] {
+		return nil, fmt.Errorf("the prepared set has format %d; this version reads format %d", flat[versionAt], magic[versionAt])
+	}
+	count := binary.LittleEndian.Uint64(flat[countAt:])
+	if count > MaxLen || count*ids.Size != uint64(len(flat)-headerSize) {
+		return nil, fmt.Errorf("the prepared set declares %d elements but is %d bytes long", count, len(flat))
+	}
+	s := &Set{flat: flat, sorted: ids.FromBytes(flat[headerSize:]), digest: ids.Digest(flat[digestAt:gaugeAt])}
+	for level := range s.gauge {
+		s.gauge[level] = binary.LittleEndian.Uint64(flat[gaugeAt+8*level:])
+	}
+	return s, nil
+}
+
+// Bytes returns the Set's own memory, for LoadSet. It is the same on every
+// machine, and must not be changed.
+func (s *Set) Bytes() []byte { return s.flat }
+
+// Len returns the number of distinct elements.
+func (s *Set) Len() int { return len(s.sorted) }
+
+// Indexes appends to dst each element's index in the Set, which is below Len,
+// or -1 for an element that it lacks. It is faster for many than one at a time.
+func (s *Set) Indexes(dst []int, elements ...[]byte) []int {
+	hashInBatches(elements, func(batch []ids.ID) {
+		dst = append(dst, make([]int, len(batch))...)
+		ids.Locate(s.sorted, batch, dst[len(dst)-len(batch):])
+	})
+	return dst
+}
+
+// hashInBatches is the one place where many elements become ids.
+func hashInBatches(elements [][]byte, use func([]ids.ID)) {
+	batch := make([]ids.ID, min(len(elements), 512))
+	for len(elements) > 0 {
+		batch = batch[:min(len(batch), len(elements))]
+		for i := range batch {
+			batch[i] = ids.Of(elements[i])
+		}
+		use(batch)
+		elements = elements[len(batch):]
+	}
+}

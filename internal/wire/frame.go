@@ -76,8 +76,11 @@ func ReadFrame(r io.Reader, buf []byte) (Kind, []byte, error) {
 		return kind, buf[:0], nil
 	}
 	size, err := binary.ReadUvarint(source)
+	if source.err != nil {
+		return 0, nil, hangUp(source.err)
+	}
 	if err != nil {
-		return 0, nil, hangUp(err)
+		return 0, nil, Malformed("a frame length of more than 64 bits")
 	}
 	if size > MaxPayload || size == 0 && kind == Part {
 		return 0, nil, Malformed("a frame of %d bytes", size)
@@ -126,9 +129,10 @@ func foreign(first byte, r io.Reader) error {
 type byteReader struct {
 	r   io.Reader
 	buf [1]byte
+	err error // of the latest read
 }
 
 func (b *byteReader) ReadByte() (byte, error) {
-	_, err := io.ReadFull(b.r, b.buf[:])
-	return b.buf[0], err
+	_, b.err = io.ReadFull(b.r, b.buf[:])
+	return b.buf[0], b.err
 }

@@ -156,7 +156,7 @@ func (s *Sketch) syndromes(v ids.View, t int) []uint16 {
 			for j := range sums {
 				sums[j] ^= exp[power]
 				power += step
-				power += order & (power >> 63) // mod order, with no branch to mispredict
+				power += order & (power >> (bits.UintSize - 1)) // mod order, with no branch to mispredict
 			}
 		}
 	})

@@ -84,12 +84,18 @@ func (p *Prices) bestShape(common, d, spread float64, syndromes int) (best Shape
 			}
 		}
 		fixed += 64 + p.work*(4*n*hashNs+d*(mean+1)*decodeNs)
-		for w := sketch.MaxWidth; w >= 6 && fixed+6*perWidth < cost; w-- {
+		// No focus is cheaper than its two messages and the pointers' least bits.
+		floor := fixed + 6*perWidth + 2*p.message + digestBits + 3.5*d
+		for w, wider := sketch.MaxWidth, never; w >= 6 && floor < cost; w-- {
 			cells := groups * float64(int(1)<<w-1)
 			if cells < 4*d {
 				break
 			}
-			if c := fixed + float64(w)*perWidth + p.focus(common, d, cells); c < cost {
+			c := fixed + float64(w)*perWidth + p.focus(common, d, cells)
+			if c > wider {
+				break // the price has one valley, and this is its far side
+			}
+			if wider = c; c < cost {
 				best, cost = Shape{int(groups), w, depth}, c
 			}
 		}

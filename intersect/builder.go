@@ -104,7 +104,8 @@ func (p batcher) add(element []byte) error {
 	b := p.Batch()
 	// When the arena moves, the earlier elements still point at good bytes.
 	b.arena = append(b.arena, element...)
-	b.elements = append(b.elements, b.arena[len(b.arena)-len(element):])
+	// Clipped, so that a callback that appends to one cannot overwrite the next.
+	b.elements = append(b.elements, slices.Clip(b.arena[len(b.arena)-len(element):]))
 	if len(b.elements) < 4096 && len(b.arena) < 1<<18 {
 		return nil
 	}

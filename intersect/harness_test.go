@@ -2,10 +2,12 @@ package intersect
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -43,6 +45,8 @@ func (s step) String() string {
 type party struct {
 	elements [][]byte
 	set      *Set
+	// held is the plain map that results are checked against.
+	held func() map[string]bool
 }
 
 func newParty(t testing.TB, elements [][]byte) party {
@@ -51,7 +55,13 @@ func newParty(t testing.TB, elements [][]byte) party {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return party{elements, set}
+	return party{elements, set, sync.OnceValue(func() map[string]bool {
+		held := make(map[string]bool, len(elements))
+		for _, element := range elements {
+			held[string(element)] = true
+		}
+		return held
+	})}
 }
 
 func (p party) all() iter.Seq2[[]byte, error] {
@@ -86,6 +96,7 @@ type session struct {
 	machines [2]*machine
 	stream   bytes.Buffer
 	flights  []flight
+	errs     [2]error
 	// tamper may change a message between its sender and its receiver.
 	tamper func(f *flight)
 }
@@ -103,9 +114,7 @@ func newSession(client, server party, options Options, seed uint64) *session {
 // run returns the first error of either side.
 func (s *session) run() error {
 	for side := plan.Server; !s.machines[side].finished; side = 1 - side {
-		if err := s.machines[side].send(); err != nil {
-			return err
-		}
+		s.errs[side] = s.machines[side].send()
 		f := flight{side, s.machines[side].sent.steps, bytes.Clone(s.stream.Bytes())}
 		if s.tamper != nil {
 			s.tamper(&f)
@@ -113,7 +122,8 @@ func (s *session) run() error {
 			s.stream.Write(f.bytes)
 		}
 		s.flights = append(s.flights, f)
-		if err := s.machines[1-side].receive(); err != nil {
+		s.errs[1-side] = s.machines[1-side].receive()
+		if err := cmp.Or(s.errs[side], s.errs[1-side]); err != nil {
 			return err
 		}
 	}
@@ -141,33 +151,81 @@ var sideNames = [2]string{plan.Client: "client", plan.Server: "server"}
 // runExact runs the session, and checks both sides' results against a plain map.
 func (s *session) runExact(t testing.TB) {
 	t.Helper()
+	name := fmt.Sprintf("seed %d, sizes %d and %d", s.machines[0].options.Seed/2, s.parties[0].set.Len(), s.parties[1].set.Len())
 	if err := s.run(); err != nil {
-		t.Fatalf("seed %d: %v\n%v", s.machines[0].options.Seed/2, err, s)
-	}
-	var held [2]map[string]bool
-	for side, p := range s.parties {
-		held[side] = make(map[string]bool, len(p.elements))
-		for _, element := range p.elements {
-			held[side][string(element)] = true
-		}
+		t.Fatalf("%s: %v\n%v", name, err, s)
 	}
 	for side, m := range s.machines {
-		result, common := m.result(), 0
-		for element := range held[side] {
-			if held[1-side][element] {
-				common++
+		result := m.result()
+		if err := exact(result, s.parties[side], s.parties[1-side]); err != nil {
+			t.Fatalf("%s: the %s %v\n%v", name, sideNames[side], err, s)
+		}
+		if !m.finished || result.Messages != len(s.flights) || int(result.BytesSent+result.BytesReceived) != s.bytes() {
+			t.Fatalf("%s: the %s has not finished, or miscounts: %+v\n%v", name, sideNames[side], result, s)
+		}
+	}
+}
+
+// exact checks that a result marks every common element, and no more than those.
+func exact(result *Result, mine, theirs party) error {
+	few, many := mine.held(), theirs.held()
+	if len(few) > len(many) {
+		few, many = many, few
+	}
+	common := 0
+	for element := range few {
+		if many[element] {
+			if common++; !result.Shared([]byte(element)) {
+				return fmt.Errorf("lost %.40q", element)
 			}
 		}
-		got := [...]int{result.Mine, result.Theirs, result.Common, result.Messages, int(result.BytesSent + result.BytesReceived)}
-		want := [...]int{len(held[side]), len(held[1-side]), common, len(s.flights), s.bytes()}
-		if !m.finished || got != want {
-			t.Fatalf("seed %d: %s has mine, theirs, common, messages, bytes = %v, want %v\n%v",
-				m.options.Seed/2, sideNames[side], got, want, s)
+	}
+	got := [...]int{result.Mine, result.Theirs, result.Common, result.shared().Count()}
+	if want := [...]int{len(mine.held()), len(theirs.held()), common, common}; got != want {
+		return fmt.Errorf("has mine, theirs, common, marked = %v, want %v", got, want)
+	}
+	return nil
+}
+
+// script has a machine make the given moves before it plans its own.
+func (m *machine) script(moves ...plan.Move) {
+	planner := m.choose
+	m.choose = func(b *plan.Belief, p *plan.Prices, o plan.Options) (move plan.Move) {
+		if len(moves) == 0 {
+			return planner(b, p, o)
 		}
-		for i, index := range m.set.Indexes(nil, s.parties[side].elements...) {
-			if element := s.parties[side].elements[i]; result.SharedAt(index) != held[1-side][string(element)] {
-				t.Fatalf("seed %d: %s is wrong about %q\n%v", m.options.Seed/2, sideNames[side], element, s)
-			}
-		}
+		move, moves = moves[0], moves[1:]
+		return move
+	}
+}
+
+// steps returns every step that the session took.
+func (s *session) steps() (all step) {
+	for _, f := range s.flights {
+		all |= f.steps
+	}
+	return all
+}
+
+// trials returns n, or a tenth of it under -short.
+func trials(n uint64) uint64 {
+	if testing.Short() {
+		return (n + 9) / 10
+	}
+	return n
+}
+
+// numbers returns the decimal numbers in [from, to).
+func numbers(from, to int) (elements [][]byte) {
+	for i := from; i < to; i++ {
+		elements = append(elements, fmt.Append(nil, i))
+	}
+	return elements
+}
+
+func wantError(t testing.TB, name string, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("%s: got error %v, want %q", name, err, want)
 	}
 }

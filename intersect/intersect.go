@@ -16,6 +16,7 @@
 package intersect
 
 import (
+	"errors"
 	"io"
 	"iter"
 	"sync"
@@ -121,6 +122,9 @@ func (o *Offer) KeyRules() string { return o.m.peer.keyRules }
 
 // Intersect runs the rest of the session. It may be called once.
 func (o *Offer) Intersect(set *Set, options Options) (*Result, error) {
+	if o.m.set != nil {
+		return nil, errors.New("the offer has already been used")
+	}
 	o.m.prepare(set, options)
 	return o.m.run()
 }

@@ -50,8 +50,9 @@ type machine struct {
 
 	prices plan.Prices
 	belief plan.Belief
-	// choose is the planner. Tests replace it, since any legal move must be safe.
+	// These are the planner. Tests replace them, since any legal move must be safe.
 	choose func(*plan.Belief, *plan.Prices, plan.Options) plan.Move
+	deepen func(*plan.Belief, *plan.Prices, *sketch.Sketch, int) (more int, outside float64)
 }
 
 // A message records what one held, as far as the next depends on it.
@@ -86,7 +87,10 @@ const (
 )
 
 func newMachine(side plan.Side, stream io.ReadWriter) *machine {
-	return &machine{side: side, in: wire.NewReader(stream), out: wire.NewWriter(stream), choose: plan.Choose}
+	return &machine{
+		side: side, in: wire.NewReader(stream), out: wire.NewWriter(stream),
+		choose: plan.Choose, deepen: plan.Deepen,
+	}
 }
 
 func (m *machine) prepare(set *Set, options Options) {
@@ -144,9 +148,10 @@ func (m *machine) receive() error {
 	default:
 		m.receiveTurn()
 	}
-	// A peer that is still writing is not reading, and an unbuffered stream
-	// would leave both sides stuck.
-	if m.in.Err() != nil && m.in.PeerIsListening() {
+	// A peer that is still writing, or has sent its last message, is not reading,
+	// and an unbuffered stream would leave this side stuck.
+	last := m.finished || m.heard.has(stepElements) && m.restIsDue()
+	if m.in.Err() != nil && m.in.PeerIsListening() && !last {
 		m.out.Abort(m.in.Err())
 	}
 	m.messages++

@@ -191,7 +191,11 @@ func (m *machine) receiveSketch() {
 // receiveDepth reads how many syndromes each open group gets, and charges them
 // to the session's budget.
 func (m *machine) receiveDepth() int {
-	open := max(m.sketch.Open(), 1)
+	open := m.sketch.Open()
+	if open == 0 {
+		m.in.Reject("a request for syndromes with no open group")
+		return 0
+	}
 	depth := m.in.Int("a count of syndromes", 1, min(sketch.MaxSyndromes-m.sketch.Depth(), m.syndromes/open))
 	m.syndromes -= depth * open
 	return depth

@@ -127,7 +127,7 @@ func (m *machine) sendSketch(shape plan.Shape) {
 
 // answerSketch asks for more syndromes, or points at the cells decoded so far.
 func (m *machine) answerSketch() {
-	more, strangers := plan.Deepen(&m.belief, &m.prices, m.sketch, m.syndromes)
+	more, strangers := m.deepen(&m.belief, &m.prices, m.sketch, m.syndromes)
 	if more > 0 && !m.overdue() {
 		m.sendCounts()
 		m.begin(stepMore)

@@ -1,0 +1,120 @@
+// Package input reads users' files and pipes. Only ids stay in memory: whatever
+// needs the records themselves reads them a second time.
+package input
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+)
+
+var errChanged = errors.New("the file changed after it was first read")
+
+// A Source is a file or a pipe.
+type Source struct {
+	Name string // for messages
+	info fs.FileInfo
+	file *os.File
+
+	// After the first read, the same bytes are in content.
+	content *io.SectionReader
+	spool   *Spool
+}
+
+// Find returns the source at path. It is not opened yet, since a named pipe
+// would wait for its writer.
+func Find(path string) (*Source, error) {
+	info, err := os.Stat(path)
+	return newSource(&Source{Name: path, info: info}, err)
+}
+
+// Stdin returns standard input as a source.
+func Stdin() (*Source, error) {
+	info, err := os.Stdin.Stat()
+	return newSource(&Source{Name: "standard input", info: info, file: os.Stdin}, err)
+}
+
+func newSource(s *Source, err error) (*Source, error) {
+	if err == nil && s.info.IsDir() {
+		err = errors.New("is a directory, not a file of lines")
+	}
+	if err != nil {
+		return nil, s.blame(err)
+	}
+	return s, nil
+}
+
+// Is reports whether the source is the file at path.
+func (s *Source) Is(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && s.info.Mode().IsRegular() && os.SameFile(s.info, info)
+}
+
+// Races reports whether reading one of the two would take data from the other.
+func (s *Source) Races(other *Source) bool {
+	return s.file != nil && s.file == other.file ||
+		s.info.Mode()&fs.ModeNamedPipe != 0 && os.SameFile(s.info, other.info)
+}
+
+// first returns the data for the first read. With keep, there can be more reads.
+func (s *Source) first(keep bool) (r io.Reader, err error) {
+	if s.file == nil {
+		if s.file, err = os.Open(s.Name); err != nil {
+			return nil, err
+		}
+	}
+	if s.info, err = s.file.Stat(); err != nil {
+		return nil, err
+	}
+	// Files in /proc and /sys are regular but misstate their size, as 0 or one page.
+	if s.info.Mode().IsRegular() && s.info.Size() != 0 && s.info.Size() != int64(os.Getpagesize()) {
+		start, err := s.file.Seek(0, io.SeekCurrent)
+		s.content = io.NewSectionReader(s.file, start, max(s.info.Size()-start, 0))
+		return s.reader(), err
+	}
+	if !keep {
+		return s.file, nil
+	}
+	if s.spool, err = NewSpool(); err != nil {
+		return nil, err
+	}
+	s.content = io.NewSectionReader(s.spool, 0, 1<<62)
+	return io.TeeReader(s.file, s.spool), nil
+}
+
+// reader reads the content from its start. Many may do so at once.
+func (s *Source) reader() io.Reader { return io.NewSectionReader(s.content, 0, s.content.Size()) }
+
+// inPlace reports whether the content is the user's own file, which may change.
+func (s *Source) inPlace() bool { return s.content != nil && s.spool == nil }
+
+func (s *Source) checkUnchanged() error {
+	if !s.inPlace() {
+		return nil
+	}
+	now, err := s.file.Stat()
+	if err == nil && (now.Size() != s.info.Size() || !now.ModTime().Equal(s.info.ModTime())) {
+		return errChanged
+	}
+	return err
+}
+
+// Close releases the file and any copy of it.
+func (s *Source) Close() {
+	if s.spool != nil {
+		_ = s.spool.Close()
+	}
+	_ = s.file.Close() // only read, or never opened
+}
+
+func (s *Source) blame(err error) error { return fmt.Errorf("%s: %w", s.Name, Cause(err)) }
+
+// Cause strips the system call and the path from a file's error.
+func Cause(err error) error {
+	if failure, ok := err.(*fs.PathError); ok { //nolint:errorlint // a wrapper's words must stay
+		return failure.Err
+	}
+	return err
+}

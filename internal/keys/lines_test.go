@@ -1,0 +1,100 @@
+package keys
+
+import (
+	"errors"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"testing/iotest"
+)
+
+func scan(format Lines, r io.Reader) (records, keys, warnings []string, err error) {
+	warnings, err = format.Scan(r, func(*Batch) {}, func(b *Batch) error {
+		for i := range b.Keys {
+			records, keys = append(records, string(b.Records[i])), append(keys, string(b.Keys[i]))
+		}
+		return nil
+	})
+	return records, keys, warnings, err
+}
+
+func TestLines(t *testing.T) {
+	raw := Lines{Rules: Rules{Raw: true}}
+	for _, c := range []struct {
+		format        Lines
+		input         string
+		records, keys []string
+	}{
+		{Lines{}, "", nil, nil},
+		{Lines{}, "a\n\nb", []string{"a\n", "b\n"}, []string{"a", "b"}},
+		{Lines{}, "a\r\n\r\nb\r\r\nc\r", []string{"a\r\n", "b\r\r\n", "c\r\n"}, []string{"a", "b", "c"}},
+		{Lines{}, "\ufeffa\n\ufeff\n\ufeffb\n", []string{"a\n", "b\n"}, []string{"a", "b"}},
+		{Lines{Rules: Rules{Fold: true, Trim: true}}, " A \n \nB\n", []string{" A \n", "B\n"}, []string{"a", "b"}},
+		{Lines{Zero: true}, "a\nb\r\x00\x00c", []string{"a\nb\r\x00", "c\x00"}, []string{"a\nb\r", "c"}},
+		{raw, "\ufeffa\r\n\nb", []string{"\ufeffa\r\n", "\n", "b\n"}, []string{"\ufeffa\r", "", "b"}},
+	} {
+		records, keys, warnings, err := scan(c.format, iotest.OneByteReader(strings.NewReader(c.input)))
+		if err != nil || warnings != nil || !slices.Equal(records, c.records) || !slices.Equal(keys, c.keys) {
+			t.Errorf("%+v of %q: records %q, keys %q, %v, %v", c.format, c.input, records, keys, warnings, err)
+		}
+	}
+}
+
+func TestLinesAcrossBatches(t *testing.T) {
+	for seed := range uint64(20) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		lengths := []int{0, 1, 100, batchSize - 2, batchSize - 1, batchSize, 3 * batchSize}
+		want := make([]string, 12)
+		for i := range want {
+			want[i] = strings.Repeat(string(rune('a'+i)), lengths[random.IntN(len(lengths))])
+		}
+		want = append(want, strings.Repeat("z", 1+lengths[random.IntN(len(lengths))]))
+		text := strings.Join(want, "\n") + "\n"[:seed%2]
+		_, keys, _, err := scan(Lines{Rules: Rules{Raw: true}}, iotest.DataErrReader(strings.NewReader(text)))
+		if err != nil || !slices.Equal(keys, want) {
+			t.Fatalf("seed %d: got %d keys, want %d; %v", seed, len(keys), len(want), err)
+		}
+	}
+}
+
+func TestWarningsNameTheFirstLine(t *testing.T) {
+	clean := strings.Repeat("word\r\n\n", 50_000)
+	for odd, want := range map[string]string{
+		"caf\xe9\n": "line 100001 is not UTF-8",
+		"a\x00b\n":  "line 100001 has a NUL",
+		"a\rb\r\n":  "line 100001 has a carriage return",
+	} {
+		_, _, warnings, err := scan(Lines{}, strings.NewReader(clean+odd+clean+odd))
+		if err != nil || len(warnings) != 1 || !strings.HasPrefix(warnings[0], want) {
+			t.Errorf("%q: got %q, %v", odd, warnings, err)
+		}
+	}
+}
+
+type endless struct{}
+
+func (endless) Read(p []byte) (int, error) { clear(p); return len(p), nil }
+
+func TestLongestLine(t *testing.T) {
+	line := func(n int64) io.Reader {
+		return io.MultiReader(strings.NewReader("a\n\n"), io.LimitReader(endless{}, n), strings.NewReader("\nb\n"))
+	}
+	raw := Lines{Rules: Rules{Raw: true}}
+	if _, keys, _, err := scan(raw, line(MaxLine)); err != nil || len(keys) != 4 {
+		t.Errorf("at the limit: %d keys, %v", len(keys), err)
+	}
+	for _, n := range []int64{MaxLine + 1, 1 << 60} {
+		if _, _, _, err := scan(raw, line(n)); !errors.Is(err, ErrLongLine) || !strings.HasPrefix(err.Error(), "line 3 ") {
+			t.Errorf("%d bytes: %v", n, err)
+		}
+	}
+}
+
+func TestACutStreamIsNotAShorterOne(t *testing.T) {
+	cut := io.MultiReader(strings.NewReader("a\nb"), iotest.ErrReader(io.ErrUnexpectedEOF))
+	if _, _, _, err := scan(Lines{}, cut); !errors.Is(err, io.ErrUnexpectedEOF) {
+		t.Errorf("got %v", err)
+	}
+}

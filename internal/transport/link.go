@@ -1,0 +1,235 @@
+// Package transport carries sessions over WebSockets and remote shells. It adds
+// what needs a clock: keepalives, time limits, and the round trip.
+package transport
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"github.com/setmeet/setmeet/internal/wire"
+)
+
+const (
+	// keepaliveEvery is short because a side does not know its peer's patience.
+	keepaliveEvery = 200 * time.Millisecond
+	// farewellMax is the longest wait on a peer once a session is over.
+	farewellMax = time.Second
+)
+
+// Limits bound a session's time. Zero means no limit.
+type Limits struct {
+	Silence time.Duration // without a byte from a peer that this side waits for
+	Total   time.Duration // for a peer that shows signs of life and never finishes
+}
+
+// DefaultLimits suit sets of any size that fits in memory.
+var DefaultLimits = Limits{Silence: 30 * time.Second, Total: time.Hour}
+
+func (l Limits) errSilent() error {
+	return fmt.Errorf("the peer showed no sign of life for %v (--timeout)", l.Silence)
+}
+
+// A stream is what a Link runs on.
+type stream interface {
+	io.ReadWriter
+	// finish releases the stream. It is told why the session failed, if it did,
+	// and returns that with whatever it can add.
+	finish(failure error) error
+}
+
+// A Link is a session's byte stream. It keeps answering for its owner, so a side
+// that is busy for minutes is not taken for dead.
+type Link struct {
+	stream stream
+	limits Limits
+	start  time.Time
+	heard  atomic.Int64 // when the last byte arrived, after start
+	probe  probe
+
+	open   context.Context // ends with Close or the total limit
+	close  context.CancelCauseFunc
+	alive  context.Context // and also once the peer can say no more
+	frames chan []byte
+	unread []byte
+
+	sending chan struct{}  // held for each frame
+	signals chan wire.Kind // pings and pongs to send
+}
+
+func newLink(ctx context.Context, s stream, limits Limits) *Link {
+	l := &Link{
+		stream: s, limits: limits, start: time.Now(),
+		frames: make(chan []byte, 2), sending: make(chan struct{}, 1), signals: make(chan wire.Kind, 2),
+	}
+	l.open, l.close = context.WithCancelCause(ctx)
+	alive, gone := context.WithCancelCause(l.open)
+	l.alive = alive
+	go func() {
+		gone(l.receive())
+		close(l.frames)
+	}()
+	go l.keepAlive()
+	return l
+}
+
+// Context ends when work for this session is no longer of use.
+func (l *Link) Context() context.Context { return l.alive }
+
+// Read returns the peer's frames, less its keepalives.
+func (l *Link) Read(p []byte) (n int, err error) {
+	if len(l.unread) == 0 {
+		if l.unread, err = await(l, l.frames); err != nil {
+			return 0, err
+		}
+		if l.unread == nil {
+			return 0, context.Cause(l.alive)
+		}
+	}
+	n = copy(p, l.unread)
+	l.unread = l.unread[n:]
+	return n, nil
+}
+
+// Write sends one whole frame. After an error, frame must not be changed.
+func (l *Link) Write(frame []byte) (int, error) {
+	if err := context.Cause(l.alive); err != nil {
+		return 0, err
+	}
+	broken, err := await(l, l.sendSoon(frame))
+	if broken == nil && err == nil {
+		return len(frame), nil
+	}
+	if broken != nil {
+		// The peer has left. What it said last explains more than a broken pipe.
+		err = wire.ErrHangUp
+		briefly(l.alive.Done())
+	}
+	if verdict := context.Cause(l.alive); verdict != nil {
+		err = verdict
+	}
+	return 0, err
+}
+
+// Close ends the link. It is told why the session failed, if it did, and
+// returns that with whatever the transport knows about the cause.
+func (l *Link) Close(failure error) error {
+	l.close(net.ErrClosed)
+	return l.stream.finish(failure)
+}
+
+// await receives from c, for as long as the peer shows signs of life.
+func await[T any](l *Link, c <-chan T) (none T, err error) {
+	since := time.Since(l.start)
+	for {
+		var silent <-chan time.Time
+		if l.limits.Silence > 0 {
+			quiet := time.Since(l.start) - max(since, time.Duration(l.heard.Load()))
+			if quiet >= l.limits.Silence {
+				return none, l.limits.errSilent()
+			}
+			silent = time.After(l.limits.Silence - quiet)
+		}
+		select {
+		case value := <-c:
+			return value, nil
+		case <-l.open.Done():
+			return none, context.Cause(l.open)
+		case <-silent:
+		}
+	}
+}
+
+// briefly waits for c, but no longer than a farewell is worth.
+func briefly[T any](c <-chan T) {
+	select {
+	case <-c:
+	case <-time.After(farewellMax):
+	}
+}
+
+// sendSoon does not block, because not every stream's Write can be interrupted.
+func (l *Link) sendSoon(frame []byte) <-chan error {
+	sent := make(chan error, 1)
+	go func() {
+		l.sending <- struct{}{}
+		_, err := l.stream.Write(frame)
+		<-l.sending
+		sent <- err
+	}()
+	return sent
+}
+
+// signal drops a ping or pong that a flooding peer leaves no room for.
+func (l *Link) signal(kind wire.Kind) {
+	select {
+	case l.signals <- kind:
+	default:
+	}
+}
+
+func (l *Link) keepAlive() {
+	if l.limits.Total > 0 {
+		defer time.AfterFunc(l.limits.Total, func() {
+			l.close(fmt.Errorf("the session has not ended after %v (--max-time)", l.limits.Total))
+		}).Stop()
+	}
+	var sent <-chan error // one signal at a time
+	due := time.Tick(keepaliveEvery)
+	for signals := l.signals; ; {
+		select {
+		case <-l.open.Done():
+			return
+		case <-sent: //nolint:errcheck // a failure shows in the session's own reads and writes
+			sent, signals = nil, l.signals
+		case kind := <-signals:
+			sent, signals = l.sendSoon([]byte{byte(kind)}), nil
+		case <-due:
+			if len(l.signals) == 0 {
+				l.signal(wire.Keepalive)
+			}
+		}
+	}
+}
+
+// receive returns why the peer's frames came to an end.
+func (l *Link) receive() error {
+	source := bufio.NewReader(listener{l})
+	var payload []byte
+	for {
+		kind, read, err := wire.ReadFrame(source, payload)
+		if err != nil {
+			return err
+		}
+		switch payload = read; kind {
+		case wire.Ping:
+			l.signal(wire.Pong)
+		case wire.Pong:
+			l.ponged()
+		case wire.Last, wire.Part:
+			select {
+			case l.frames <- wire.AppendFrame(nil, kind, payload):
+			case <-l.open.Done():
+			}
+		}
+		if err := context.Cause(l.open); err != nil {
+			return err
+		}
+	}
+}
+
+// A listener counts every byte as a sign of life: on a slow link, one frame may
+// take longer than the limit.
+type listener struct{ *Link }
+
+func (l listener) Read(p []byte) (int, error) {
+	n, err := l.stream.Read(p)
+	if n > 0 {
+		l.heard.Store(int64(time.Since(l.start)))
+	}
+	return n, err
+}

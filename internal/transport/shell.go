@@ -1,0 +1,108 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"syscall"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/kballard/go-shellquote"
+
+	"github.com/setmeet/setmeet/internal/wire"
+)
+
+// A Shell runs commands on other hosts, as ssh does.
+type Shell struct {
+	Command string // with any options, split as a shell would
+	Stderr  io.Writer
+}
+
+// Start runs the words on the host, and returns the link to their input and output.
+func (s Shell) Start(ctx context.Context, host string, words []string, limits Limits) (*Link, error) {
+	if strings.HasPrefix(host, "-") || strings.Contains(host, "@-") {
+		return nil, errors.New("a host may not start with '-', since the remote shell would take it for an option")
+	}
+	argv, err := shellquote.Split(s.Command)
+	if err != nil || len(argv) == 0 {
+		return nil, fmt.Errorf("--rsh %q is not a command", s.Command)
+	}
+	argv = append(argv, host)
+	for _, word := range words {
+		argv = append(argv, quote(word))
+	}
+
+	running, stop := context.WithCancel(ctx)
+	p := &process{cmd: exec.CommandContext(running, argv[0], argv[1:]...), program: words[0], stop: stop}
+	// Hiding the file gives the shell a pipe, so that no child that outlives it
+	// holds our caller's open.
+	p.cmd.Stderr = struct{ io.Writer }{s.Stderr}
+	// SIGTERM lets ssh put the terminal back after a password prompt.
+	p.cmd.Cancel = func() error { return p.cmd.Process.Signal(syscall.SIGTERM) }
+	p.cmd.WaitDelay = 250 * time.Millisecond
+	if err := p.start(); err != nil {
+		stop()
+		return nil, fmt.Errorf("cannot run the remote shell (--rsh): %w", err)
+	}
+	link := newLink(ctx, p, limits)
+	link.measure(0)
+	return link, nil
+}
+
+var home = regexp.MustCompile(`^~[\w.-]*/`)
+
+// quote keeps the remote shell from seeing anything in a word but a leading ~/.
+func quote(word string) string {
+	prefix := home.FindString(word)
+	return prefix + shellescape.Quote(word[len(prefix):])
+}
+
+type process struct {
+	io.Reader
+	io.WriteCloser
+	cmd     *exec.Cmd
+	program string
+	stop    context.CancelFunc
+}
+
+func (p *process) start() (err error) {
+	if p.WriteCloser, err = p.cmd.StdinPipe(); err != nil {
+		return err
+	}
+	if p.Reader, err = p.cmd.StdoutPipe(); err != nil {
+		return err
+	}
+	return p.cmd.Start()
+}
+
+func (p *process) finish(failure error) error {
+	_ = p.Close()
+	defer p.stop()
+	patience := time.Duration(0)
+	if failure == nil || errors.Is(failure, wire.ErrHangUp) {
+		patience = farewellMax
+	}
+	defer time.AfterFunc(patience, p.stop).Stop()
+	_ = p.cmd.Wait() // a proven result stands, however the shell ends
+	return explain(failure, p.cmd.ProcessState, p.program)
+}
+
+func explain(failure error, exit *os.ProcessState, program string) error {
+	var foreign wire.ForeignError
+	switch status := exit.ExitCode(); {
+	case errors.As(failure, &foreign):
+		return fmt.Errorf("%w; a login banner or a shell start-up file must not write to standard output", failure)
+	case !errors.Is(failure, wire.ErrHangUp) || status <= 0:
+		return failure
+	case status == 127:
+		return fmt.Errorf("%q was not found on that host; install it there, or give its path with --remote-command", program)
+	default:
+		return fmt.Errorf("%w: the remote shell exited with status %d", failure, status)
+	}
+}

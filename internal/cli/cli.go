@@ -1,0 +1,67 @@
+// Package cli is the setmeet command.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+)
+
+// An exitStatus ends the command without a message.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// The statuses are grep's.
+const (
+	statusNoneSelected exitStatus = 1
+	statusError        exitStatus = 2
+)
+
+// Main runs the command on the process's own streams, and returns its status.
+func Main(args []string) int {
+	root := &cobra.Command{
+		Use:           "setmeet",
+		Short:         "Find exactly what two sets share, without sending them",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	if build, ok := debug.ReadBuildInfo(); ok {
+		root.Version = build.Main.Version
+	}
+	root.SetFlagErrorFunc(usageError)
+	root.AddCommand(intersectCommand(), serveCommand(), peerCommand())
+	root.SetArgs(args)
+
+	var status exitStatus
+	if err := root.Execute(); err != nil && !errors.As(err, &status) {
+		notify("%v", err)
+		status = statusError
+	}
+	return int(status)
+}
+
+func notify(format string, args ...any) { fmt.Fprintf(os.Stderr, "setmeet: "+format+"\n", args...) }
+
+func warn(warnings []string) {
+	for _, warning := range warnings {
+		notify("warning: %s", warning)
+	}
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w\nUsage: %s\nRun '%s --help' for more", err, cmd.UseLine(), cmd.CommandPath())
+}
+
+// operands accepts exactly n arguments.
+func operands(n int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) == n {
+			return nil
+		}
+		return usageError(cmd, fmt.Errorf("got %d operands, want %d", len(args), n))
+	}
+}

@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/transport"
+)
+
+func keyFlags(flags *pflag.FlagSet, format *keys.Lines) {
+	flags.BoolVar(&format.Raw, "raw", false, "a key is the exact bytes of a line, as grep sees it")
+	flags.BoolVarP(&format.Zero, "zero", "z", false, "records end in NUL, not in a line feed")
+	flags.BoolVarP(&format.Fold, "ignore-case", "i", false, "fold case")
+	flags.BoolVar(&format.Trim, "trim", false, "ignore spaces around a key")
+}
+
+func limitFlags(flags *pflag.FlagSet, limits *transport.Limits) {
+	*limits = transport.DefaultLimits
+	flags.Var((*timeLimit)(&limits.Silence), "timeout", "give up on a peer that shows no sign of life for this long; 0 never does")
+	flags.Var((*timeLimit)(&limits.Total), "max-time", "give up on a session that has not ended after this long; 0 never does")
+}
+
+// fromEnvironment gives the named flags, unless they were set, the value of
+// their SETMEET_ variable. That happens after parsing, so no help shows a secret.
+func fromEnvironment(flags *pflag.FlagSet, names ...string) error {
+	for _, name := range names {
+		variable := "SETMEET_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+		if value := os.Getenv(variable); value != "" && !flags.Changed(name) {
+			if err := flags.Set(name, value); err != nil {
+				return fmt.Errorf("%s: %w", variable, err)
+			}
+		}
+	}
+	return nil
+}
+
+type timeLimit time.Duration
+
+func (*timeLimit) Type() string { return "duration" }
+
+func (t *timeLimit) String() string { return time.Duration(*t).String() }
+
+func (t *timeLimit) Set(text string) error {
+	d, err := time.ParseDuration(text)
+	if err != nil || d < 0 {
+		return errors.New("want a time with its unit, such as 30s or 5m")
+	}
+	*t = timeLimit(d)
+	return nil
+}
+
+// A choice is one of a list of words, by default the first.
+type choice struct {
+	words []string
+	index int
+}
+
+func (c *choice) Type() string { return strings.Join(c.words, "|") }
+
+func (c *choice) String() string { return c.words[c.index] }
+
+func (c *choice) Set(word string) error {
+	index := slices.Index(c.words, word)
+	if index < 0 {
+		return fmt.Errorf("want %s", strings.Join(c.words, " or "))
+	}
+	c.index = index
+	return nil
+}
+
+type bandwidth struct {
+	text          string
+	bitsPerSecond int64
+}
+
+// A bare M or MB is refused: it means bits to some people and bytes to others.
+var bandwidthSyntax = regexp.MustCompile(`^([0-9.]+) ?((?i)[kmgt]?)(?:(?i:bits?(?:/s)?)|bps|b/s|(B/s|Bps))$`)
+
+func (*bandwidth) Type() string { return "rate" }
+
+func (b *bandwidth) String() string { return b.text }
+
+func (b *bandwidth) Set(text string) error {
+	if parts := bandwidthSyntax.FindStringSubmatch(text); parts != nil {
+		exponent := map[string]string{"k": "e3", "m": "e6", "g": "e9", "t": "e12"}[strings.ToLower(parts[2])]
+		rate, err := strconv.ParseFloat(parts[1]+exponent, 64)
+		if parts[3] != "" {
+			rate *= 8
+		}
+		if err == nil && rate >= 1 {
+			*b = bandwidth{text, int64(min(rate, 1e18))}
+			return nil
+		}
+	}
+	return errors.New("want a rate such as 50Mbit, 1.5Gbit or 10MB/s")
+}

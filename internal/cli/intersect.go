@@ -1,0 +1,171 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/setmeet/setmeet/internal/input"
+	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/transport"
+	"github.com/setmeet/setmeet/intersect"
+)
+
+const intersectHelp = `Print the records of MINE whose key is in THEIRS, in input order, repeats included.
+Neither input needs sorting, and nothing is printed before the result is proven.
+
+MINE is a file, a pipe, or - for standard input. THEIRS is the same, or
+  http(s)://HOST/v1/sets/NAME   a set on a setmeet server
+  [USER@]HOST:PATH              a file on a host that has setmeet, through ssh
+
+A key is a line of text, without its line end or a byte-order mark, compared in
+Unicode NFC. Empty lines are no records.
+
+The exit status is 0 if a record was selected, 1 if none was, and 2 on an error.`
+
+const intersectExamples = `  setmeet intersect ids.txt http://127.0.0.1:8080/v1/sets/known
+  setmeet intersect -v --stats hashes.txt backup:/srv/hashes.txt
+  cut -f2 log.tsv | setmeet intersect -ciu --trim - customers.txt`
+
+// An intersection is one run of `setmeet intersect`.
+type intersection struct {
+	selection
+	format           keys.Lines
+	optimize, method choice
+	bandwidth        bandwidth
+	stats            bool
+	statsFile        string
+	shell            transport.Shell
+	remoteCommand    string
+	limits           transport.Limits
+	token            string
+
+	mine   *input.Source
+	theirs operand
+}
+
+func intersectCommand() *cobra.Command {
+	x := &intersection{
+		optimize:  choice{words: []string{"time", "bytes"}},
+		method:    choice{words: []string{intersect.Auto: "auto", intersect.Naive: "naive"}},
+		bandwidth: bandwidth{"50Mbit", 50e6},
+		shell:     transport.Shell{Stderr: os.Stderr},
+	}
+	cmd := &cobra.Command{
+		Use:     "intersect [flags] MINE THEIRS",
+		Short:   "Print the records of MINE whose key is in THEIRS",
+		Long:    intersectHelp,
+		Example: intersectExamples,
+		Args:    operands(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := errors.Join(fromEnvironment(cmd.Flags(), "token"), x.parse(args)); err != nil {
+				return err
+			}
+			return x.run(cmd.Context())
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.BoolVarP(&x.onlyMine, "only-mine", "v", false, "print the records whose key is not in THEIRS")
+	flags.BoolVar(&x.onlyTheirs, "only-theirs", false, "print the keys that only THEIRS has; these do cross the wire")
+	flags.BoolVarP(&x.unique, "unique", "u", false, "only the first record of each key")
+	flags.BoolVarP(&x.count, "count", "c", false, "print how many records were selected")
+	flags.BoolVarP(&x.quiet, "quiet", "q", false, "print nothing; the exit status tells")
+	keyFlags(flags, &x.format)
+	flags.Var(&x.optimize, "optimize", "plan for the least time on this link, or the fewest bytes")
+	flags.Var(&x.bandwidth, "bandwidth", "the link's speed, for --optimize time")
+	flags.Var(&x.method, "method", "naive has both sides send all their keys")
+	flags.BoolVar(&x.stats, "stats", false, "print a summary to standard error")
+	flags.StringVar(&x.statsFile, "stats-json", "", "write the statistics to `FILE` as JSON")
+	flags.StringVarP(&x.shell.Command, "rsh", "e", "ssh", "the remote shell `CMD`, with any options")
+	flags.StringVar(&x.remoteCommand, "remote-command", "setmeet", "the `PATH` of setmeet on the other host")
+	limitFlags(flags, &x.limits)
+	flags.StringVar(&x.token, "token", "", "the server's access token; safer in SETMEET_TOKEN")
+	return cmd
+}
+
+func (x *intersection) parse(args []string) (err error) {
+	if x.onlyMine && x.onlyTheirs {
+		return errors.New("--only-mine and --only-theirs cannot go together")
+	}
+	if err := x.format.Check(); err != nil {
+		return err
+	}
+	if x.mine, err = findLocal(args[0]); err != nil {
+		return err
+	}
+	if x.theirs, err = parseTheirs(args[1]); err != nil {
+		return err
+	}
+	local := x.theirs.local
+	if local != nil && x.mine.Races(local) {
+		return errors.New("MINE and THEIRS cannot both come from one pipe")
+	}
+	if x.mine.Is(x.statsFile) || local != nil && local.Is(x.statsFile) {
+		return fmt.Errorf("--stats-json %s would overwrite an input", x.statsFile)
+	}
+	return nil
+}
+
+func (x *intersection) run(ctx context.Context) error {
+	start := time.Now()
+	m, err := x.meet(ctx)
+	if err != nil {
+		return err
+	}
+	defer x.mine.Close()
+	out := &output{selection: x.selection, end: x.format.End()}
+	defer out.close()
+
+	warn(m.mine.Warnings)
+	result, err := m.offer.Intersect(m.mine.Set, x.options(m, out))
+	if err != nil {
+		return x.blame(m.hangUp(err))
+	}
+	// Saying goodbye takes a round trip, which the output need not wait for.
+	var goodbye sync.WaitGroup
+	goodbye.Go(func() { _ = m.hangUp(nil) })
+	defer goodbye.Wait()
+
+	stats := newStats(x.method.String(), result, m.mine, time.Since(start))
+	// Before the output, so that a failure leaves standard output empty.
+	if err := stats.save(x.statsFile); err != nil {
+		return err
+	}
+	selected, err := out.print(m.mine, result)
+	if err != nil {
+		return err
+	}
+	if x.stats {
+		stats.summarize(os.Stderr)
+	}
+	if !selected {
+		return statusNoneSelected
+	}
+	return nil
+}
+
+func (x *intersection) options(m *meeting, out *output) intersect.Options {
+	options := intersect.Options{KeyRules: x.format.Descriptor(), Seed: rand.Uint64(), Method: intersect.Method(x.method.index)}
+	if x.optimize.String() == "time" {
+		options.BitsPerSecond, options.RoundTrip = x.bandwidth.bitsPerSecond, m.roundTrip()
+	}
+	if x.naive() {
+		options.Elements = m.mine.Keys()
+	}
+	if x.printsTheirs() {
+		options.OnlyTheirs = out.holdTheirs
+	}
+	return options
+}
+
+func (x *intersection) naive() bool { return intersect.Method(x.method.index) == intersect.Naive }
+
+// blame names the other side in an error of the connection or the session.
+func (x *intersection) blame(err error) error { return fmt.Errorf("%s: %w", x.theirs.name, err) }

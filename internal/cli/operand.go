@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/setmeet/setmeet/internal/input"
+)
+
+// An operand is a local source, a set's URL, or a path on another host.
+type operand struct {
+	name       string // for messages
+	local      *input.Source
+	url        *url.URL
+	host, path string
+}
+
+var (
+	urlSyntax = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*://`)
+	// As in scp, a colon before any slash means remote, and brackets hold IPv6.
+	remoteSyntax = regexp.MustCompile(`(?s)^([^/:\[]*@)?(?:\[([^/\]]+)\]|([^/:]+)):(.*)$`)
+	setPath      = regexp.MustCompile(`/v1/sets/[^/]+$`)
+)
+
+func parseTheirs(text string) (o operand, err error) {
+	o.name = text
+	remote := remoteSyntax.FindStringSubmatch(text)
+	switch {
+	case urlSyntax.MatchString(text):
+		if o.url, err = parseSetURL(text); err == nil {
+			o.name = o.url.Redacted()
+		}
+	case remote != nil && filepath.VolumeName(text) == "":
+		o.host, o.path = remote[1]+remote[2]+remote[3], remote[4]
+		if o.path == "" {
+			err = fmt.Errorf("%s: no path follows the host; write ./%[1]s if it is a local file", text)
+		}
+	default:
+		o.local, err = findLocal(text)
+	}
+	return o, err
+}
+
+func parseSetURL(text string) (*url.URL, error) {
+	u, err := url.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	u.Path, u.RawPath = strings.TrimSuffix(u.Path, "/"), ""
+	if u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || !setPath.MatchString(u.Path) {
+		return nil, fmt.Errorf("%s: a set's URL looks like http://HOST/v1/sets/NAME, and a remote file like HOST:PATH", u.Redacted())
+	}
+	return u, nil
+}
+
+func findLocal(text string) (*input.Source, error) {
+	switch {
+	case text == "-":
+		return input.Stdin()
+	case text == "":
+		return nil, errors.New("a file's name is empty")
+	case urlSyntax.MatchString(text):
+		return nil, fmt.Errorf("%s: this operand must be a local file; only THEIRS can be remote", text)
+	}
+	return input.Find(text)
+}

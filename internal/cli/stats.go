@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/setmeet/setmeet/internal/input"
+	"github.com/setmeet/setmeet/intersect"
+)
+
+type stats struct {
+	Method        string  `json:"method"`
+	Exact         bool    `json:"exact"`
+	Mine          int64   `json:"mine"`
+	Theirs        int64   `json:"theirs"`
+	Common        int64   `json:"common"`
+	BytesSent     int64   `json:"bytes_sent"`
+	BytesReceived int64   `json:"bytes_received"`
+	Bits          int64   `json:"bits"`
+	Messages      int     `json:"messages"`
+	Rounds        int     `json:"rounds"`
+	Seconds       float64 `json:"seconds"`
+
+	setBytes float64 // my distinct keys as lines, taking them to be of average length
+}
+
+func newStats(method string, r *intersect.Result, mine *input.Records, took time.Duration) stats {
+	return stats{
+		Method: method, Exact: true,
+		Mine: int64(r.Mine), Theirs: int64(r.Theirs), Common: int64(r.Common),
+		BytesSent: r.BytesSent, BytesReceived: r.BytesReceived, Bits: 8 * (r.BytesSent + r.BytesReceived),
+		Messages: r.Messages, Rounds: (r.Messages + 1) / 2, Seconds: took.Round(time.Microsecond).Seconds(),
+		setBytes: float64(mine.KeyBytes) * float64(r.Mine) / float64(max(mine.Count, 1)),
+	}
+}
+
+func (s stats) save(path string) (err error) {
+	text, _ := json.Marshal(s) // numbers and a word cannot fail
+	switch text = append(text, '\n'); path {
+	case "":
+	case "-":
+		_, err = stdout{}.Write(text)
+	default:
+		if err = os.WriteFile(path, text, 0o666); err != nil {
+			err = fmt.Errorf("--stats-json %s: %w", path, input.Cause(err))
+		}
+	}
+	return err
+}
+
+func (s stats) summarize(w io.Writer) {
+	total := float64(s.BytesSent + s.BytesReceived)
+	saving := "none"
+	if total < s.setBytes {
+		// Rounded down, so that it never reads 100%.
+		saving = fmt.Sprintf("%.2f%%", math.Floor(1e4*(1-total/s.setBytes))/100)
+	}
+	_, _ = fmt.Fprintf(w, `keys     %s mine, %s theirs, %s in common (exact)
+traffic  %s in %d messages (%s sent, %s received)
+saving   %s, against %s to send my keys
+time     %.3f s
+`,
+		humanize.Comma(s.Mine), humanize.Comma(s.Theirs), humanize.Comma(s.Common),
+		size(total), s.Messages, size(float64(s.BytesSent)), size(float64(s.BytesReceived)),
+		saving, size(s.setBytes), s.Seconds)
+}
+
+func size(bytes float64) string { return humanize.SIWithDigits(math.Round(bytes), 1, "B") }

@@ -1,0 +1,104 @@
+package setmeet_test
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/setmeet/setmeet/"
+
+// rows is the table in docs/architecture.md. A package imports only from rows below its own.
+var rows = [][]string{
+	{"cmd/setmeet"},
+	{"internal/cli"},
+	{"api"},
+	{"internal/transport", "internal/input", "internal/workload"},
+	// Pure from here down.
+	{"intersect", "internal/keys"},
+	{"internal/plan"},
+	{"internal/codes/sketch"},
+	{"internal/codes/table", "internal/codes/ribbon", "internal/codes/gauge"},
+	{"internal/wire", "internal/ids"},
+	{"internal/parallel"},
+}
+
+// pureImports open no file or socket and hold no randomness. TestPurePackagesReadNoClock covers time.
+var pureImports = []string{
+	"bytes", "cmp", "encoding/binary", "errors", "fmt", "io", "iter", "math", "math/bits", "runtime", "slices", "sort",
+	"strings", "sync", "sync/atomic", "time", "unicode", "unicode/utf8", "unsafe",
+	"github.com/zeebo/blake3", "golang.org/x/text/cases", "golang.org/x/text/unicode/norm",
+}
+
+func rowOf(path string) int {
+	return slices.IndexFunc(rows, func(row []string) bool { return slices.Contains(row, strings.TrimPrefix(path, module)) })
+}
+
+func isPure(path string) bool { return rowOf(path) >= rowOf("intersect") }
+
+// list returns the given field of `go list` for every package that has source.
+func list(t *testing.T, field string, env ...string) map[string][]string {
+	t.Helper()
+	cmd := exec.Command("go", "list", "-e", "-f", `{{if .GoFiles}}{{.ImportPath}} {{join .`+field+` " "}}{{end}}`, "./...")
+	cmd.Env = append(cmd.Environ(), env...)
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	packages := map[string][]string{}
+	for line := range strings.Lines(string(out)) {
+		words := strings.Fields(line)
+		packages[words[0]] = words[1:]
+	}
+	if len(packages) != len(slices.Concat(rows...)) {
+		t.Errorf("found %d packages, but the layout has %d", len(packages), len(slices.Concat(rows...)))
+	}
+	return packages
+}
+
+func TestImportsPointDown(t *testing.T) {
+	for _, env := range [][]string{nil, {"GOOS=js", "GOARCH=wasm"}} {
+		for path, imports := range list(t, "Imports", env...) {
+			if rowOf(path) < 0 {
+				t.Errorf("%s has no place in the layout", path)
+			}
+			for _, imported := range imports {
+				switch own := strings.HasPrefix(imported, module); {
+				case own && rowOf(imported) <= rowOf(path):
+					t.Errorf("%s imports %s, which is not below it", path, imported)
+				case !own && isPure(path) && !slices.Contains(pureImports, imported):
+					t.Errorf("%s must be pure, and imports %s", path, imported)
+				case strings.Contains(imported, "labstack/echo") && path != module+"api":
+					t.Errorf("%s imports Echo, which belongs in api", path)
+				}
+			}
+		}
+	}
+}
+
+func TestPurePackagesReadNoClock(t *testing.T) {
+	allowed := []string{"Duration", "Nanosecond", "Microsecond", "Millisecond", "Second", "Minute", "Hour"}
+	for path, files := range list(t, "GoFiles") {
+		if !isPure(path) {
+			continue
+		}
+		for _, name := range files {
+			positions := token.NewFileSet()
+			file, err := parser.ParseFile(positions, filepath.Join(strings.TrimPrefix(path, module), name), nil, parser.SkipObjectResolution)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for node := range ast.Preorder(file) {
+				if use, ok := node.(*ast.SelectorExpr); ok && types.ExprString(use.X) == "time" && !slices.Contains(allowed, use.Sel.Name) {
+					t.Errorf("%v: time.%s", positions.Position(use.Pos()), use.Sel.Name)
+				}
+			}
+		}
+	}
+}

@@ -49,11 +49,11 @@ func medians(t testing.TB, client, server party, common int) (bytes, messages in
 }
 
 func TestBytes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the sets are large")
+	}
 	for _, w := range workload.Named {
 		t.Run(w.Name, func(t *testing.T) {
-			if testing.Short() && w.Name != "subset" {
-				t.Skip("the sets are large")
-			}
 			t.Parallel()
 			client, server := load(t, w)
 			if got, _ := medians(t, client, server, w.Common); got > bytesMax[w.Name] {

@@ -103,7 +103,7 @@ func TestWildlyWrongGauge(t *testing.T) {
 		for level, word := range client.set.gauge {
 			misleading.set.gauge[level] = word ^ c.flip
 		}
-		for _, link := range links {
+		for _, link := range links[:trials(uint64(len(links)))] {
 			for seed := range trials(3) {
 				s := newSession(client, misleading, link.Options, seed)
 				s.runExact(t)

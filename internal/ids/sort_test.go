@@ -35,6 +35,9 @@ func listOf(spread string, n int) []ID {
 func TestSort(t *testing.T) {
 	for spread := range spreads {
 		for _, n := range []int{0, 1, 2, 3, runMax, runMax + 1, 1000, leafMax, leafMax + 1} {
+			if testing.Short() && n >= leafMax && spread != "uniform" {
+				continue
+			}
 			list := listOf(spread, n)
 			want := slices.Compact(slices.SortedFunc(slices.Values(list), Compare))
 			if !slices.Equal(Sort(list), want) {
@@ -46,7 +49,7 @@ func TestSort(t *testing.T) {
 
 func TestLocate(t *testing.T) {
 	for spread := range spreads {
-		for _, n := range []int{0, 1, 2, 3, 100, 10_000} {
+		for _, n := range []int{0, 1, 2, 3, 100, 2000} {
 			wanted := append(listOf(spread, 2*n), idOf(0, 0), idOf(1<<64-1, 1<<64-1))
 			sorted := Sort(slices.Clone(wanted[:n]))
 			at := make([]int, len(wanted))

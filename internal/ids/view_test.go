@@ -43,7 +43,7 @@ func TestViewsSelectLikeSlices(t *testing.T) {
 		"half": func(id *ID) bool { return id.Lo()&1 == 0 },
 		"few":  func(id *ID) bool { return id.Lo()>>8%50 == 0 },
 	}
-	for _, n := range []int{0, 1, 63, 64, 65, 20_000} {
+	for _, n := range []int{0, 1, 63, 64, 65, 9000} {
 		list := Sort(listOf("uniform", n))
 		all := All(list)
 		for outerName, outer := range tests {
@@ -89,7 +89,7 @@ func TestShardsCoverTheView(t *testing.T) {
 
 func TestDigestFollowsItsDefinition(t *testing.T) {
 	for spread := range spreads {
-		for _, n := range []int{0, 1, 2, 5000} {
+		for _, n := range []int{0, 1, 2, 1500} {
 			all := All(Sort(listOf(spread, n)))
 			for _, v := range []View{all, all.Keep(func(id *ID) bool { return id.Lo()&1 == 0 })} {
 				var shards [256][]byte

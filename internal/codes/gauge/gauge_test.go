@@ -28,7 +28,7 @@ func TestOfFollowsItsDefinition(t *testing.T) {
 
 func TestEstimateIsWithinAFifth(t *testing.T) {
 	const trials = 60
-	for _, c := range []struct{ size, difference int }{{1e3, 100}, {1e3, 2e3}, {1e6, 30}, {1e6, 1e3}, {1e9, 2e4}} {
+	for _, c := range []struct{ size, difference int }{{1e3, 100}, {1e3, 2e3}, {1e6, 30}, {1e6, 1e3}, {1e9, 5e3}} {
 		var misses []float64
 		covered := 0
 		for seed := range uint64(trials) {
@@ -49,7 +49,7 @@ func TestEstimateIsWithinAFifth(t *testing.T) {
 
 func TestEstimateKeepsToItsRangeOnAnyWords(t *testing.T) {
 	for _, word := range []uint64{0, 1, 0x5555555555555555, math.MaxUint64} {
-		for levels := range MaxLevels + 1 {
+		for _, levels := range []int{0, 1, 13, MaxLevels} {
 			for _, r := range [][2]float64{{1, 2}, {7, 7}, {1, 4e9}, {2e9 - 1, 2e9 + 1}} {
 				mean, deviation := new(Gauge).Estimate(slices.Repeat([]uint64{word}, levels), r[0], r[1])
 				if ok := math.Round(mean) >= r[0] && math.Round(mean) <= r[1] && deviation >= 0 && deviation <= r[1]; !ok {

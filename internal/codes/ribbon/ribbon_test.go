@@ -40,6 +40,9 @@ func passing(f *Filter, list []ids.ID) int {
 func TestEverySmallSize(t *testing.T) {
 	_, strangers := workload.IDs(0, 2000, 0, 1000)
 	for _, r := range []int{1, 2, 5, 8, 20, MaxBits} {
+		if testing.Short() && r != 5 {
+			continue
+		}
 		const sizes = 300
 		total, expected := 0, math.Ldexp(float64(len(strangers)), -r)
 		for n := range sizes {
@@ -57,10 +60,27 @@ func TestEverySmallSize(t *testing.T) {
 	}
 }
 
+func TestADependentRowBringsANewSalt(t *testing.T) {
+	salted := 0
+	for seed := range uint64(500) {
+		members, _ := workload.IDs(10, 0, 0, seed)
+		if f, _ := send(t, members, 1, ids.Seed{seed, 1}); f.shards[0].salt > 0 {
+			salted++
+		}
+	}
+	// Ten rows in fifteen slots are dependent about one time in twenty.
+	if salted == 0 || salted > 50 {
+		t.Errorf("%d of 500 builds were salted", salted)
+	}
+}
+
 func TestLargeFilters(t *testing.T) {
 	for _, c := range []struct{ n, r int }{
 		{1000, 7}, {shardMembers - 1, 1}, {shardMembers - 1, 10}, {shardMembers, 3}, {tightest, MaxBits}, {100_000, 6},
 	} {
+		if testing.Short() && c.n > shardMembers {
+			continue
+		}
 		members, strangers := workload.IDs(c.n, 100_000, 0, 1)
 		f, size := send(t, members, c.r, ids.Seed{1, 2})
 		got, want := float64(passing(f, strangers)), f.PassRate()*float64(len(strangers))

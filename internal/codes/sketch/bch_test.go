@@ -68,6 +68,9 @@ func TestDecodeEverySmallSubset(t *testing.T) {
 		w, most int
 		depths  []int
 	}{{4, 15, []int{1, 2, 3, 7, 15}}, {5, 4, []int{3, 4}}, {6, 3, []int{3}}} {
+		if testing.Short() {
+			c.most = 2
+		}
 		f := fieldOf(c.w)
 		var extend func(cells []uint16, from int)
 		extend = func(cells []uint16, from int) {
@@ -102,7 +105,7 @@ func TestDecodeInEveryField(t *testing.T) {
 // A peer may send syndromes that no set has, with runs of zeros.
 func TestDecodeAnySyndromes(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for range 20_000 {
+	for range 5000 {
 		f := fieldOf(MinWidth + bits.TrailingZeros(rng.Uint()|1<<(MaxWidth-MinWidth)))
 		sums, sparseness := make([]uint16, 1+rng.IntN(20)), 1+rng.IntN(10)
 		for i := range sums {

@@ -70,12 +70,15 @@ func hasLoneCR(text []byte) bool {
 	}
 }
 
+func isTrimmed(key []byte) bool { return len(bytes.TrimSpace(key)) == len(key) }
+
 // Scan splits r into batches, has work run on them on every core, and then
 // drains them in order. It returns a warning for each way in which the input
 // does not look like text.
 func (l Lines) Scan(r io.Reader, work func(*Batch), drain func(*Batch) error) (warnings []string, err error) {
 	var lines int64
 	var warned [len(oddities)]bool
+	var padded, plain bool // whether a key of each kind has been seen
 	pipeline := parallel.NewPipeline(func(b *Batch) { l.split(b); work(b) }, func(b *Batch) error {
 		for i, line := range b.odd {
 			if line > 0 && !warned[i] {
@@ -83,7 +86,9 @@ func (l Lines) Scan(r io.Reader, work func(*Batch), drain func(*Batch) error) (w
 				warnings = append(warnings, fmt.Sprintf("line %d %s", lines+int64(line), oddities[i].advice))
 			}
 		}
-		lines += int64(b.lines)
+		if lines += int64(b.lines); !l.Raw && !plain {
+			padded, plain = padded || len(b.Keys) > 0, slices.ContainsFunc(b.Keys, isTrimmed)
+		}
 		return drain(b)
 	})
 	var carry []byte
@@ -94,6 +99,9 @@ func (l Lines) Scan(r io.Reader, work func(*Batch), drain func(*Batch) error) (w
 	}
 	if drained := pipeline.Wait(); drained != nil {
 		return nil, drained
+	}
+	if padded && !plain {
+		warnings = append(warnings, "every record begins or ends with white space, which is part of its key: pass --trim to ignore it")
 	}
 	if errors.Is(err, ErrLongLine) {
 		err = fmt.Errorf("line %d %w", lines+1, err)

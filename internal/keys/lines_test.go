@@ -73,6 +73,19 @@ func TestWarningsNameTheFirstLine(t *testing.T) {
 	}
 }
 
+func TestPaddingOnEveryRecordGetsAWarning(t *testing.T) {
+	padded := strings.Repeat("word \n\tword\n\n", 20_000)
+	for _, c := range []struct {
+		rules Rules
+		input string
+		want  int
+	}{{Rules{}, padded, 1}, {Rules{}, padded + "word\n" + padded, 0}, {Rules{Trim: true}, padded, 0}, {Rules{Raw: true}, "a \n", 0}} {
+		if _, _, warnings, err := scan(Lines{Rules: c.rules}, strings.NewReader(c.input)); err != nil || len(warnings) != c.want {
+			t.Errorf("%+v on %d bytes: got %q, %v", c.rules, len(c.input), warnings, err)
+		}
+	}
+}
+
 type endless struct{}
 
 func (endless) Read(p []byte) (int, error) { clear(p); return len(p), nil }

@@ -1,26 +1,25 @@
 package intersect
 
 import (
-	"fmt"
 	"iter"
 	"slices"
 	"sync"
 
+	"github.com/setmeet/setmeet/internal/batch"
 	"github.com/setmeet/setmeet/internal/ids"
-	"github.com/setmeet/setmeet/internal/parallel"
 )
 
 // NewSet returns the Set of the elements, hashing them on every core. They may
 // come in any order and repeat, and the iterator may reuse its buffer.
 func NewSet(elements iter.Seq[[]byte]) (*Set, error) {
 	var b Builder
-	batches := newBatcher(func(batch *batch) { b.Add(batch.elements...) }, func(*batch) error { return b.check() })
+	batches := batch.New(func(run *batch.Batch) { b.Add(run.Elements...) }, func(*batch.Batch) error { return b.check() })
 	for element := range elements {
-		if batches.add(element) != nil {
+		if batches.Add(element) != nil {
 			break
 		}
 	}
-	if err := batches.wait(); err != nil {
+	if err := batches.Wait(); err != nil {
 		return nil, err
 	}
 	return b.Set()
@@ -51,12 +50,12 @@ func (b *Builder) grow(n int) {
 
 // Add hashes elements on the calling goroutine. Many may call it at once.
 func (b *Builder) Add(elements ...[]byte) {
-	hashInBatches(elements, func(batch []ids.ID) {
+	hashInBatches(elements, func(hashed []ids.ID) {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		if b.added += int64(len(batch)); b.added <= MaxLen {
-			b.grow(len(batch))
-			b.room = append(b.room, batch...)
+		if b.added += int64(len(hashed)); b.added <= MaxLen {
+			b.grow(len(hashed))
+			b.room = append(b.room, hashed...)
 		}
 	})
 }
@@ -69,50 +68,14 @@ func (b *Builder) Set() (*Set, error) {
 	b.Grow(0)
 	room := b.room
 	b.room, b.added = nil, 0
-	return seal(room), nil
+	return seal(room, ids.Sort(room[headerIDs:])), nil
 }
 
 func (b *Builder) check() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.added > MaxLen {
-		return fmt.Errorf("a set may have at most %d elements", MaxLen)
+		return errTooLarge
 	}
 	return nil
-}
-
-// A batch is a run of elements, copied out of their producer's buffer.
-type batch struct {
-	arena    []byte
-	elements [][]byte
-	indexes  []int
-}
-
-// A batcher takes elements one at a time, and has batches of them worked on by
-// every core and then drained in order.
-type batcher struct{ *parallel.Pipeline[batch] }
-
-func newBatcher(work func(*batch), drain func(*batch) error) batcher {
-	return batcher{parallel.NewPipeline(work, func(b *batch) error {
-		err := drain(b)
-		b.arena, b.elements = b.arena[:0], b.elements[:0]
-		return err
-	})}
-}
-
-func (p batcher) add(element []byte) error {
-	b := p.Batch()
-	// When the arena moves, the earlier elements still point at good bytes.
-	b.arena = append(b.arena, element...)
-	// Clipped, so that a callback that appends to one cannot overwrite the next.
-	b.elements = append(b.elements, slices.Clip(b.arena[len(b.arena)-len(element):]))
-	if len(b.elements) < 4096 && len(b.arena) < 1<<18 {
-		return nil
-	}
-	return p.Submit()
-}
-
-func (p batcher) wait() error {
-	_ = p.Submit() // Wait returns the same error
-	return p.Wait()
 }

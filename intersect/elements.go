@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/setmeet/setmeet/internal/batch"
 	"github.com/setmeet/setmeet/internal/ids"
 )
 
@@ -28,7 +29,7 @@ func (m *machine) sendElements(rest bool) error {
 	if due == 0 {
 		return nil
 	}
-	batches := m.locate(func(element []byte, index int) error {
+	batches := batch.Locate(m.set.Indexes, func(element []byte, index int) error {
 		switch {
 		case index < 0:
 			return errStaleElements
@@ -41,15 +42,7 @@ func (m *machine) sendElements(rest bool) error {
 		m.out.Blob(element)
 		return m.out.Err()
 	})
-	var err error
-	for element, failure := range m.options.Elements {
-		if err = failure; err != nil || batches.add(element) != nil {
-			break
-		}
-	}
-	if drained := batches.wait(); err == nil {
-		err = drained
-	}
+	err := batches.Feed(m.options.Elements)
 	if err == nil && due > 0 {
 		return errStaleElements
 	}
@@ -66,7 +59,7 @@ func (m *machine) receiveElements() {
 	}
 	shared := ids.NewBitmap(m.set.Len())
 	var lacked []ids.ID
-	batches := m.locate(func(element []byte, index int) error {
+	batches := batch.Locate(m.set.Indexes, func(element []byte, index int) error {
 		switch {
 		case index >= 0:
 			shared.Mark(index)
@@ -79,11 +72,11 @@ func (m *machine) receiveElements() {
 	var element []byte
 	for ; due > 0; due-- {
 		element = m.in.Blob(element[:0], "an element length", MaxElementSize)
-		if m.in.Err() != nil || batches.add(element) != nil {
+		if m.in.Err() != nil || batches.Add(element) != nil {
 			break
 		}
 	}
-	if err := batches.wait(); err != nil {
+	if err := batches.Wait(); err != nil {
 		m.in.Fail(err)
 	}
 	if naive {
@@ -106,19 +99,4 @@ func (m *machine) checkRest(theirs []ids.ID) {
 	if len(theirs) != m.peer.size || whole.Len() != m.peer.size || whole.Digest() != m.peer.digest {
 		m.in.Reject("elements that do not match its digest")
 	}
-}
-
-// locate returns a batcher that looks each element up in the Set, and then
-// visits them in order.
-func (m *machine) locate(visit func(element []byte, index int) error) batcher {
-	return newBatcher(
-		func(b *batch) { b.indexes = m.set.Indexes(b.indexes[:0], b.elements...) },
-		func(b *batch) error {
-			for i, element := range b.elements {
-				if err := visit(element, b.indexes[i]); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
 }

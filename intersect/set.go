@@ -12,6 +12,8 @@ import (
 // MaxLen is the most elements, repeats included, that a Set can be built from.
 const MaxLen = 2_000_000_000
 
+var errTooLarge = fmt.Errorf("a set may have at most %d elements", MaxLen)
+
 // A Set is a set of elements prepared for intersection. It holds a 16-byte id
 // for each and not the elements themselves. It never changes, so any number of
 // sessions may use it at once.
@@ -32,9 +34,9 @@ const (
 	headerIDs  = headerSize / ids.Size
 )
 
-// seal makes a Set of unsorted ids that follow room for a header.
-func seal(room []ids.ID) *Set {
-	s := &Set{sorted: ids.Sort(room[headerIDs:])}
+// seal makes a Set of sorted ids that lie in room, after space for a header.
+func seal(room, sorted []ids.ID) *Set {
+	s := &Set{sorted: sorted}
 	all := ids.All(s.sorted)
 	s.digest, s.gauge = all.Digest(), gauge.Of(s.sorted)
 	s.flat = ids.Bytes(room[:headerIDs+s.Len()])
@@ -76,6 +78,16 @@ func (s *Set) Bytes() []byte { return s.flat }
 
 // Len returns the number of distinct elements.
 func (s *Set) Len() int { return len(s.sorted) }
+
+// Change returns a new Set that also has the elements of add, and lacks those of
+// remove even if add has them. It merges ids, and hashes no element again.
+func (s *Set) Change(add, remove *Set) (*Set, error) {
+	room := ids.Merge(make([]ids.ID, headerIDs, headerIDs+s.Len()+add.Len()), s.sorted, add.sorted, remove.sorted)
+	if len(room)-headerIDs > MaxLen {
+		return nil, errTooLarge
+	}
+	return seal(room, room[headerIDs:]), nil
+}
 
 // Indexes appends to dst each element's index in the Set, which is below Len,
 // or -1 for an element that it lacks. It is faster for many than one at a time.

@@ -2,6 +2,7 @@ package intersect
 
 import (
 	"bytes"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"testing"
@@ -45,6 +46,29 @@ func TestTooManyElements(t *testing.T) {
 	b.Add([]byte("one more"))
 	_, err := b.Set()
 	wantError(t, "Set", err, "at most 2000000000 elements")
+}
+
+func TestChangeEqualsBuildingAnew(t *testing.T) {
+	for seed := range uint64(300) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		odds := [3]float64{random.Float64(), random.Float64(), random.Float64()}
+		var base, add, remove, want [][]byte
+		for _, element := range numbers(0, random.IntN(60)) {
+			var in [3]bool
+			for i, list := range []*[][]byte{&base, &add, &remove} {
+				if in[i] = random.Float64() < odds[i]; in[i] {
+					*list = append(*list, element)
+				}
+			}
+			if (in[0] || in[1]) && !in[2] {
+				want = append(want, element)
+			}
+		}
+		got, err := newParty(t, base).set.Change(newParty(t, add).set, newParty(t, remove).set)
+		if err != nil || !bytes.Equal(got.Bytes(), newParty(t, want).set.Bytes()) {
+			t.Fatalf("seed %d: got %d elements, want %d; %v", seed, got.Len(), len(want), err)
+		}
+	}
 }
 
 func TestIndexes(t *testing.T) {

@@ -126,6 +126,10 @@ func (v *View) Digest() Digest {
 		shards, lo = append(shards, shard{lo: lo, hi: hi}), hi
 	}
 	parallel.Each(len(shards), func(gathered *[]ID, s int) {
+		if v.positions == nil {
+			shards[s].sum = blake3.Sum256(Bytes(v.list[shards[s].lo:shards[s].hi]))
+			return
+		}
 		*gathered = (*gathered)[:0]
 		for i := shards[s].lo; i < shards[s].hi; i++ {
 			*gathered = append(*gathered, *v.At(i))

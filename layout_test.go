@@ -19,13 +19,14 @@ var rows = [][]string{
 	{"cmd/setmeet"},
 	{"internal/cli"},
 	{"api"},
-	{"internal/transport", "internal/input", "internal/workload"},
+	{"client", "internal/store"},
+	{"internal/transport", "internal/input", "internal/rest", "internal/workload"},
 	// Pure from here down.
 	{"intersect", "internal/keys"},
 	{"internal/plan"},
 	{"internal/codes/sketch"},
 	{"internal/codes/table", "internal/codes/ribbon", "internal/codes/gauge"},
-	{"internal/wire", "internal/ids"},
+	{"internal/wire", "internal/ids", "internal/batch"},
 	{"internal/parallel"},
 }
 

@@ -3,72 +3,136 @@ package api
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
 	"sync"
 	"time"
 
-	"github.com/labstack/echo/v4"
+	"github.com/setmeet/setmeet/intersect"
 )
+
+var errShutdown = errors.New("the server is shutting down")
 
 // A Server is the service on one address.
 type Server struct {
 	config   Config
 	listener net.Listener
+	tls      *tls.Config
 	guard    *guard
-	files    map[string]*fileSet
+	catalog  *catalog
+	metrics  *metrics
 
+	sessions, publicSessions, writes slots
+
+	// Every handler holds this for reading, so that Run can wait for them all.
 	// Sessions outlive their requests as far as net/http can tell.
-	sessions sync.WaitGroup
-	running  context.Context
+	handlers sync.RWMutex
+	// working ends when the grace does.
+	working context.Context
 }
 
-// New checks the configuration, starts to listen and reads the files.
-// Connections wait until Run.
+// New checks the configuration, starts to listen and opens the sets. Connections
+// wait until Run, which also releases what New holds.
 func New(ctx context.Context, config Config) (_ *Server, err error) {
-	s := &Server{config: config.withDefaults()}
-	address, err := net.ResolveTCPAddr("tcp", s.config.Listen)
+	config = config.WithDefaults()
+	if config.MaxUpload < 0 || config.MaxSessions < 0 || config.MaxKeys < 0 || config.MaxKeys > intersect.MaxLen {
+		return nil, fmt.Errorf("limits must be positive, and --max-keys at most %d", intersect.MaxLen)
+	}
+	s := &Server{
+		config: config, sessions: make(slots, config.MaxSessions), writes: make(slots, config.MaxSessions),
+		publicSessions: make(slots, (config.MaxSessions+1)/2),
+	}
+	address, err := net.ResolveTCPAddr("tcp", config.Listen)
 	if err != nil {
+		return nil, fmt.Errorf("--listen: %w; want HOST:PORT, such as 127.0.0.1:8080", err)
+	}
+	if s.guard, err = newGuard(&config, address.IP.IsLoopback()); err != nil {
 		return nil, err
 	}
-	if s.guard, err = newGuard(&s.config, address.IP.IsLoopback()); err != nil {
+	if s.tls, err = loadTLS(&config); err != nil {
 		return nil, err
 	}
 	if s.listener, err = net.ListenTCP("tcp", address); err != nil {
 		return nil, err
 	}
-	if s.files, err = loadFiles(ctx, &s.config); err != nil {
+	if s.catalog, err = openCatalog(ctx, &config); err != nil {
 		return nil, errors.Join(err, s.listener.Close())
 	}
+	s.metrics = newMetrics(s)
 	return s, nil
 }
 
-// URL returns the address that the server listens on.
-func (s *Server) URL() string { return "http://" + s.listener.Addr().String() }
+func loadTLS(config *Config) (*tls.Config, error) {
+	switch {
+	case config.TLSCert == "" && config.TLSKey == "":
+		return nil, nil
+	case config.TLSCert == "" || config.TLSKey == "":
+		return nil, errors.New("--tls-cert and --tls-key go together")
+	}
+	certificate, err := tls.LoadX509KeyPair(config.TLSCert, config.TLSKey)
+	if err != nil {
+		return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
+	}
+	return &tls.Config{Certificates: []tls.Certificate{certificate}}, nil
+}
 
-// Run serves until ctx ends.
-func (s *Server) Run(ctx context.Context) error {
-	s.running = ctx
+// URL returns the address that the server listens on.
+func (s *Server) URL() string {
+	if s.tls != nil {
+		return "https://" + s.listener.Addr().String()
+	}
+	return "http://" + s.listener.Addr().String()
+}
+
+// Run serves until ctx ends, and then lets the work under way finish within the grace.
+func (s *Server) Run(ctx context.Context) (err error) {
+	working, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer stop(nil)
+	s.working = working
 	server := &http.Server{
-		Handler:           s.routes(),
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       time.Minute,
+		Handler:           s.handler(),
+		TLSConfig:         s.tls,
+		BaseContext:       func(net.Listener) context.Context { return working },
+		ReadHeaderTimeout: s.config.Timeout,
+		IdleTimeout:       s.config.Timeout,
+		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(s.config.Logger.Handler(), slog.LevelWarn),
 	}
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	defer s.sessions.Wait()
-	if err := server.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
-		return err
+	failed := make(chan error, 1)
+	go func() {
+		if s.tls != nil {
+			failed <- server.ServeTLS(s.listener, "", "")
+		} else {
+			failed <- server.Serve(s.listener)
+		}
+	}()
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
 	}
-	return nil
+	s.config.Logger.Info("shutting down", "sessions", len(s.sessions), "writes", len(s.writes))
+	defer time.AfterFunc(s.config.Grace, func() { stop(errShutdown) }).Stop()
+	if server.Shutdown(working) != nil {
+		_ = server.Close() // the grace is over
+	}
+	s.handlers.Lock()
+	return errors.Join(err, s.catalog.close())
 }
 
-func (s *Server) routes() http.Handler {
-	e := echo.New()
-	e.HTTPErrorHandler = writeProblem
-	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
-	e.GET("/v1/sets/:name/intersect", s.intersect, s.guard.admit)
-	return e
+// slots limit how many of something are under way.
+type slots chan struct{}
+
+func (s slots) take() bool {
+	select {
+	case s <- struct{}{}:
+		return true
+	default:
+		return false
+	}
 }
+
+func (s slots) release() { <-s }

@@ -1,43 +1,149 @@
 package api
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"iter"
 	"maps"
-	"regexp"
+	"net/http"
+	"path/filepath"
 	"slices"
+	"time"
 
+	"github.com/adrg/xdg"
+
+	"github.com/setmeet/setmeet/internal/ids"
 	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/store"
+	"github.com/setmeet/setmeet/intersect"
 )
 
-// A fileSet is a file served as a read-only set.
-type fileSet struct{ *input.Records }
+// A set is one version of a set, wherever it comes from. It stays whole until release.
+type set struct {
+	store.Info
+	readOnly   bool
+	unreadable error // then Info has only the name
+	prepared   func() (*intersect.Set, error)
+	keys       iter.Seq2[[]byte, error]
+	repeats    bool // keys yields some twice
+	release    func()
+}
 
-var nameSyntax = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
+// A catalog is all the sets: those stored, and read-only ones beside them.
+type catalog struct {
+	store    *store.Store // may be nil
+	readOnly map[string]*set
+	sources  []*input.Source
+}
 
-func loadFiles(ctx context.Context, config *Config) (map[string]*fileSet, error) {
+func openCatalog(ctx context.Context, config *Config) (_ *catalog, err error) {
+	c := &catalog{readOnly: map[string]*set{}}
+	dir := cmp.Or(config.Data, filepath.Join(xdg.DataHome, "setmeet"))
+	if c.store, err = store.Open(dir, config.MaxKeys); err != nil {
+		err = fmt.Errorf("cannot use the data directory %s: %w; choose another with --data", dir, input.Cause(err))
+		if config.Data != "" || len(config.Files) == 0 {
+			return nil, err
+		}
+		// Whoever asks only for files may well have several such servers.
+		config.Logger.Warn("serving only the files given", "error", err)
+	}
+	for _, name := range c.names() {
+		stored, _ := c.get(name) // nothing can have removed it
+		if stored.release(); stored.unreadable != nil {
+			config.Logger.Error("a stored set cannot be read", "set", name, "error", stored.unreadable)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(config.Files)) {
+		if err := c.addFile(ctx, config, name); err != nil {
+			return nil, errors.Join(err, c.close())
+		}
+	}
+	return c, nil
+}
+
+func (c *catalog) addFile(ctx context.Context, config *Config, name string) error {
 	rules, err := keys.Parse(config.KeyRules)
+	if err = cmp.Or(err, store.CheckName(name)); err != nil {
+		return err
+	}
+	if slices.Contains(c.names(), name) {
+		return fmt.Errorf("there is already a set named %q; choose another name, or another directory with --data", name)
+	}
+	source, err := input.Find(config.Files[name])
+	if err != nil {
+		return err
+	}
+	c.sources = append(c.sources, source)
+	records, err := source.Load(ctx, keys.Lines{Rules: rules, Zero: config.Zero}, true)
+	if err != nil {
+		return err
+	}
+	for _, warning := range records.Warnings {
+		config.Logger.Warn(warning)
+	}
+	c.readOnly[name] = &set{
+		Info: store.Info{
+			Name: name, Count: records.Set.Len(), KeyRules: config.KeyRules, Public: true,
+			Tag: fmt.Sprintf("%x", ids.Of(records.Set.Bytes())), Modified: time.Now().UTC().Truncate(time.Second),
+		},
+		readOnly: true, keys: records.Keys(), repeats: records.Count > int64(records.Set.Len()),
+		prepared: func() (*intersect.Set, error) { return records.Set, nil }, release: func() {},
+	}
+	return nil
+}
+
+func (c *catalog) names() []string {
+	names := slices.Collect(maps.Keys(c.readOnly))
+	if c.store != nil {
+		names = append(names, c.store.Names()...)
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (c *catalog) get(name string) (*set, error) {
+	if err := checkName(name); err != nil {
+		return nil, err
+	}
+	if s := c.readOnly[name]; s != nil {
+		return s, nil
+	}
+	if c.store == nil {
+		return nil, store.ErrNotFound
+	}
+	v, err := c.store.Get(name)
 	if err != nil {
 		return nil, err
 	}
-	files := map[string]*fileSet{}
-	for _, name := range slices.Sorted(maps.Keys(config.Files)) {
-		if !nameSyntax.MatchString(name) {
-			return nil, fmt.Errorf("%q cannot name a set: use up to 100 letters, digits, '.', '_' and '-', starting with a letter or digit", name)
-		}
-		source, err := input.Find(config.Files[name])
-		if err != nil {
-			return nil, err
-		}
-		records, err := source.Load(ctx, keys.Lines{Rules: rules, Zero: config.Zero}, true)
-		if err != nil {
-			return nil, err
-		}
-		for _, warning := range records.Warnings {
-			config.Logger.Warn(warning)
-		}
-		files[name] = &fileSet{records}
+	return &set{Info: v.Info, unreadable: v.Err(), prepared: v.Set, keys: v.Keys(), repeats: v.Repeats(), release: v.Release}, nil
+}
+
+func (c *catalog) checkWritable(name string) error {
+	switch {
+	case c.readOnly[name] != nil:
+		return problem(http.StatusConflict, "the set %q is read-only", name)
+	case c.store == nil:
+		return problem(http.StatusServiceUnavailable, "this server has no data directory; start it with --data")
 	}
-	return files, nil
+	return checkName(name)
+}
+
+func checkName(name string) error {
+	if err := store.CheckName(name); err != nil {
+		return problem(http.StatusBadRequest, "%v", err)
+	}
+	return nil
+}
+
+func (c *catalog) close() error {
+	for _, source := range c.sources {
+		source.Close()
+	}
+	if c.store == nil {
+		return nil
+	}
+	return c.store.Close()
 }

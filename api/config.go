@@ -9,11 +9,21 @@ import (
 	"github.com/setmeet/setmeet/internal/transport"
 )
 
-// Config describes a server. A zero field has the default of the matching flag
-// of `setmeet serve`.
+// Config describes a server. Each field is a flag of `setmeet serve`, and a zero
+// one has that flag's default.
 type Config struct {
 	Listen string // host:port; port 0 picks one
-	Token  string // without one, the server is for this machine alone
+	Data   string // the directory of stored sets
+
+	TLSCert, TLSKey string // PEM files
+
+	// Without any of these three, the server is for this machine alone.
+	Token     string // its bearer may do everything
+	ReadToken string // its bearer may intersect with any set
+	Public    bool   // anyone may intersect with public sets and Files
+
+	AllowOrigins []string // of pages that may call the server
+	AllowHosts   []string // that a reverse proxy sends
 
 	// Files are served as read-only sets, by name.
 	Files map[string]string
@@ -22,18 +32,30 @@ type Config struct {
 	// Zero says that the records of Files end in NUL.
 	Zero bool
 
+	MaxUpload   int64 // bytes, after decompression
+	MaxKeys     int64 // in a stored set, and in an upload with its repeats
+	MaxSessions int   // at once; as many writes may be under way besides
+
 	// Timeout is how long a client may show no sign of life, and MaxTime how long
 	// a session may last. A negative one is no limit.
 	Timeout, MaxTime time.Duration
+	// Grace is how long work under way may go on once Run's context has ended.
+	// A negative one is none.
+	Grace time.Duration
 
 	Logger *slog.Logger
 }
 
-func (c Config) withDefaults() Config {
+// WithDefaults fills in the zero fields, but for Data, which depends on the user.
+func (c Config) WithDefaults() Config {
 	c.Listen = cmp.Or(c.Listen, "127.0.0.1:8080")
 	c.KeyRules = cmp.Or(c.KeyRules, keys.Rules{}.Descriptor())
-	c.Timeout = max(cmp.Or(c.Timeout, transport.DefaultLimits.Silence), 0)
-	c.MaxTime = max(cmp.Or(c.MaxTime, transport.DefaultLimits.Total), 0)
+	c.MaxUpload = cmp.Or(c.MaxUpload, 16<<30)
+	c.MaxKeys = cmp.Or(c.MaxKeys, 200_000_000)
+	c.MaxSessions = cmp.Or(c.MaxSessions, 256)
+	c.Timeout = cmp.Or(c.Timeout, transport.DefaultLimits.Silence)
+	c.MaxTime = cmp.Or(c.MaxTime, transport.DefaultLimits.Total)
+	c.Grace = cmp.Or(c.Grace, 8*time.Second) // Docker kills after ten
 	c.Logger = cmp.Or(c.Logger, slog.Default())
 	return c
 }

@@ -1,33 +1,95 @@
 package api
 
 import (
+	"iter"
 	"math/rand/v2"
 	"net/http"
+	"strings"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
 	"github.com/setmeet/setmeet/internal/transport"
 	"github.com/setmeet/setmeet/intersect"
 )
 
-// intersect runs one session on a WebSocket.
+func (r router) addSession() {
+	r.plain(public, huma.Operation{
+		OperationID: "intersect", Path: "/v1/sets/{name}/intersect", Summary: "Run one session on a WebSocket",
+		Description: "The subprotocol is " + transport.Subprotocol + ". A browser offers its token beside it, as setmeet.token.BASE64URL.",
+		Parameters:  []*huma.Param{{Name: "name", In: "path", Required: true, Schema: &huma.Schema{Type: "string"}}},
+		Responses:   map[string]*huma.Response{"101": {Description: "Switching Protocols"}},
+	}, r.intersect)
+}
+
 func (s *Server) intersect(c echo.Context) error {
-	name := c.Param("name")
-	file := s.files[name]
-	switch {
-	case file == nil:
-		return problem(http.StatusNotFound, "there is no set named %q", name)
-	case !c.IsWebSocket():
+	found, err := s.open(c)
+	if err != nil {
+		return err
+	}
+	defer found.release()
+	prepared, err := found.prepared()
+	if err != nil {
+		return err
+	}
+	// The public gets only some of the sessions, so it cannot shut out those with a token.
+	if roleOf(c) == public && (s.config.Token != "" || s.config.ReadToken != "") {
+		if !s.publicSessions.take() {
+			return busy(c, http.StatusTooManyRequests, "%d sessions without a token are under way, which is the limit (half of --max-sessions)", cap(s.publicSessions))
+		}
+		defer s.publicSessions.release()
+	}
+	if !s.sessions.take() {
+		return busy(c, http.StatusServiceUnavailable, "%d sessions are under way, which is the limit (--max-sessions)", cap(s.sessions))
+	}
+	defer s.sessions.release()
+	// Last, because a browser learns why a handshake failed only by a plain request.
+	if !isHandshake(c.Request()) {
+		c.Response().Header().Set("Upgrade", "websocket")
 		return problem(http.StatusUpgradeRequired, "this is a WebSocket; use `setmeet intersect`")
 	}
-	s.sessions.Add(1)
-	defer s.sessions.Done()
-	link, err := transport.Accept(s.running, c.Response(), c.Request(), transport.Limits{Silence: s.config.Timeout, Total: s.config.MaxTime})
+
+	options := intersect.Options{KeyRules: found.KeyRules, Seed: rand.Uint64()}
+	if roleOf(c) == owner {
+		options.Elements = s.explained(c, found.keys)
+	}
+	var result *intersect.Result
+	link, err := transport.Accept(s.working, c.Response(), c.Request(), transport.Limits{Silence: s.config.Timeout, Total: s.config.MaxTime})
 	if err == nil {
-		_, err = link.Serve(file.Set, intersect.Options{KeyRules: s.config.KeyRules, Seed: rand.Uint64(), Elements: file.Keys()})
+		result, err = link.Serve(prepared, options)
 	}
-	if err != nil {
-		s.config.Logger.Warn("session failed", "set", name, "client", c.Request().RemoteAddr, "error", err)
-	}
+	s.record(c, result, err)
 	return nil
+}
+
+func isHandshake(r *http.Request) bool {
+	return r.Method == http.MethodGet && strings.EqualFold(r.Header.Get("Upgrade"), "websocket") && strings.HasSuffix(r.URL.Path, "/intersect")
+}
+
+// explained yields only errors that a client may see.
+func (s *Server) explained(c echo.Context, keys iter.Seq2[[]byte, error]) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		for key, err := range keys {
+			if err != nil {
+				err = s.explain(c, err)
+			}
+			if !yield(key, err) {
+				return
+			}
+		}
+	}
+}
+
+func (s *Server) record(c echo.Context, result *intersect.Result, err error) {
+	if result == nil {
+		s.metrics.sessions.WithLabelValues("failed").Inc()
+		if c.Get(causeKey) == nil {
+			c.Set(causeKey, err)
+		}
+		return
+	}
+	s.metrics.sessions.WithLabelValues("done").Inc()
+	s.metrics.sessionBytes.WithLabelValues("sent").Add(float64(result.BytesSent))
+	s.metrics.sessionBytes.WithLabelValues("received").Add(float64(result.BytesReceived))
+	c.Set(factsKey, []any{"theirs", result.Theirs, "common", result.Common, "bytes", result.BytesSent + result.BytesReceived, "messages", result.Messages})
 }

@@ -21,6 +21,11 @@ import (
 func TestMain(m *testing.M) {
 	// Under -race, every process would otherwise sleep for a second as it exits.
 	os.Setenv("GORACE", "atexit_sleep_ms=0")
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "SETMEET_") && filepath.Base(os.Args[0]) != "setmeet" {
+			os.Unsetenv(name)
+		}
+	}
 	testscript.Main(m, map[string]func(){"setmeet": main})
 }
 

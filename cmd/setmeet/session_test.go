@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -16,45 +15,6 @@ import (
 	"github.com/setmeet/setmeet/internal/transport"
 	"github.com/setmeet/setmeet/internal/wire"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func startServer(t testing.TB, args ...string) *server {
-	t.Helper()
-	s, err := start(serveCommand(args...))
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(s.kill)
-	return s
-}
-
-// run returns the output of a setmeet command that must succeed.
-func run(t testing.TB, args ...string) string {
-	t.Helper()
-	var stderr bytes.Buffer
-	cmd := exec.Command("setmeet", args...)
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		t.Fatalf("%v: %v\n%s", args, err, &stderr)
-	}
-	return string(out)
-}
-
-func writeFile(t testing.TB, text string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "keys")
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
 
 func TestWordListsOverEveryTransport(t *testing.T) {
 	const us, uk = "/usr/share/dict/american-english", "/usr/share/dict/british-english"

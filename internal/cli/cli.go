@@ -33,7 +33,7 @@ func Main(args []string) int {
 		root.Version = build.Main.Version
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(intersectCommand(), serveCommand(), peerCommand())
+	root.AddCommand(intersectCommand(), serveCommand(), setsCommand(), peerCommand(), healthCommand())
 	root.SetArgs(args)
 
 	var status exitStatus

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
 	"github.com/setmeet/setmeet/internal/keys"
@@ -25,8 +26,16 @@ func keyFlags(flags *pflag.FlagSet, format *keys.Lines) {
 
 func limitFlags(flags *pflag.FlagSet, limits *transport.Limits) {
 	*limits = transport.DefaultLimits
-	flags.Var((*timeLimit)(&limits.Silence), "timeout", "give up on a peer that shows no sign of life for this long; 0 never does")
+	timeoutFlag(flags, &limits.Silence)
 	flags.Var((*timeLimit)(&limits.Total), "max-time", "give up on a session that has not ended after this long; 0 never does")
+}
+
+func timeoutFlag(flags *pflag.FlagSet, silence *time.Duration) {
+	flags.Var((*timeLimit)(silence), "timeout", "give up on a peer that shows no sign of life for this long; 0 never does")
+}
+
+func tokenFlag(flags *pflag.FlagSet, token *string) {
+	flags.StringVar(token, "token", "", "the server's access token; safer in SETMEET_TOKEN")
 }
 
 // fromEnvironment gives the named flags, unless they were set, the value of
@@ -55,6 +64,21 @@ func (t *timeLimit) Set(text string) error {
 		return errors.New("want a time with its unit, such as 30s or 5m")
 	}
 	*t = timeLimit(d)
+	return nil
+}
+
+type byteSize int64
+
+func (*byteSize) Type() string { return "size" }
+
+func (s *byteSize) String() string { return humanize.IBytes(uint64(*s)) }
+
+func (s *byteSize) Set(text string) error {
+	n, err := humanize.ParseBytes(text)
+	if err != nil || n == 0 || n > 1<<62 {
+		return errors.New("want a size such as 500MB or 2GiB")
+	}
+	*s = byteSize(n)
 	return nil
 }
 

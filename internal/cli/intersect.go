@@ -86,7 +86,7 @@ func intersectCommand() *cobra.Command {
 	flags.StringVarP(&x.shell.Command, "rsh", "e", "ssh", "the remote shell `CMD`, with any options")
 	flags.StringVar(&x.remoteCommand, "remote-command", "setmeet", "the `PATH` of setmeet on the other host")
 	limitFlags(flags, &x.limits)
-	flags.StringVar(&x.token, "token", "", "the server's access token; safer in SETMEET_TOKEN")
+	tokenFlag(flags, &x.token)
 	return cmd
 }
 

@@ -2,10 +2,8 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
 	"net"
-	"slices"
 	"strings"
 	"time"
 
@@ -35,7 +33,7 @@ func (x *intersection) meet(ctx context.Context) (*meeting, error) {
 
 // meetServer hears the server first, since its key rules decide how to read MINE.
 func (x *intersection) meetServer(ctx context.Context) (*meeting, error) {
-	link, err := transport.Dial(ctx, x.theirs.url, x.token, x.limits)
+	link, err := transport.Dial(ctx, transport.HTTPClient, x.theirs.url, x.token, x.limits)
 	if err != nil {
 		return nil, x.blame(err)
 	}
@@ -49,20 +47,13 @@ func (x *intersection) meetServer(ctx context.Context) (*meeting, error) {
 	return m, x.loadMine(ctx, m, link, func() error { return nil })
 }
 
-// adopt returns a stored set's rules, provided that they hold all that was asked for.
+// adopt is keys.Adopt, and says so when that changes the rules.
 func adopt(descriptor string, asked keys.Rules) (keys.Rules, error) {
-	rules, err := keys.Parse(descriptor)
-	if err != nil {
-		return rules, err
-	}
-	if !rules.Includes(asked) {
-		conflict := slices.DeleteFunc(asked.Flags(), func(flag string) bool { return slices.Contains(rules.Flags(), flag) })
-		return rules, fmt.Errorf("the set was made without %s, so its keys cannot be compared that way", strings.Join(conflict, " and "))
-	}
-	if rules != asked {
+	rules, err := keys.Adopt(descriptor, asked)
+	if err == nil && rules != asked {
 		notify("using %s, as the set does", strings.Join(rules.Flags(), " "))
 	}
-	return rules, nil
+	return rules, err
 }
 
 func (x *intersection) meetHost(ctx context.Context) (*meeting, error) {

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -18,24 +20,27 @@ import (
 )
 
 const serveHelp = `Serve sets for others to intersect with, at http://HOST:PORT/v1/sets/NAME.
-Each NAME=PATH is a file of lines, read once at the start under the key flags.
+Uploaded sets are kept in the data directory. Each NAME=PATH is a file of lines
+served as a read-only set, read once at the start under the key flags.
+
+Without --token, --read-token or --public, it serves only this machine.
 
 Every flag has a variable: --listen is SETMEET_LISTEN, and so on.`
 
 func serveCommand() *cobra.Command {
-	var config api.Config
+	config := api.Config{}.WithDefaults()
 	var format keys.Lines
 	var limits transport.Limits
 	cmd := &cobra.Command{
 		Use:     "serve [flags] [NAME=PATH...]",
 		Short:   "Serve sets over HTTP",
 		Long:    serveHelp,
-		Example: "  setmeet serve uk=/usr/share/dict/british-english",
+		Example: "  setmeet serve uk=/usr/share/dict/british-english\n  SETMEET_TOKEN=… setmeet serve --listen :8080 --data /srv/setmeet",
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if err := fromEnvironment(cmd.Flags(), flagNames(cmd.Flags())...); err != nil {
 				return err
 			}
-			if err := format.Check(); err != nil {
+			if err := errors.Join(format.Check(), refuseBlanks(cmd.Flags())); err != nil {
 				return err
 			}
 			if config.Files, err = parseFiles(args); err != nil {
@@ -43,16 +48,39 @@ func serveCommand() *cobra.Command {
 			}
 			config.KeyRules, config.Zero = format.Descriptor(), format.Zero
 			config.Timeout, config.MaxTime = cmp.Or(limits.Silence, -1), cmp.Or(limits.Total, -1)
+			config.Grace = cmp.Or(config.Grace, -1)
 			return serve(cmd, config)
 		},
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&config.Listen, "listen", "127.0.0.1:8080", "the `ADDR` to listen on; port 0 picks one")
-	flags.StringVar(&config.Token, "token", "", "its bearer may do everything; without one, only this machine may")
+	flags.StringVar(&config.Listen, "listen", config.Listen, "the `ADDR` to listen on; port 0 picks one")
+	flags.StringVar(&config.Data, "data", "", "keep sets in `DIR` (default: setmeet in the user's data directory)")
+	flags.StringVar(&config.TLSCert, "tls-cert", "", "serve HTTPS with the certificate in this PEM `FILE`")
+	flags.StringVar(&config.TLSKey, "tls-key", "", "the certificate's key, in a PEM `FILE`")
+	flags.StringVar(&config.Token, "token", "", "its bearer may do everything")
+	flags.StringVar(&config.ReadToken, "read-token", "", "its bearer may intersect with any set")
+	flags.BoolVar(&config.Public, "public", false, "anyone may intersect with sets marked public or given as NAME=PATH")
+	flags.StringSliceVar(&config.AllowOrigins, "allow-origin", nil, "pages from `ORIGIN` may call the API")
+	flags.StringSliceVar(&config.AllowHosts, "allow-host", nil, "accept this Host `NAME` from a reverse proxy")
 	keyFlags(flags, &format)
+	flags.Var((*byteSize)(&config.MaxUpload), "max-upload", "the largest upload, after decompression")
+	flags.Int64Var(&config.MaxKeys, "max-keys", config.MaxKeys, "the most keys in a stored set or an upload")
+	flags.IntVar(&config.MaxSessions, "max-sessions", config.MaxSessions, "the most sessions at once, and the most writes")
 	limitFlags(flags, &limits)
+	flags.Var((*timeLimit)(&config.Grace), "grace", "how long work under way may go on after SIGTERM or Ctrl-C")
 	return cmd
+}
+
+// refuseBlanks catches what the server would take for "use the default", such as
+// --token "$UNSET".
+func refuseBlanks(flags *pflag.FlagSet) (err error) {
+	flags.Visit(func(f *pflag.Flag) {
+		if value := f.Value.String(); value == "" || value == "0" && strings.HasPrefix(f.Name, "max-") {
+			err = fmt.Errorf("--%s cannot be %s", f.Name, cmp.Or(value, "empty"))
+		}
+	})
+	return err
 }
 
 func flagNames(flags *pflag.FlagSet) (names []string) {
@@ -83,6 +111,7 @@ func serve(cmd *cobra.Command, config api.Config) error {
 	}
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	fmt.Fprintln(os.Stderr, "listening on", server.URL())
 	return server.Run(ctx)
 }

@@ -78,7 +78,7 @@ func (r *Records) Each(visit func(record []byte, index int) error) error {
 	return r.reread(locate, func(b *keys.Batch) error {
 		for i, index := range b.Indexes {
 			if index < 0 {
-				return r.source.blame(errChanged)
+				return r.source.blame(ErrChanged)
 			}
 			if err := visit(b.Records[i], index); err != nil {
 				return err
@@ -125,7 +125,7 @@ func (r *Records) reread(work func(*keys.Batch), drain func(*keys.Batch) error) 
 		err = r.source.checkUnchanged()
 	}
 	if err == nil && count != r.Count {
-		err = errChanged
+		err = ErrChanged
 	}
 	if err != nil {
 		return r.source.blame(err)

@@ -86,7 +86,7 @@ func TestAChangedFileIsAnError(t *testing.T) {
 		if err := os.Chtimes(write(t, path, changed), stamp, stamp); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := again(records); !errors.Is(err, errChanged) {
+		if _, err := again(records); !errors.Is(err, ErrChanged) {
 			t.Errorf("%q: got %v", changed, err)
 		}
 	}

@@ -10,7 +10,8 @@ import (
 	"os"
 )
 
-var errChanged = errors.New("the file changed after it was first read")
+// ErrChanged is wrapped by the error for a file that is no longer as it was read.
+var ErrChanged = errors.New("the file changed after it was first read")
 
 // A Source is a file or a pipe.
 type Source struct {
@@ -84,6 +85,28 @@ func (s *Source) first(keep bool) (r io.Reader, err error) {
 	return io.TeeReader(s.file, s.spool), nil
 }
 
+// Whole returns the source's bytes, to be read without a pause: a pipe is first
+// read to its end. The reader fails, in place of ending, if the file has changed.
+func (s *Source) Whole() (io.Reader, error) {
+	data, err := s.first(true)
+	if err == nil && !s.inPlace() {
+		_, err = io.Copy(io.Discard, data)
+	}
+	if err != nil {
+		return nil, s.blame(err)
+	}
+	return io.MultiReader(s.reader(), endCheck{s}), nil
+}
+
+type endCheck struct{ *Source }
+
+func (e endCheck) Read([]byte) (int, error) {
+	if err := e.checkUnchanged(); err != nil {
+		return 0, e.blame(err)
+	}
+	return 0, io.EOF
+}
+
 // reader reads the content from its start. Many may do so at once.
 func (s *Source) reader() io.Reader { return io.NewSectionReader(s.content, 0, s.content.Size()) }
 
@@ -96,7 +119,7 @@ func (s *Source) checkUnchanged() error {
 	}
 	now, err := s.file.Stat()
 	if err == nil && (now.Size() != s.info.Size() || !now.ModTime().Equal(s.info.ModTime())) {
-		return errChanged
+		return ErrChanged
 	}
 	return err
 }

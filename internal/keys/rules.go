@@ -8,6 +8,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -73,9 +74,14 @@ func (r Rules) Flags() (flags []string) {
 	return flags
 }
 
-// Includes reports whether r has every rule that was asked for.
-func (r Rules) Includes(asked Rules) bool {
-	return (r.Raw || !asked.Raw) && (r.Fold || !asked.Fold) && (r.Trim || !asked.Trim)
+// Adopt returns a stored set's rules, provided that they hold all that was asked for.
+func Adopt(descriptor string, asked Rules) (Rules, error) {
+	rules, err := Parse(descriptor)
+	conflict := slices.DeleteFunc(asked.Flags(), func(flag string) bool { return slices.Contains(rules.Flags(), flag) })
+	if err == nil && len(conflict) > 0 {
+		err = fmt.Errorf("the set was made without %s, so its keys cannot be compared that way", strings.Join(conflict, " and "))
+	}
+	return rules, err
 }
 
 // Key returns the key of a text, or false if it has none. The key may share

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,18 +10,63 @@ import (
 	"mime"
 	"net"
 	"net/http"
+	"net/url"
+	"strings"
 	"syscall"
 	"time"
+	"unicode"
 
 	"github.com/setmeet/setmeet/internal/wire"
 )
 
 // HTTPClient is for every request to a server.
-var HTTPClient = &http.Client{Transport: &http.Transport{
-	Proxy:           http.ProxyFromEnvironment,
-	DialContext:     dialPatiently,
-	IdleConnTimeout: 10 * time.Second,
-}}
+var HTTPClient = WithoutRedirects(&http.Client{Transport: &http.Transport{
+	Proxy:                 http.ProxyFromEnvironment,
+	DialContext:           dialPatiently,
+	IdleConnTimeout:       10 * time.Second,
+	ExpectContinueTimeout: time.Second,
+}})
+
+// WithoutRedirects returns a copy of client that follows none. net/http would
+// turn a redirected write into a GET, whose success would pass for the write's.
+func WithoutRedirects(client *http.Client) *http.Client {
+	direct := *client
+	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &direct
+}
+
+// CheckToken refuses what a header could not carry unchanged.
+func CheckToken(token string) error {
+	if token != strings.TrimSpace(token) || strings.ContainsFunc(token, unicode.IsControl) {
+		return errors.New("a token cannot hold a line end or a control character, or have a space at either end")
+	}
+	return nil
+}
+
+// Authorize adds the token, if there is one.
+func Authorize(header http.Header, token string) error {
+	if token != "" {
+		header.Set("Authorization", "Bearer "+token)
+	}
+	return CheckToken(token)
+}
+
+// RequestError explains a request that got no response.
+func RequestError(err error) error {
+	var failed *url.Error
+	var network *net.OpError
+	switch {
+	case errors.As(err, &network) && network.Op == "dial":
+		return fmt.Errorf("cannot connect: %w", network)
+	case errors.As(err, new(x509.UnknownAuthorityError)) && errors.As(err, &failed):
+		return fmt.Errorf("%w; to trust it, name its file in SSL_CERT_FILE", failed.Err)
+	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+		return wire.ErrHangUp
+	case errors.As(err, &failed):
+		return failed.Err
+	}
+	return err
+}
 
 // dialPatiently gives a server that a script has only just started some time to listen.
 func dialPatiently(ctx context.Context, network, address string) (net.Conn, error) {
@@ -54,6 +100,9 @@ func ResponseError(response *http.Response) *StatusError {
 		}
 	case "text/html":
 		e.Detail = "the answer is an HTML page, not a setmeet server's; check the URL and any proxy on the way"
+	}
+	if to, err := response.Location(); err == nil {
+		e.Detail = "the answer is a redirect; if you trust it, use " + to.Redacted()
 	}
 	return e
 }

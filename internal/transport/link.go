@@ -30,7 +30,8 @@ type Limits struct {
 // DefaultLimits suit sets of any size that fits in memory.
 var DefaultLimits = Limits{Silence: 30 * time.Second, Total: time.Hour}
 
-func (l Limits) errSilent() error {
+// ErrSilent is the error for a peer past the limit on silence.
+func (l Limits) ErrSilent() error {
 	return fmt.Errorf("the peer showed no sign of life for %v (--timeout)", l.Silence)
 }
 
@@ -130,7 +131,7 @@ func await[T any](l *Link, c <-chan T) (none T, err error) {
 		if l.limits.Silence > 0 {
 			quiet := time.Since(l.start) - max(since, time.Duration(l.heard.Load()))
 			if quiet >= l.limits.Silence {
-				return none, l.limits.errSilent()
+				return none, l.limits.ErrSilent()
 			}
 			silent = time.After(l.limits.Silence - quiet)
 		}

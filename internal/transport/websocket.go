@@ -20,10 +20,10 @@ import (
 const Subprotocol = "setmeet.v1"
 
 // Dial opens a session with the set at an http or https URL.
-func Dial(ctx context.Context, set *url.URL, token string, limits Limits) (*Link, error) {
-	options := &websocket.DialOptions{HTTPClient: HTTPClient, Subprotocols: []string{Subprotocol}, HTTPHeader: http.Header{}}
-	if token != "" {
-		options.HTTPHeader.Set("Authorization", "Bearer "+token)
+func Dial(ctx context.Context, client *http.Client, set *url.URL, token string, limits Limits) (*Link, error) {
+	options := &websocket.DialOptions{HTTPClient: client, Subprotocols: []string{Subprotocol}, HTTPHeader: http.Header{}}
+	if err := Authorize(options.HTTPHeader, token); err != nil {
+		return nil, err
 	}
 	start := time.Now()
 	var asked, answered atomic.Int64
@@ -33,13 +33,12 @@ func Dial(ctx context.Context, set *url.URL, token string, limits Limits) (*Link
 	})
 	if limits.Silence > 0 {
 		var cancel context.CancelFunc
-		dialing, cancel = context.WithTimeoutCause(dialing, limits.Silence, limits.errSilent())
+		dialing, cancel = context.WithTimeoutCause(dialing, limits.Silence, limits.ErrSilent())
 		defer cancel()
 	}
 
 	//nolint:bodyclose // Dial has read and closed it
 	conn, response, err := websocket.Dial(dialing, set.JoinPath("intersect").String(), options)
-	var failed *url.Error
 	switch {
 	case err == nil && conn.Subprotocol() == Subprotocol:
 		link := newLink(ctx, newSocket(conn), limits)
@@ -52,10 +51,8 @@ func Dial(ctx context.Context, set *url.URL, token string, limits Limits) (*Link
 		return nil, context.Cause(dialing)
 	case response != nil && response.StatusCode != http.StatusSwitchingProtocols:
 		return nil, ResponseError(response)
-	case errors.As(err, &failed):
-		return nil, fmt.Errorf("cannot connect: %w", failed.Err)
 	}
-	return nil, err
+	return nil, RequestError(err)
 }
 
 // Accept turns a request into a session's link. The caller has checked who may

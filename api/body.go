@@ -1,0 +1,135 @@
+package api
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"mime"
+	"net/http"
+	"os"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/dustin/go-humanize"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"github.com/labstack/echo/v4"
+
+	"github.com/setmeet/setmeet/internal/input"
+	"github.com/setmeet/setmeet/internal/keys"
+)
+
+// windowMax is what `zstd --long` uses, and the most that zstd reads unasked.
+const windowMax = 128 << 20
+
+var linesContent = map[string]*huma.MediaType{"text/plain": {Schema: &huma.Schema{Type: "string", Format: "binary"}}}
+
+// A body is a request's decompressed content. Every error of its own is a problem
+// for the client, which sets them apart from the disk's.
+type body struct {
+	io.ReadCloser
+	server   *Server
+	tooLarge error
+}
+
+// openBody limits the bytes both before and after decompression.
+func (s *Server) openBody(r *http.Request, limit int64, limitName string) (*body, error) {
+	b := &body{server: s, tooLarge: problem(http.StatusRequestEntityTooLarge,
+		"the upload is larger than the limit of %s (%s)", humanize.IBytes(uint64(limit)), limitName)}
+	encoding := strings.ToLower(strings.Join(r.Header.Values("Content-Encoding"), ", "))
+	plain := encoding == "" || encoding == "identity"
+	sent := limit
+	if !plain {
+		sent += min(limit, 1<<50)/64 + 1024 // what cannot be compressed grows a little
+	}
+	if r.ContentLength > sent {
+		return nil, b.tooLarge
+	}
+	content := http.MaxBytesReader(nil, r.Body, sent)
+	var err error
+	switch {
+	case plain:
+	case encoding == "gzip" || encoding == "x-gzip":
+		content, err = gzip.NewReader(content)
+	case encoding == "zstd":
+		var decoder *zstd.Decoder
+		if decoder, err = zstd.NewReader(content, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(windowMax)); err == nil {
+			content = decoder.IOReadCloser()
+		}
+	default:
+		return nil, problem(http.StatusUnsupportedMediaType, "the Content-Encoding %.50q is unknown; use zstd or gzip", encoding)
+	}
+	if err != nil {
+		return nil, b.blame(err)
+	}
+	b.ReadCloser = http.MaxBytesReader(nil, content, limit)
+	return b, nil
+}
+
+func (b *body) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if err != nil && err != io.EOF { //nolint:errorlint // a Reader's end is never wrapped
+		err = b.blame(err)
+	}
+	return n, err
+}
+
+func (b *body) blame(err error) error {
+	switch {
+	case errors.As(err, new(*http.MaxBytesError)):
+		return b.tooLarge
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return problem(http.StatusRequestTimeout, "the upload stalled for %v (--timeout)", b.server.config.Timeout)
+	case errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded):
+		return problem(http.StatusRequestEntityTooLarge, "the zstd window is larger than the limit of %d MiB", windowMax>>20)
+	}
+	return problem(http.StatusBadRequest, "the upload is cut off, or not in its Content-Encoding: %v", err)
+}
+
+// An upload is a body of lines, read as a store.Feed.
+type upload struct {
+	server   *Server
+	c        echo.Context
+	format   keys.Lines
+	warnings []string
+}
+
+func (u *upload) feed(add func(key []byte) error) error {
+	content, err := u.server.openBody(u.c.Request(), u.server.config.MaxUpload, "--max-upload")
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	lines := bufio.NewReader(content)
+	start, err := lines.Peek(128)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if err := u.checkUnwrapped(start); err != nil {
+		return err
+	}
+	u.warnings, err = input.Scan(lines, u.format, func(*keys.Batch) {}, func(b *keys.Batch) error {
+		for _, key := range b.Keys {
+			if err := add(key); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return err
+}
+
+// checkUnwrapped refuses two slips that would replace a set with nonsense.
+func (u *upload) checkUnwrapped(start []byte) error {
+	_, parameters, _ := mime.ParseMediaType(u.c.Request().Header.Get("Content-Type"))
+	if boundary := parameters["boundary"]; boundary != "" && bytes.HasPrefix(start, []byte("--"+boundary)) {
+		return problem(http.StatusUnsupportedMediaType, "the upload is a form; send the file itself, as curl -T does")
+	}
+	for encoding, magic := range map[string]string{"gzip": "\x1f\x8b\x08", "zstd": "\x28\xb5\x2f\xfd"} {
+		if !u.format.Raw && bytes.HasPrefix(start, []byte(magic)) {
+			return problem(http.StatusUnsupportedMediaType, "the upload is compressed; unpack it, or send Content-Encoding: %s", encoding)
+		}
+	}
+	return nil
+}

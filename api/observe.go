@@ -1,0 +1,88 @@
+package api
+
+import (
+	"log/slog"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/labstack/echo/v4"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+)
+
+// metrics have no label that a client can choose, and so no set's name.
+type metrics struct {
+	registry       *prometheus.Registry
+	requests       *prometheus.CounterVec
+	requestSeconds *prometheus.HistogramVec
+	sessions       *prometheus.CounterVec
+	sessionBytes   *prometheus.CounterVec
+}
+
+func newMetrics(s *Server) *metrics {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	add := promauto.With(registry)
+	gauge := func(name, help string, value func() int) {
+		add.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(value()) })
+	}
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return add.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	gauge("setmeet_sets", "Sets being served.", func() int { return len(s.catalog.names()) })
+	gauge("setmeet_sessions_active", "Sessions under way.", func() int { return len(s.sessions) })
+	gauge("setmeet_writes_active", "Writes under way.", func() int { return len(s.writes) })
+	return &metrics{
+		registry:     registry,
+		requests:     counter("setmeet_http_requests_total", "Requests answered.", "route", "code"),
+		sessions:     counter("setmeet_sessions_total", "Sessions ended.", "outcome"),
+		sessionBytes: counter("setmeet_session_bytes_total", "Protocol bytes of the sessions that succeeded.", "direction"),
+		requestSeconds: add.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "setmeet_http_request_duration_seconds", Help: "Time to answer a request, or to run a session.",
+			Buckets: prometheus.ExponentialBuckets(0.001, 4, 10),
+		}, []string{"route"}),
+	}
+}
+
+// factsKey holds what a handler adds to its line in the log.
+const factsKey = "facts"
+
+// observe counts and logs each request. The log has no query and no header, so
+// a token cannot reach it.
+func (s *Server) observe(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		start, r := time.Now(), c.Request()
+		defer func() { // also for an answer that is aborted
+			took, status, route := time.Since(start), c.Response().Status, r.Method+" "+c.Path()
+			if _, ok := s.guard.needs[route]; !ok {
+				route = "other"
+			}
+			s.metrics.requests.WithLabelValues(route, strconv.Itoa(status)).Inc()
+			s.metrics.requestSeconds.WithLabelValues(route).Observe(took.Seconds())
+
+			facts, _ := c.Get(factsKey).([]any)
+			facts = append([]any{"method", r.Method, "path", r.URL.Path, "status", status, "client", r.RemoteAddr, "took", took}, facts...)
+			cause, level := c.Get(causeKey), slog.LevelInfo
+			switch {
+			case status >= http.StatusInternalServerError:
+				level = slog.LevelError
+			case status == http.StatusNotModified:
+				cause = nil
+			case cause != nil:
+				level = slog.LevelWarn
+			case c.Path() == "/healthz" || c.Path() == "/metrics":
+				level = slog.LevelDebug
+			}
+			if cause != nil {
+				facts = append(facts, "error", cause)
+			}
+			s.config.Logger.Log(r.Context(), level, "request", facts...)
+		}()
+		if err := next(c); err != nil {
+			c.Error(err)
+		}
+		return nil
+	}
+}

@@ -1,0 +1,161 @@
+package api
+
+import (
+	"net/http"
+	"reflect"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/labstack/echo/v4"
+
+	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/rest"
+	"github.com/setmeet/setmeet/internal/store"
+)
+
+type replacement struct {
+	rest.Target
+	rest.KeyFlags
+	Public bool `query:"public" doc:"Under --public, let anyone intersect with the set"`
+}
+
+type addition struct {
+	rest.Target
+	rest.KeyFlags
+}
+
+func (r router) addWrites() {
+	lines := func() *huma.RequestBody {
+		return &huma.RequestBody{Content: linesContent, Description: "Lines, whatever the Content-Type. Content-Encoding may be zstd or gzip."}
+	}
+	failures := func(more ...int) []int {
+		return append(more, http.StatusConflict, http.StatusPreconditionFailed, http.StatusRequestEntityTooLarge,
+			http.StatusTooManyRequests, http.StatusInsufficientStorage)
+	}
+	asJSON := func(t reflect.Type) map[string]*huma.MediaType {
+		return map[string]*huma.MediaType{"application/json": {Schema: r.api.OpenAPI().Components.Schemas.Schema(t, true, "")}}
+	}
+	route(r, owner, huma.Operation{
+		OperationID: "put-set", Method: http.MethodPut, Path: "/v1/sets/{name}", Summary: "Create or replace a set",
+		RequestBody: lines(), Errors: failures(),
+		Responses: map[string]*huma.Response{"201": {Description: "Created", Content: asJSON(reflect.TypeFor[description]())}},
+	}, writing(r.Server, r.put))
+	route(r, owner, huma.Operation{
+		OperationID: "add-elements", Method: http.MethodPost, Path: "/v1/sets/{name}/elements", Summary: "Add lines to a set, under its key rules",
+		RequestBody: lines(), Errors: failures(http.StatusNotFound),
+	}, writing(r.Server, r.add))
+	route(r, owner, huma.Operation{
+		OperationID: "patch-set", Method: http.MethodPatch, Path: "/v1/sets/{name}", Summary: "Add and remove keys, under the set's key rules",
+		RequestBody: &huma.RequestBody{Required: true, Content: asJSON(reflect.TypeFor[change]())}, Errors: failures(http.StatusNotFound),
+	}, writing(r.Server, r.patch))
+	route(r, owner, huma.Operation{
+		OperationID: "delete-set", Method: http.MethodDelete, Path: "/v1/sets/{name}", Summary: "Delete a set",
+		Errors: []int{http.StatusNotFound, http.StatusConflict, http.StatusPreconditionFailed},
+	}, writing(r.Server, r.delete))
+}
+
+// writing admits a write.
+func writing[I, O any](s *Server, write func(echo.Context, *I) (*O, error)) func(echo.Context, *I) (*O, error) {
+	return func(c echo.Context, in *I) (*O, error) {
+		if err := s.catalog.checkWritable(c.Param("name")); err != nil {
+			return nil, err
+		}
+		if !s.writes.take() {
+			return nil, busy(c, http.StatusTooManyRequests, "%d writes are under way, which is the limit (--max-sessions)", cap(s.writes))
+		}
+		defer s.writes.release()
+		return write(c, in)
+	}
+}
+
+func busy(c echo.Context, status int, format string, args ...any) error {
+	c.Response().Header().Set("Retry-After", "1")
+	return problem(status, format, args...)
+}
+
+func preconditions(c echo.Context) store.Condition {
+	return func(current *store.Version) error {
+		if current == nil {
+			return checkPreconditions(c, false, "")
+		}
+		return checkPreconditions(c, true, current.Tag)
+	}
+}
+
+func (s *Server) put(c echo.Context, in *replacement) (*described, error) {
+	format, err := linesOf(in.KeyFlags)
+	if err != nil {
+		return nil, err
+	}
+	status, content := http.StatusOK, &upload{server: s, c: c, format: format}
+	info := store.Info{Name: in.Name, KeyRules: format.Descriptor(), Public: in.Public}
+	info, err = s.catalog.store.Put(c.Request().Context(), info, content.feed, func(current *store.Version) error {
+		if status = http.StatusOK; current == nil {
+			status = http.StatusCreated
+		}
+		return preconditions(c)(current)
+	})
+	d := describe(info, false)
+	d.Warnings = content.warnings
+	return answer(status, d), err
+}
+
+func linesOf(flags rest.KeyFlags) (keys.Lines, error) {
+	format := flags.Lines()
+	if err := format.Check(); err != nil {
+		return format, problem(http.StatusUnprocessableEntity, "%v", err)
+	}
+	return format, nil
+}
+
+// rulesOf returns the set's key rules, and a condition that they still hold when
+// keys made under them are written.
+func (s *Server) rulesOf(c echo.Context, asked keys.Rules) (keys.Rules, store.Condition, error) {
+	found, err := s.open(c)
+	if err != nil {
+		return asked, nil, err
+	}
+	found.release()
+	rules, err := keys.Adopt(found.KeyRules, asked)
+	if err != nil {
+		return asked, nil, problem(http.StatusConflict, "%v", err)
+	}
+	return rules, func(current *store.Version) error {
+		if current.KeyRules != found.KeyRules {
+			return problem(http.StatusConflict, "the set has been replaced by one with other key rules; try again")
+		}
+		return preconditions(c)(current)
+	}, nil
+}
+
+func (s *Server) add(c echo.Context, in *addition) (*described, error) {
+	format, err := linesOf(in.KeyFlags)
+	if err != nil {
+		return nil, err
+	}
+	var condition store.Condition
+	if format.Rules, condition, err = s.rulesOf(c, format.Rules); err != nil {
+		return nil, err
+	}
+	content := &upload{server: s, c: c, format: format}
+	info, err := s.catalog.store.Patch(c.Request().Context(), in.Name, content.feed, nil, condition)
+	d := describe(info, false)
+	d.Warnings = content.warnings
+	return answer(http.StatusOK, d), err
+}
+
+func (s *Server) patch(c echo.Context, in *rest.Target) (*described, error) {
+	rules, condition, err := s.rulesOf(c, keys.Rules{})
+	if err != nil {
+		return nil, err
+	}
+	add, remove, err := s.readChange(c.Request(), rules)
+	if err != nil {
+		return nil, err
+	}
+	info, err := s.catalog.store.Patch(c.Request().Context(), in.Name, store.FeedOf(add), remove, condition)
+	return answer(http.StatusOK, describe(info, false)), err
+}
+
+func (s *Server) delete(c echo.Context, in *rest.Target) (*struct{}, error) {
+	return nil, s.catalog.store.Delete(c.Request().Context(), in.Name, preconditions(c))
+}

@@ -1,0 +1,112 @@
+package client_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"log"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"time"
+
+	"github.com/setmeet/setmeet/api"
+	"github.com/setmeet/setmeet/client"
+	"github.com/setmeet/setmeet/intersect"
+)
+
+var serverURL string
+
+func TestMain(m *testing.M) {
+	dir := must(os.MkdirTemp("", "setmeet-"))
+	defer os.RemoveAll(dir)
+	config := api.Config{Listen: "127.0.0.1:0", Data: dir, Token: "secret", Logger: slog.New(slog.DiscardHandler)}
+	server := must(api.New(context.Background(), config))
+	serverURL = server.URL()
+	go func() { log.Fatal(server.Run(context.Background())) }()
+	m.Run()
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func lines(text string) client.Upload { return client.Upload{Lines: strings.NewReader(text)} }
+
+func wantStatus(t *testing.T, err error, status int) {
+	t.Helper()
+	if refused := (*client.Error)(nil); !errors.As(err, &refused) || refused.Status != status {
+		t.Errorf("got %v, want status %d", err, status)
+	}
+}
+
+func TestLifeOfASet(t *testing.T) {
+	ctx, c := t.Context(), must(client.New(serverURL+"/", client.Options{Token: "secret"}))
+	first := must(c.Put(ctx, "life", lines("a\nb\n")))
+	must(c.Add(ctx, "life", lines("c\n")))
+	_, err := c.Patch(ctx, "life", client.Change{Remove: []string{"b"}, Condition: client.Condition{IfMatch: first.ETag}})
+	wantStatus(t, err, 412)
+	current := client.Condition{IfMatch: must(c.Describe(ctx, "life")).ETag}
+	must(c.Patch(ctx, "life", client.Change{Remove: []string{"a"}, Condition: current}))
+
+	for _, cut := range []error{io.ErrUnexpectedEOF, os.ErrClosed} {
+		broken := client.Upload{Lines: io.MultiReader(strings.NewReader(strings.Repeat("part\n", 1e5)), iotest.ErrReader(cut))}
+		if _, err := c.Put(ctx, "life", broken); err == nil {
+			t.Errorf("an upload that ended in %v succeeded", cut)
+		}
+	}
+	if _, err := c.Patch(ctx, "life", client.Change{Add: []string{"\xff"}}); err == nil {
+		t.Error("JSON took a key that is not UTF-8")
+	}
+	elements := must(c.Elements(ctx, "life", false))
+	defer elements.Close()
+	if got := string(must(io.ReadAll(elements))); got != "b\nc\n" {
+		t.Errorf("the set is %q", got)
+	}
+	result := must(c.Intersect(ctx, "life", bytes.FieldsSeq([]byte("a b")), intersect.Options{Method: intersect.Naive}))
+	if result.Common != 1 || !result.Shared([]byte("b")) {
+		t.Errorf("got %+v", result.Result)
+	}
+
+	if err := c.Delete(ctx, "x/../life", client.Condition{}); err == nil {
+		t.Error("a name reached another set")
+	}
+	if err := c.Delete(ctx, "life", client.Condition{}); err != nil {
+		t.Error(err)
+	}
+	_, err = c.Intersect(ctx, "life", nil, intersect.Options{})
+	wantStatus(t, err, 404)
+	_, err = must(client.New(serverURL, client.Options{})).List(ctx)
+	wantStatus(t, err, 401)
+}
+
+func TestARedirectedWriteIsNoSuccess(t *testing.T) {
+	moved := httptest.NewServer(http.RedirectHandler(serverURL+"/v1/sets", http.StatusMovedPermanently))
+	defer moved.Close()
+	_, err := must(client.New(moved.URL, client.Options{Token: "secret", HTTPClient: &http.Client{}})).Put(t.Context(), "a", lines("x"))
+	wantStatus(t, err, 301)
+}
+
+func TestSilenceEndsACallAndSlownessDoesNot(t *testing.T) {
+	deaf := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer deaf.Close()
+	_, err := must(client.New("http://"+deaf.Addr().String(), client.Options{Timeout: 100 * time.Millisecond})).List(t.Context())
+	if err == nil || !strings.Contains(err.Error(), "no sign of life") {
+		t.Errorf("got %v", err)
+	}
+
+	slow, feed := io.Pipe()
+	time.AfterFunc(3*time.Second, func() { feed.Close() })
+	if _, err := must(client.New(serverURL, client.Options{Token: "secret", Timeout: 2 * time.Second})).Put(t.Context(), "slow", client.Upload{Lines: slow}); err != nil {
+		t.Error(err)
+	}
+}

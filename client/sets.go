@@ -1,0 +1,196 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/rest"
+	"github.com/setmeet/setmeet/internal/transport"
+)
+
+// A Set describes one version of a set on the server.
+type Set struct {
+	Name     string    `json:"name"`
+	Count    int       `json:"count"` // of distinct keys
+	KeyRules string    `json:"key_rules"`
+	Public   bool      `json:"public"`
+	ReadOnly bool      `json:"read_only"`
+	ETag     string    `json:"etag"`
+	Modified time.Time `json:"modified"`
+
+	// Error says, in a list, why the set cannot be read.
+	Error string `json:"error,omitempty"`
+	// Warnings are signs that an upload was not the text that it was read as.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Format says how lines become keys. Its fields are the command's key flags.
+type Format struct{ Raw, Zero, IgnoreCase, Trim bool }
+
+func (f Format) lines() keys.Lines {
+	return keys.Lines{Rules: keys.Rules{Raw: f.Raw, Fold: f.IgnoreCase, Trim: f.Trim}, Zero: f.Zero}
+}
+
+// A Condition makes a write fail with status 412 unless the set is as expected.
+// The zero value always holds.
+type Condition struct {
+	IfMatch     string // an ETag, or "*" for any version
+	IfNoneMatch string // "*" for a set that must be new
+}
+
+func (c Condition) header() http.Header {
+	header := http.Header{}
+	if c.IfMatch != "" {
+		header.Set("If-Match", c.IfMatch)
+	}
+	if c.IfNoneMatch != "" {
+		header.Set("If-None-Match", c.IfNoneMatch)
+	}
+	return header
+}
+
+// An Upload is lines for a set.
+type Upload struct {
+	// Lines must not pause for longer than the server's --timeout. If it fails,
+	// the set stays as it was.
+	Lines io.Reader
+	Format
+	Condition
+	// Public lets anyone intersect with the set, on a server run with --public.
+	// Only Put takes it.
+	Public bool
+}
+
+// List returns the sets that the client may intersect with, by name.
+func (c *Client) List(ctx context.Context) ([]Set, error) {
+	var list struct{ Sets []Set }
+	err := c.call(ctx, http.MethodGet, c.server.JoinPath("v1", "sets"), http.Header{}, nil, &list)
+	return list.Sets, err
+}
+
+// Describe returns a set's current version.
+func (c *Client) Describe(ctx context.Context, name string) (set Set, err error) {
+	to, err := c.setURL(name)
+	if err == nil {
+		err = c.call(ctx, http.MethodGet, to, http.Header{}, nil, &set)
+	}
+	return set, err
+}
+
+// Put creates or replaces a set. When it returns, the set is on the server's disk.
+func (c *Client) Put(ctx context.Context, name string, upload Upload) (Set, error) {
+	to, err := c.setURL(name)
+	if err != nil {
+		return Set{}, err
+	}
+	return c.send(ctx, http.MethodPut, to, upload)
+}
+
+// Add adds lines to a set, under the set's key rules. A rule in the upload's
+// Format that the set lacks is an error.
+func (c *Client) Add(ctx context.Context, name string, upload Upload) (Set, error) {
+	to, err := c.setURL(name)
+	if err != nil {
+		return Set{}, err
+	}
+	return c.send(ctx, http.MethodPost, to.JoinPath("elements"), upload)
+}
+
+func (c *Client) send(ctx context.Context, method string, to *url.URL, upload Upload) (set Set, err error) {
+	query := rest.Query(upload.lines())
+	if upload.Public {
+		query.Set("public", "true")
+	}
+	to.RawQuery = query.Encode()
+	header := upload.header()
+	header.Set("Content-Type", "text/plain")
+	header.Set("Content-Encoding", "zstd")
+	header.Set("Expect", "100-continue") // so that a refusal costs no upload
+
+	body, feed := io.Pipe()
+	defer body.Close()
+	go func() { _ = feed.CloseWithError(compress(feed, upload.Lines)) }()
+	err = c.call(ctx, method, to, header, body, &set)
+	return set, err
+}
+
+func compress(to io.Writer, lines io.Reader) error {
+	if lines == nil {
+		return errors.New("the upload has no Lines")
+	}
+	encoder, err := zstd.NewWriter(to, zstd.WithEncoderLevel(zstd.SpeedFastest))
+	if err != nil {
+		return err
+	}
+	// Not the encoder's ReadFrom, and no Close after a failure: either could make
+	// a part look whole.
+	if _, err := io.Copy(struct{ io.Writer }{encoder}, lines); err != nil {
+		return fmt.Errorf("cannot read the upload: %w", err)
+	}
+	return encoder.Close()
+}
+
+// A Change is keys to add and to remove, as text that the set's key rules apply to.
+type Change struct {
+	Add, Remove []string
+	Condition
+}
+
+// Patch applies a change, all of it or none.
+func (c *Client) Patch(ctx context.Context, name string, change Change) (set Set, err error) {
+	to, err := c.setURL(name)
+	if err != nil {
+		return set, err
+	}
+	for _, key := range slices.Concat(change.Add, change.Remove) {
+		if !utf8.ValidString(key) {
+			return set, fmt.Errorf("the key %.100q is not UTF-8, so JSON cannot carry it", key)
+		}
+	}
+	body, _ := json.Marshal(map[string][]string{"add": change.Add, "remove": change.Remove}) // strings cannot fail
+	header := change.header()
+	header.Set("Content-Type", "application/json")
+	err = c.call(ctx, http.MethodPatch, to, header, bytes.NewReader(body), &set)
+	return set, err
+}
+
+// Delete removes a set.
+func (c *Client) Delete(ctx context.Context, name string, condition Condition) error {
+	to, err := c.setURL(name)
+	if err != nil {
+		return err
+	}
+	return c.call(ctx, http.MethodDelete, to, condition.header(), nil, nil)
+}
+
+// Elements downloads a set's keys, each ended by a line feed or, with zero, by
+// NUL. They are the whole set only if reading them ends without an error.
+func (c *Client) Elements(ctx context.Context, name string, zero bool) (io.ReadCloser, error) {
+	to, err := c.setURL(name)
+	if err != nil {
+		return nil, err
+	}
+	to = to.JoinPath("elements")
+	to.RawQuery = rest.Query(keys.Lines{Zero: zero}).Encode()
+	response, err := c.do(ctx, http.MethodGet, to, http.Header{}, nil)
+	if err != nil {
+		return nil, err
+	}
+	if response.Header.Get("Content-Type") != "text/plain; charset=utf-8" || response.Header.Get("ETag") == "" {
+		defer response.Body.Close()
+		return nil, (*Error)(transport.ResponseError(response))
+	}
+	return response.Body, nil
+}

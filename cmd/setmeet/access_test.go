@@ -1,0 +1,144 @@
+package main
+
+import (
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/pem"
+	"net/http/httptest"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/setmeet/setmeet/intersect"
+)
+
+// stocked returns a data directory with a private set and a public one.
+func stocked(t *testing.T) string {
+	dir := t.TempDir()
+	s := startServer(t, "--data", dir)
+	s.call("PUT /v1/sets/private", "secret").want(t, 201, "")
+	s.call("PUT /v1/sets/open?public=true", "secret").want(t, 201, `"public":true`)
+	s.kill()
+	return dir
+}
+
+func TestWhoMayDoWhat(t *testing.T) {
+	t.Parallel()
+	const full, read = "full-TOKEN/+=", "read-TOKEN"
+	dir, file := stocked(t), "file="+writeFile(t, "secret\n")
+	// What a caller gets from a route for anyone, the public, readers and the owner.
+	type answers [4]int
+	everything, refused := answers{}, answers{0, 401, 401, 401}
+	for flags, callers := range map[string]map[string]answers{
+		"":                     {"": everything, "stray": everything},
+		"--token=" + full:      {"": refused, "wrong": refused, full: everything},
+		"--public":             {"": {0, 0, 401, 403}},
+		"--read-token=" + read: {"": {0, 401, 401, 403}, read: {0, 0, 0, 403}},
+		"--public --token=" + full + " --read-token=" + read: {
+			"": {0, 0, 401, 401}, "wrong": refused, read: {0, 0, 0, 403}, full: everything,
+		},
+	} {
+		s := startServer(t, append(strings.Fields(flags), "--data", dir, file)...)
+		for token, refusals := range callers {
+			for level, routes := range []map[string]int{
+				{"GET /healthz": 200, "GET /openapi.json": 200, "GET /": 200},
+				{"GET /v1/sets": 200, "GET /v1/sets/open": 200, "GET /v1/sets/open/intersect": 101, "GET /v1/sets/file/intersect": 101},
+				{"GET /metrics": 200, "GET /v1/sets/private": 200, "GET /v1/sets/private/intersect": 101, "GET /v1/sets/absent": 404},
+				{
+					"GET /v1/sets/open/elements": 200, "HEAD /v1/sets/open/elements": 200, "GET /v1/sets/file/elements": 200,
+					"PUT /v1/sets/file": 409, "PATCH /v1/sets/open": 400, "POST /v1/sets/open/elements": 200, "DELETE /v1/sets/absent": 404,
+				},
+			} {
+				for request, status := range routes {
+					ways := [][]string{{"Authorization: Bearer " + token}}
+					if status == 101 {
+						offer := "Sec-WebSocket-Protocol: setmeet.v1, setmeet.token." + base64.RawURLEncoding.EncodeToString([]byte(token))
+						ways = [][]string{slices.Concat(handshake, ways[0]), slices.Concat(handshake, []string{offer})}
+					}
+					if refusals[level] != 0 {
+						status = refusals[level]
+					}
+					for _, headers := range ways {
+						if got := s.call(request, "", headers...).want(t, status, ""); strings.Contains(got.header.Get("Sec-WebSocket-Protocol"), "token") {
+							t.Errorf("%s echoed the token", flags)
+						}
+					}
+				}
+			}
+			if refusals[1] != 0 {
+				continue
+			}
+			if list := s.call("GET /v1/sets", "", "Authorization: Bearer "+token).body; strings.Contains(list, `"private"`) != (refusals[2] == 0) {
+				t.Errorf("%s, as %q: the list is %s", flags, token, list)
+			}
+			for _, name := range []string{"open", "file"} {
+				for _, options := range []intersect.Options{
+					{OnlyTheirs: func([]byte) error { return nil }},
+					{Method: intersect.Naive, Elements: func(func([]byte, error) bool) {}},
+				} {
+					if _, err := s.open(t, name, token).finish("", options); (err == nil) != (refusals[3] == 0) {
+						t.Errorf("%s, as %q: asking for the elements of %s gave %v", flags, token, name, err)
+					}
+				}
+			}
+		}
+		s.call("GET /v1/sets?token="+full, "")
+		if s.kill(); strings.Contains(s.ended(), "-TOKEN") || strings.Contains(s.ended(), "setmeet.token") || !strings.Contains(s.ended(), "path=/v1/sets/open status=") {
+			t.Errorf("%s: the log is\n%s", flags, s.ended())
+		}
+	}
+}
+
+func TestOtherSitesCannotDriveIt(t *testing.T) {
+	t.Parallel()
+	s := startServer(t, "--data", stocked(t), "--allow-origin", "https://App.example:443/")
+	for _, c := range []struct {
+		headers []string
+		refusal string
+	}{
+		{[]string{"Origin: " + s.url}, ""},
+		{[]string{"Host: localhost:1", "Origin: http://localhost:1"}, ""},
+		{[]string{"Origin: https://app.example"}, ""},
+		{[]string{"Origin: http://app.example"}, "--allow-origin"},
+		{[]string{"Origin: http://127.0.0.1:1"}, "--allow-origin"},
+		{[]string{"Origin: null"}, "--allow-origin"},
+		{[]string{"Host: rebound.example", "Origin: http://rebound.example"}, "--allow-host"},
+		{[]string{"Host: localhost.example"}, "--allow-host"},
+	} {
+		for request, status := range map[string]int{"GET /v1/sets/open/elements": 200, "POST /v1/sets/open/elements": 200, "GET /v1/sets/open/intersect": 101} {
+			if c.refusal != "" {
+				status = 403
+			}
+			s.call(request, "", slices.Concat(c.headers, handshake)...).want(t, status, c.refusal)
+		}
+	}
+	preflight := s.call("OPTIONS /v1/sets/open", "", "Origin: https://app.example", "Access-Control-Request-Method: PUT").want(t, 204, "")
+	if preflight.header.Get("Access-Control-Allow-Origin") != "https://app.example" || !strings.Contains(preflight.header.Get("Access-Control-Allow-Headers"), "Authorization") {
+		t.Errorf("the preflight has %v", preflight.header)
+	}
+
+	proxied := startServer(t, "--public", "--allow-host", "sets.example")
+	proxied.call("GET /v1/sets", "", "Host: Sets.example:8443").want(t, 200, "")
+	proxied.call("GET /v1/sets", "", "Host: other.example").want(t, 403, "--allow-host")
+}
+
+func TestTLS(t *testing.T) {
+	t.Parallel()
+	donor := httptest.NewTLSServer(nil) // for its certificate, which is for 127.0.0.1
+	donor.Close()
+	pair := donor.TLS.Certificates[0]
+	cert := writeFile(t, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate[0]})))
+	key := writeFile(t, string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(pair.PrivateKey))})))
+	s := startServer(t, "--tls-cert", cert, "--tls-key", key)
+	cmd := exec.Command("sh", "-ec", `
+		setmeet sets ls $URL 2>&1 | grep -o SSL_CERT_FILE
+		export SSL_CERT_FILE=$SETMEET_TLS_CERT
+		seq 5 | setmeet sets put $URL/v1/sets/a -
+		seq 5 9 | setmeet intersect - $URL/v1/sets/a
+		SETMEET_LISTEN=${URL#https://} setmeet health`)
+	cmd.Env = append(cmd.Environ(), "URL="+s.url, "SETMEET_TLS_CERT="+cert)
+	if out, err := cmd.CombinedOutput(); err != nil || string(out) != "SSL_CERT_FILE\nsetmeet: a has 5 keys\n5\n" {
+		t.Errorf("got %q, %v", out, err)
+	}
+}

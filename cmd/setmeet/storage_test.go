@@ -1,0 +1,168 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/setmeet/setmeet/intersect"
+)
+
+func storedFiles(dir, pattern string) []string {
+	return must(filepath.Glob(filepath.Join(dir, "sets", pattern)))
+}
+
+// upload begins a PUT of the set a, and returns once the server is writing it to the disk.
+func (s *server) upload(t *testing.T, start string) (*io.PipeWriter, <-chan reply) {
+	t.Helper()
+	body, feed := io.Pipe()
+	t.Cleanup(func() { feed.Close() })
+	answered := make(chan reply, 1)
+	before := s.metric("setmeet_writes_active")
+	go func() { answered <- s.send("PUT /v1/sets/a", body) }()
+	must(io.WriteString(feed, start))
+	eventually(t, "the upload begin", func() bool { return s.metric("setmeet_writes_active") > before })
+	return feed, answered
+}
+
+// Version i of the set is the numbers from i to i+size, reached by PUT or by PATCH.
+func TestKilledAtAnyMoment(t *testing.T) {
+	t.Parallel()
+	const size = 20_000
+	dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 1))
+	s, acknowledged := startServer(t, "--data", dir), 0
+	s.call("PUT /v1/sets/a", numbers(0, size)).want(t, 201, "")
+	for range 15 {
+		time.AfterFunc(time.Duration(random.IntN(80_000))*time.Microsecond, s.kill)
+		for i := acknowledged + 1; ; i++ {
+			request, body := "PUT /v1/sets/a", numbers(i, i+size)
+			if i%3 != 0 {
+				request, body = "PATCH /v1/sets/a", fmt.Sprintf(`{"remove": ["%d"], "add": ["%d"]}`, i-1, i+size-1)
+			}
+			if s.call(request, body).status != 200 {
+				break
+			}
+			acknowledged = i
+		}
+		s.ended()
+		s = startServer(t, "--data", dir)
+		if s.call("GET /v1/sets/a/elements", "").body == numbers(acknowledged+1, acknowledged+1+size) {
+			acknowledged++ // only the answer was lost
+		}
+		want := numbers(acknowledged, acknowledged+size)
+		s.wantElements(t, "a", want)
+		if result, err := s.open(t, "a", "").finish(want, intersect.Options{}); err != nil || result.Common != size || len(storedFiles(dir, "*")) != 3 {
+			t.Fatalf("version %d: %+v, %v, in %v", acknowledged, result, err, storedFiles(dir, "*"))
+		}
+	}
+	if acknowledged == 0 {
+		t.Error("no write got through")
+	}
+}
+
+func TestAnUnfinishedUploadChangesNothing(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	s := startServer(t, "--data", dir)
+	etag := s.call("PUT /v1/sets/a", "old\n").want(t, 201, "").header.Get("ETag")
+	for _, interrupt := range []func(*io.PipeWriter){
+		func(feed *io.PipeWriter) { feed.CloseWithError(io.ErrUnexpectedEOF) },
+		func(*io.PipeWriter) { s.kill(); s = startServer(t, "--data", dir) },
+	} {
+		feed, _ := s.upload(t, numbers(0, 500_000))
+		eventually(t, "a part on the disk", func() bool { return len(storedFiles(dir, "*")) > 3 })
+		interrupt(feed)
+		eventually(t, "the part go", func() bool { return len(storedFiles(dir, "*")) == 3 && s.metric("setmeet_writes_active") == 0 })
+		s.call("GET /v1/sets/a/elements", "", "If-Match: "+etag).want(t, 200, `\Aold\n\z`)
+	}
+}
+
+func TestAFullDiskChangesNothing(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	// No file may pass 100 kB: 20,000 keys or their ids, 10,000 keys' ids alone.
+	s := startCommand(t, exec.Command("sh", "-c", `ulimit -f 200; exec setmeet serve --listen 127.0.0.1:0 --data "$0"`, dir))
+	s.call("PUT /v1/sets/a", "old\n").want(t, 201, "")
+	for _, n := range []int{10_000, 30_000} {
+		s.call("PUT /v1/sets/a", numbers(0, n)).want(t, 507, "no room")
+		s.call("POST /v1/sets/a/elements", numbers(0, n)).want(t, 507, "no room")
+	}
+	s.call("PATCH /v1/sets/a", `{"add": ["new"]}`).want(t, 200, "")
+	if s.wantElements(t, "a", "old\nnew\n"); len(storedFiles(dir, "*")) != 3 {
+		t.Errorf("left %v", storedFiles(dir, "*"))
+	}
+}
+
+func TestAnUnreadableSetSaysSo(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		file, route, want string
+		offset            int64
+		running           bool
+	}{
+		{"61.set", "", "is damaged", 30, false},
+		{"61.set", "", "format 42, newer than", 12, false},
+		{"61.*.ids", "/intersect", "format 42, newer than", 12, false},
+		{"61.*.ids", "/intersect", "fails its checksum", 300_000, true},
+		{"61.*.keys", "/elements", "fails its checksum", 300_000, true},
+	} {
+		dir := t.TempDir()
+		s := startServer(t, "--data", dir)
+		s.call("PUT /v1/sets/a", numbers(0, 60_000)).want(t, 201, "")
+		s.call("PUT /v1/sets/b", "spared\n").want(t, 201, "")
+		s.call("GET /v1/sets/a", "").want(t, 200, "")
+		path := storedFiles(dir, c.file)[0]
+		file := must(os.OpenFile(path, os.O_WRONLY, 0))
+		must(file.WriteAt([]byte{42}, c.offset))
+		file.Close()
+		must(0, os.Chtimes(path, time.Time{}, time.Now().Add(time.Second))) // the clock may not have ticked
+		if !c.running {
+			s.kill()
+			s = startServer(t, "--data", dir)
+		}
+		for _, got := range []reply{s.call("GET /v1/sets/a"+c.route, "", handshake...), s.call("PATCH /v1/sets/a", `{"remove": ["1"]}`)} {
+			if got.want(t, 500, `the set \\"a\\" cannot be read.*`+c.want); strings.Contains(got.body, dir) {
+				t.Errorf("the error shows a path: %s", got.body)
+			}
+		}
+		s.call("GET /v1/sets", "").want(t, 200, `"name":"a".*"name":"b"`)
+		s.wantElements(t, "b", "spared\n")
+		s.call("PUT /v1/sets/a", "mended\n").want(t, 200, "")
+		s.wantElements(t, "a", "mended\n")
+	}
+}
+
+func TestShutdownFinishesTheWorkUnderWay(t *testing.T) {
+	t.Parallel()
+	dir := stocked(t)
+	s := startServer(t, "--data", dir, "--grace", "1m")
+	held := s.open(t, "open", "")
+	feed, answered := s.upload(t, "one\n")
+	must(0, s.cmd.Process.Signal(syscall.SIGTERM))
+	eventually(t, "the listener close", func() bool { return s.call("GET /healthz", "").status == 0 })
+	feed.Close()
+	(<-answered).want(t, 201, `"count":1`)
+	if result, err := held.finish("secret other", intersect.Options{}); err != nil || result.Common != 1 {
+		t.Errorf("got %+v, %v", result, err)
+	}
+	if log := s.ended(); !s.cmd.ProcessState.Success() {
+		t.Errorf("%v: %s", s.cmd.ProcessState, log)
+	}
+
+	s = startServer(t, "--data", dir, "--grace", "50ms")
+	held = s.open(t, "a", "")
+	s.upload(t, "two\n")
+	must(0, s.cmd.Process.Signal(syscall.SIGTERM))
+	s.ended()
+	if _, err := held.finish("one", intersect.Options{}); err == nil || !strings.Contains(err.Error(), "shutting down") || !s.cmd.ProcessState.Success() {
+		t.Errorf("after the grace: %v, and %v", err, s.cmd.ProcessState)
+	}
+	startServer(t, "--data", dir).wantElements(t, "a", "one\n")
+}

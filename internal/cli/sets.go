@@ -1,0 +1,198 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"github.com/setmeet/setmeet/client"
+	"github.com/setmeet/setmeet/internal/input"
+	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/transport"
+	"github.com/setmeet/setmeet/internal/wire"
+)
+
+const setsExamples = `  setmeet sets put -i http://127.0.0.1:8080/v1/sets/known addresses.txt
+  setmeet intersect -v new.txt http://127.0.0.1:8080/v1/sets/known | setmeet sets add http://127.0.0.1:8080/v1/sets/known -
+  setmeet sets ls http://127.0.0.1:8080`
+
+// A setCall is one run of a `setmeet sets` command.
+type setCall struct {
+	options client.Options
+	format  keys.Lines
+	public  bool
+
+	client *client.Client
+	name   string // empty for the server as a whole
+	source *input.Source
+}
+
+func setsCommand() *cobra.Command {
+	s := &setCall{options: client.Options{Timeout: transport.DefaultLimits.Silence}}
+	sets := &cobra.Command{
+		Use: "sets", Short: "Store, fetch and list sets on a server", Example: setsExamples,
+		Long: "Store, fetch and list sets on a server. URL is http(s)://HOST/v1/sets/NAME, and FILE may be -.",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return usageError(cmd, errors.New("want put, add, get, rm or ls"))
+		},
+	}
+	add := func(use, short string, run func(context.Context) error) *cobra.Command {
+		cmd := &cobra.Command{Use: use, Short: short, Args: operands(len(strings.Fields(use)) - 1)}
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			label, err := s.parse(cmd, args)
+			if err != nil {
+				return err
+			}
+			if err := run(cmd.Context()); err != nil {
+				return fmt.Errorf("%s: %w", label, err)
+			}
+			return nil
+		}
+		cmd.Flags().SortFlags = false
+		sets.AddCommand(cmd)
+		return cmd
+	}
+	put := add("put URL FILE", "Create or replace a set from a file's lines", s.put)
+	keyFlags(put.Flags(), &s.format)
+	put.Flags().BoolVar(&s.public, "public", false, "let anyone intersect with it, on a server run with --public")
+	keyFlags(add("add URL FILE", "Add a file's lines to a set, under the set's key rules", s.add).Flags(), &s.format)
+	keyFlags(add("get URL", "Print a set's keys", s.get).Flags(), &s.format)
+	add("rm URL", "Delete a set", func(ctx context.Context) error { return s.client.Delete(ctx, s.name, client.Condition{}) })
+	add("ls SERVER", "List a server's sets, or describe the one that a URL names", s.list)
+	tokenFlag(sets.PersistentFlags(), &s.options.Token)
+	timeoutFlag(sets.PersistentFlags(), &s.options.Timeout)
+	return sets
+}
+
+// parse returns the URL as messages may show it.
+func (s *setCall) parse(cmd *cobra.Command, args []string) (label string, err error) {
+	if err := errors.Join(fromEnvironment(cmd.Flags(), "token"), s.format.Check()); err != nil {
+		return "", err
+	}
+	u, err := parseSetURL(args[0])
+	if err != nil && cmd.Name() == "ls" {
+		u, err = parseServerURL(args[0])
+	}
+	if err != nil {
+		return "", err
+	}
+	label = u.Redacted()
+	if last := strings.LastIndex(u.Path, "/v1/sets/"); last >= 0 {
+		u.Path, s.name = u.Path[:last], u.Path[last+len("/v1/sets/"):]
+	}
+	if len(args) > 1 {
+		if s.source, err = findLocal(args[1]); err != nil {
+			return "", err
+		}
+	}
+	s.options.Timeout = cmp.Or(s.options.Timeout, -1)
+	s.client, err = client.New(u.String(), s.options)
+	return label, err
+}
+
+func parseServerURL(text string) (*url.URL, error) {
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
+		return nil, errors.New("a server's URL looks like http://HOST:PORT")
+	}
+	u.Path = strings.TrimSuffix(strings.TrimSuffix(u.Path, "/"), "/v1/sets")
+	return u, nil
+}
+
+func (s *setCall) put(ctx context.Context) error { return s.upload(ctx, s.client.Put) }
+
+func (s *setCall) add(ctx context.Context) error {
+	if err := s.adopt(ctx); err != nil {
+		return err
+	}
+	return s.upload(ctx, s.client.Add)
+}
+
+func (s *setCall) adopt(ctx context.Context) error {
+	set, err := s.client.Describe(ctx, s.name)
+	if err == nil {
+		s.format.Rules, err = adopt(set.KeyRules, s.format.Rules)
+	}
+	return err
+}
+
+func (s *setCall) upload(ctx context.Context, send func(context.Context, string, client.Upload) (client.Set, error)) error {
+	defer s.source.Close()
+	lines, err := s.source.Whole()
+	if err != nil {
+		return err
+	}
+	format := client.Format{Raw: s.format.Raw, Zero: s.format.Zero, IgnoreCase: s.format.Fold, Trim: s.format.Trim}
+	set, err := send(ctx, s.name, client.Upload{Lines: lines, Format: format, Public: s.public})
+	if err != nil {
+		return err
+	}
+	for _, warning := range set.Warnings {
+		warn([]string{s.source.Name + ": " + wire.Printable(warning)})
+	}
+	notify("%s has %s %s", s.name, humanize.Comma(int64(set.Count)), english.PluralWord(set.Count, "key", ""))
+	return nil
+}
+
+// get prints nothing until it has every key, and so is never a slow reader either.
+func (s *setCall) get(ctx context.Context) error {
+	if s.format.Rules != (keys.Rules{}) {
+		if err := s.adopt(ctx); err != nil {
+			return err
+		}
+	}
+	elements, err := s.client.Elements(ctx, s.name, s.format.Zero)
+	if err != nil {
+		return err
+	}
+	defer elements.Close()
+	spool, err := input.NewSpool()
+	if err != nil {
+		return err
+	}
+	defer spool.Close()
+	size, err := io.Copy(struct{ io.Writer }{spool}, elements) // its Write explains a full disk
+	if err == nil {
+		_, err = io.Copy(stdout{}, io.NewSectionReader(spool, 0, size))
+	}
+	return err
+}
+
+func (s *setCall) list(ctx context.Context) (err error) {
+	sets := make([]client.Set, 1)
+	if s.name != "" {
+		sets[0], err = s.client.Describe(ctx, s.name)
+	} else {
+		sets, err = s.client.List(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	table := tabwriter.NewWriter(stdout{}, 0, 0, 2, ' ', 0)
+	for _, set := range sets {
+		cells := []string{set.Name, fmt.Sprint(set.Count), set.KeyRules, set.Modified.Format(time.RFC3339), "private"}
+		switch {
+		case set.Error != "":
+			cells = []string{set.Name, "-", "-", "-", set.Error}
+		case set.ReadOnly:
+			cells[4] = "read-only"
+		case set.Public:
+			cells[4] = "public"
+		}
+		for i := range cells {
+			cells[i] = wire.Printable(cells[i])
+		}
+		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t")) // it writes only in Flush
+	}
+	return table.Flush()
+}

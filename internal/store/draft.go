@@ -1,0 +1,127 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/setmeet/setmeet/intersect"
+)
+
+// A draft is one write to a set. Its files vanish with it unless it commits.
+type draft struct {
+	store *Store
+	name  string
+	files []*os.File
+
+	turn    chan struct{} // from lock on
+	current *Version      // nil if there is no such set
+}
+
+func (s *Store) begin(name string) (*draft, error) {
+	return &draft{store: s, name: name}, CheckName(name)
+}
+
+func (d *draft) create(kind string) (*sealWriter, error) {
+	name := stem(d.name) + "." + rand.Text() + "." + kind
+	w, err := createSealed(d.store.path(name))
+	if err == nil {
+		d.files = append(d.files, w.file)
+		d.store.hold([]string{name})
+	}
+	return w, err
+}
+
+func (d *draft) write(kind string, contents []byte) (seal, error) {
+	w, err := d.create(kind)
+	if err != nil {
+		return seal{}, err
+	}
+	if _, err := w.Write(contents); err != nil {
+		return seal{}, err
+	}
+	return w.close()
+}
+
+// lock waits for the set's other writers, and then checks the condition.
+func (d *draft) lock(ctx context.Context, condition Condition) error {
+	s := d.store
+	for d.turn == nil {
+		s.mu.Lock()
+		busy := s.writing[d.name]
+		if busy == nil {
+			d.turn = make(chan struct{})
+			s.writing[d.name] = d.turn
+		}
+		s.mu.Unlock()
+		if busy != nil {
+			select {
+			case <-busy:
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			}
+		}
+	}
+	d.current, _ = s.Get(d.name) // the condition decides whether it must exist
+	return condition(d.current)
+}
+
+// prepared completes a record with its set's file.
+func (d *draft) prepared(info Info, set *intersect.Set, segments []segment) (r record, err error) {
+	info.Name, info.Count = d.name, set.Len()
+	r = record{Info: info, Segments: segments}
+	r.IDs, err = d.write("ids", set.Bytes())
+	return r, err
+}
+
+// commit swaps the record. It needs the lock.
+func (d *draft) commit(r record) (Info, error) {
+	s := d.store
+	r.Tag, r.Modified = rand.Text(), time.Now().UTC().Truncate(time.Second)
+	text, err := json.Marshal(r)
+	if err != nil {
+		return Info{}, err
+	}
+	written, err := d.write("new", text)
+	if err != nil {
+		return Info{}, err
+	}
+	// The new files' names must reach the disk before the record that lists them.
+	if err := syncDir(s.dir); err != nil {
+		return Info{}, err
+	}
+	if err := os.Rename(s.path(written.File), s.path(recordFile(d.name))); err != nil {
+		return Info{}, err
+	}
+	err = syncDir(s.dir)
+	s.install(r)
+	return r.Info, d.retire(err)
+}
+
+// retire lets go of the version that was current. If the disk has not confirmed
+// the change, a crash may bring that version back, so its files must stay.
+func (d *draft) retire(unconfirmed error) error {
+	if d.current != nil && unconfirmed == nil {
+		d.current.Release()
+	}
+	return unconfirmed
+}
+
+func (d *draft) end() {
+	if d.turn != nil {
+		d.store.mu.Lock()
+		delete(d.store.writing, d.name)
+		d.store.mu.Unlock()
+		close(d.turn)
+	}
+	if d.current != nil {
+		d.current.Release()
+	}
+	for _, file := range d.files {
+		_ = file.Close() // it is either closed already or of no use
+		d.store.drop([]string{filepath.Base(file.Name())})
+	}
+}

@@ -1,0 +1,91 @@
+package store
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"io"
+	"regexp"
+	"time"
+
+	"github.com/setmeet/setmeet/internal/keys"
+)
+
+// A record is the one file that says what a set is. Swapping it changes the set.
+type record struct {
+	Info
+	IDs      seal      `json:"ids"`
+	Segments []segment `json:"segments"`
+}
+
+// Info describes one version of a set.
+type Info struct {
+	Name     string    `json:"name"`
+	Tag      string    `json:"tag"` // never the same for two versions
+	Count    int       `json:"count"`
+	KeyRules string    `json:"key_rules"`
+	Public   bool      `json:"public"`
+	Modified time.Time `json:"modified"`
+}
+
+func (r *record) files() (names []string) {
+	if r.IDs.File != "" {
+		names = append(names, r.IDs.File)
+	}
+	for _, s := range r.Segments {
+		names = append(names, s.File)
+	}
+	return names
+}
+
+var nameSyntax = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
+
+// CheckName reports a text that cannot name a set.
+func CheckName(name string) error {
+	if nameSyntax.MatchString(name) {
+		return nil
+	}
+	return fmt.Errorf("%.120q cannot name a set: use up to 100 letters, digits, '.', '_' and '-', starting with a letter or digit", name)
+}
+
+// A set's files begin with its name in hex. So a name is never a path, names
+// that differ in case stay apart, and a damaged set can still be named.
+var fileSyntax = regexp.MustCompile(`^((?:[0-9a-f]{2})+)\.(?:set|[A-Z2-7]{26,}\.(?:ids|keys|new))$`)
+
+func stem(name string) string { return hex.EncodeToString([]byte(name)) }
+
+func recordFile(name string) string { return stem(name) + ".set" }
+
+// ownerOf returns the set that a file belongs to, if it is one of ours.
+func ownerOf(file string) (name string, ok bool) {
+	parts := fileSyntax.FindStringSubmatch(file)
+	if parts == nil {
+		return "", false
+	}
+	decoded, _ := hex.DecodeString(parts[1]) // the syntax is hex
+	return string(decoded), CheckName(string(decoded)) == nil
+}
+
+func readRecord(path, name string) (r record, err error) {
+	file, err := openSealed(path, nil)
+	if err != nil {
+		return record{}, err
+	}
+	defer file.close()
+	text, err := io.ReadAll(file)
+	if err != nil {
+		return record{}, err
+	}
+	if json.Unmarshal(text, &r) != nil || r.Name != name {
+		return record{}, damaged(path, "it is not this set's record")
+	}
+	for _, file := range r.files() {
+		if owner, _ := ownerOf(file); owner != name {
+			return record{}, damaged(path, "it lists the file %q", file)
+		}
+	}
+	if _, err := keys.Parse(r.KeyRules); err != nil {
+		return record{}, &UnreadableError{recordFile(name), "is from a newer server: " + err.Error()}
+	}
+	return r, nil
+}

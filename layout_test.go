@@ -19,13 +19,14 @@ var rows = [][]string{
 	{"cmd/setmeet"},
 	{"internal/cli"},
 	{"api"},
-	{"client", "internal/store"},
+	{"internal/bench/kurtzmanber"},
+	{"client", "internal/store", "internal/report", "internal/bench/sample"},
 	{"internal/transport", "internal/input", "internal/rest", "internal/workload"},
 	// Pure from here down.
 	{"intersect", "internal/keys"},
-	{"internal/plan"},
+	{"internal/plan", "internal/paper"},
 	{"internal/codes/sketch"},
-	{"internal/codes/table", "internal/codes/ribbon", "internal/codes/gauge"},
+	{"internal/codes/table", "internal/codes/ribbon", "internal/codes/gauge", "internal/codes/bittable"},
 	{"internal/wire", "internal/ids", "internal/batch"},
 	{"internal/parallel"},
 }

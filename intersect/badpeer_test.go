@@ -92,8 +92,8 @@ func TestBadPeers(t *testing.T) {
 		{"a later client", server, nil, say(2, "anything"), "version 1 cannot talk to version 2"},
 		{"an empty message", client, nil, say(), "stops short"},
 		{"other key rules", server, nil, say(version, anyNonce, 3, "raw", n, 0, 0, 0, 0, 0, 0, n, 0), "key rules differ"},
-		{"an unknown method", server, nil, opening(n, 2), "a method of 2"},
-		{"an unknown step", server, nil, opening(n, Auto, n, 0, 11), "a step of 11"},
+		{"an unknown method", server, nil, opening(n, 3), "a method of 3"},
+		{"an unknown step", server, nil, opening(n, Auto, n, 0, 13), "a step of 13"},
 
 		{"absurd key rules", client, nil, say(version, anyNonce, absurd), "a length of key rules"},
 		{"an absurd set", client, nil, hello(MaxLen + 1), "a set size"},

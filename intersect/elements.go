@@ -6,6 +6,7 @@ import (
 
 	"github.com/setmeet/setmeet/internal/batch"
 	"github.com/setmeet/setmeet/internal/ids"
+	"github.com/setmeet/setmeet/internal/plan"
 )
 
 // MaxElementSize is the longest element that can cross the wire, in bytes. One
@@ -14,17 +15,16 @@ const MaxElementSize = 64 << 20
 
 var errStaleElements = errors.New("the elements are no longer those that the set was built from")
 
-// sendElements writes the whole set or, for the rest, all but the candidates.
+// sendElements writes the elements in a view or, for the rest, all the others.
 // Whatever the method, no element leaves this side anywhere else.
-func (m *machine) sendElements(rest bool) error {
+func (m *machine) sendElements(view ids.View, rest bool) error {
 	if m.options.Elements == nil {
 		return errNoElements
 	}
-	var known ids.View
-	if rest {
-		known = m.candidates()
+	settled, due := view.Positions(m.set.Len()), m.set.Len()-view.Len()
+	if !rest {
+		settled, due = settled.Inverted(), view.Len()
 	}
-	settled, due := known.Positions(m.set.Len()), m.set.Len()-known.Len()
 	m.begin(stepElements)
 	if due == 0 {
 		return nil
@@ -49,21 +49,28 @@ func (m *machine) sendElements(rest bool) error {
 	return err
 }
 
-// receiveElements reads the peer's whole set, which is an exact filter, or the
-// rest of it. Elements that this side lacks are kept only as ids, and only if
+// exchanging reports whether elements from the peer are its candidates, and not the rest.
+func (m *machine) exchanging() bool { return m.side == plan.Server || m.sent.has(stepElements) }
+
+// receiveElements reads the peer's candidates, which are an exact filter, or the
+// rest of its set. Elements that this side lacks are kept only as ids, and only if
 // the caller asked for them.
 func (m *machine) receiveElements() {
-	naive, due := m.options.Method == Naive, m.peer.size
-	if !naive {
-		due -= m.peer.count
+	due := m.peer.size - m.peer.count
+	switch {
+	case m.side == plan.Server:
+		due, m.unmatched = m.peer.count, m.scope
+	case m.exchanging():
+		due = m.peer.before
 	}
+	collecting := m.options.OnlyTheirs != nil && (m.options.Method == Naive || !m.exchanging())
 	shared := ids.NewBitmap(m.set.Len())
 	var lacked []ids.ID
 	batches := batch.Locate(m.set.Indexes, func(element []byte, index int) error {
 		switch {
 		case index >= 0:
 			shared.Mark(index)
-		case m.options.OnlyTheirs != nil:
+		case collecting:
 			lacked = append(lacked, ids.Of(element))
 			return m.options.OnlyTheirs(element)
 		}
@@ -79,10 +86,10 @@ func (m *machine) receiveElements() {
 	if err := batches.Wait(); err != nil {
 		m.in.Fail(err)
 	}
-	if naive {
-		m.scope = m.scope.Marked(shared)
+	if m.exchanging() {
+		m.scope = m.scope.Within(shared)
 	}
-	if m.options.OnlyTheirs != nil && m.in.Err() == nil {
+	if collecting && m.in.Err() == nil {
 		m.checkRest(lacked)
 	}
 }

@@ -43,7 +43,11 @@ func damage(t *testing.T, seed uint64, message, offset uint8, patch []byte) erro
 	rng := rand.New(rand.NewPCG(seed, 3))
 	mine, theirs, common := randomSizes(rng, 8)
 	client, server := generate(t, mine, theirs, common, seed)
-	s := newSession(client, server, links[rng.IntN(len(links))].Options, seed)
+	options := links[rng.IntN(len(links))].Options
+	if seed%5 == 4 {
+		options.Method, options.Paper.Stop = Paper, Stop(seed%3)
+	}
+	s := newSession(client, server, options, seed)
 	for side, m := range s.machines {
 		if seed%16 != uint64(side) {
 			m.chaos(rng)

@@ -27,19 +27,7 @@ var links = []struct {
 	{"wan", Options{BitsPerSecond: 50e6, RoundTrip: 50 * time.Millisecond}},
 }
 
-var stepNames = []string{
-	"sketch", "more", "syndromes", "pointers", "table", "ordered-table", "ribbon", "hits", "elements", "digest", "done",
-}
-
-func (s step) String() string {
-	var names []string
-	for bit, name := range stepNames {
-		if s>>bit&1 != 0 {
-			names = append(names, name)
-		}
-	}
-	return strings.Join(names, " ")
-}
+func (s step) String() string { return strings.Join(s.names(), " ") }
 
 // A party is one side's elements and their Set.
 type party struct {

@@ -24,6 +24,7 @@ type peer struct {
 	keyRules string
 	size     int
 	count    int // its candidates
+	before   int // and in its message before the latest
 	// elements is a server's leave to ask for elements, or a client's wish for
 	// those that it lacks.
 	elements bool
@@ -98,14 +99,16 @@ type terms struct {
 func (m *machine) sendOpening() error {
 	o := &m.options
 	switch {
-	case o.Method != Auto && o.Method != Naive:
+	case o.Method < Auto || o.Method > Paper:
 		return fmt.Errorf("there is no method %d", o.Method)
-	case (o.Method == Naive || o.OnlyTheirs != nil) && !m.peer.elements:
+	case o.Method == Paper && o.Paper.Stop != Cost && o.OnlyTheirs != nil:
+		return errors.New("only an exact result can tell which elements the server alone has")
+	case (o.SendsElements() || o.OnlyTheirs != nil) && !m.peer.elements:
 		return errNoElements
-	case o.Method == Naive && o.Elements == nil:
-		return errors.New("the naive method needs Options.Elements")
+	case o.SendsElements() && o.Elements == nil:
+		return errors.New("this method needs Options.Elements")
 	}
-	if err := errors.Join(m.checkKeyRules(), m.sendIntroduction(o.OnlyTheirs != nil)); err != nil {
+	if err := errors.Join(o.Paper.Check(), m.checkKeyRules(), m.sendIntroduction(o.OnlyTheirs != nil)); err != nil {
 		return err
 	}
 	t := terms{
@@ -115,10 +118,11 @@ func (m *machine) sendOpening() error {
 	n, theirs := float64(m.set.Len()), float64(m.peer.size)
 	switch {
 	case o.Method == Naive:
-	case n == theirs && m.set.digest == m.peer.digest:
-		m.proven = true
 	case n == 0 || theirs == 0:
 		m.proveEmpty()
+	case o.Method == Paper:
+	case n == theirs && m.set.digest == m.peer.digest:
+		m.proven = true
 	default:
 		mean, deviation := m.set.gauge.Estimate(m.peer.gauge, max(math.Abs(n-theirs), 1), n+theirs)
 		t.difference, t.deviation = uint64(math.Round(mean)), uint64(math.Ceil(deviation))
@@ -133,7 +137,7 @@ func (m *machine) sendOpening() error {
 
 func (m *machine) receiveOpening() {
 	m.receiveIntroduction()
-	m.options.Method = Method(m.in.Int("a method", 0, int(Naive)))
+	m.options.Method = Method(m.in.Int("a method", 0, int(Paper)))
 	m.options.OnlyTheirs = nil
 	m.agree(terms{
 		microseconds:  m.in.Uint("a round trip", 0, uint64(roundTripMax.Microseconds())),

@@ -7,7 +7,8 @@
 // An element is dropped only when a filter proves that the other side lacks it,
 // and a session ends only when one side has nothing left or the digests of what
 // is left agree. So the result is exact, short of a collision in 128 bits of
-// BLAKE3, which takes about 2^64 hashes to make.
+// BLAKE3, which takes about 2^64 hashes to make. A client may choose otherwise,
+// with two of the [Paper] method's rules, and then both sides' [Result] says so.
 //
 // A peer cannot make a session use memory or work out of proportion to the
 // local Set and the bytes really received. It can lie about its own set, and it
@@ -34,6 +35,8 @@ const (
 	Auto Method = iota
 	// Naive has both sides send all their elements. Both must set Options.Elements.
 	Naive
+	// Paper is Kurtz and Manber's algorithm as published. See PaperOptions.
+	Paper
 )
 
 // Options adjust a session. With the zero value it takes the fewest bytes, and
@@ -51,9 +54,13 @@ type Options struct {
 	// Setting it permits the peer to get them. It runs only if the peer does.
 	Elements iter.Seq2[[]byte, error]
 
+	// OnMessage is called after each message in either direction.
+	OnMessage func(Message)
+
 	// The client chooses the rest for both sides, and Serve ignores them.
 
 	Method Method
+	Paper  PaperOptions
 
 	// With BitsPerSecond, the session takes the least time on a link of that
 	// bandwidth and RoundTrip, and no longer the fewest bytes.
@@ -74,6 +81,12 @@ type Result struct {
 	BytesSent, BytesReceived int64
 	// Messages counts one-way flights in both directions.
 	Messages int
+
+	// Exact is false only after the Stable and Disjoint rules. Then no common
+	// element is missing, but others may count as shared, and Doubt estimates the
+	// chance that the rule's answer is wrong.
+	Exact bool
+	Doubt float64
 
 	set    *Set
 	shared func() ids.Bitmap
@@ -126,6 +139,7 @@ func (o *Offer) Intersect(set *Set, options Options) (*Result, error) {
 		return nil, errors.New("the offer has already been used")
 	}
 	o.m.prepare(set, options)
+	o.m.report(false) // the hello
 	return o.m.run()
 }
 
@@ -134,6 +148,7 @@ func (m *machine) result() *Result {
 	return &Result{
 		Mine: n, Theirs: m.peer.size, Common: common.Len(),
 		BytesSent: m.out.Written(), BytesReceived: m.in.Received(), Messages: m.messages,
+		Exact: m.proven, Doubt: m.doubt(),
 		set: m.set,
 		// Built on demand, so that a server pays nothing in the size of its set.
 		shared: sync.OnceValue(func() ids.Bitmap { return common.Positions(n) }),

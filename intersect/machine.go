@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/setmeet/setmeet/internal/codes/bittable"
 	"github.com/setmeet/setmeet/internal/codes/sketch"
 	"github.com/setmeet/setmeet/internal/codes/table"
 	"github.com/setmeet/setmeet/internal/ids"
+	"github.com/setmeet/setmeet/internal/paper"
 	"github.com/setmeet/setmeet/internal/plan"
 	"github.com/setmeet/setmeet/internal/wire"
 )
@@ -43,6 +45,13 @@ type machine struct {
 	sketch    *sketch.Sketch // from this pass's sketch to its pointers
 	syndromes int            // that the session may still exchange
 	filtered  bool           // a filter has crossed
+
+	// Of the paper's method:
+	bits    *bittable.Table // this side's, in the round under way
+	history paper.History   // with this side as X
+
+	unmatched ids.View // the server's candidates before it got the client's elements
+	reported  int64    // bytes that OnMessage has been told of
 
 	sent, heard message // the latest in each direction
 	proven      bool    // the candidates are the intersection
@@ -82,6 +91,8 @@ const (
 	stepElements
 	stepDigest
 	stepDone
+	stepBits
+	stepStop
 
 	anyFilter = stepTable | stepOrderedTable | stepRibbon | stepHits
 )
@@ -108,10 +119,15 @@ func (m *machine) run() (*Result, error) {
 
 // step sends or receives the next message, whichever is due.
 func (m *machine) step() error {
-	if (m.messages%2 == 0) == (m.side == plan.Server) {
-		return m.send()
+	sending, act := (m.messages%2 == 0) == (m.side == plan.Server), m.receive
+	if sending {
+		act = m.send
 	}
-	return m.receive()
+	err := act()
+	if err == nil {
+		m.report(sending)
+	}
+	return err
 }
 
 func (m *machine) send() error {
@@ -150,7 +166,7 @@ func (m *machine) receive() error {
 	}
 	// A peer that is still writing, or has sent its last message, is not reading,
 	// and an unbuffered stream would leave this side stuck.
-	last := m.finished || m.heard.has(stepElements) && m.restIsDue()
+	last := m.finished || m.heard.has(stepElements) && !m.exchanging()
 	if m.in.Err() != nil && m.in.PeerIsListening() && !last {
 		m.out.Abort(m.in.Err())
 	}

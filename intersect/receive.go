@@ -2,7 +2,6 @@ package intersect
 
 import (
 	"math"
-	"math/bits"
 
 	"github.com/setmeet/setmeet/internal/codes/ribbon"
 	"github.com/setmeet/setmeet/internal/codes/sketch"
@@ -25,13 +24,13 @@ func (m *machine) receiveTurn() {
 	if m.sent.has(anyFilter) {
 		m.belief.Dropped(1-m.side, m.peer.count-inScope-aside, m.sent.passRate)
 	}
-	m.peer.count = inScope + aside
+	m.peer.before, m.peer.count = m.peer.count, inScope+aside
 	if m.sent.has(stepDigest) {
 		m.endPass()
 	}
 
 	for allowed := m.firstSteps(); m.in.More(); {
-		tag := m.in.Int("a step", 0, bits.TrailingZeros(uint(stepDone)))
+		tag := m.in.Int("a step", 0, len(stepNames)-1)
 		s := step(1) << tag
 		if allowed&s == 0 {
 			m.in.Reject("step %d where it has no place", tag)
@@ -67,10 +66,14 @@ func (m *machine) requiredSteps() step {
 	switch {
 	case m.options.Method == Naive && m.messages == 1:
 		return stepElements
-	case m.options.Method == Naive && m.messages == 2:
+	case m.side == plan.Client && m.sent.has(stepElements):
 		return stepDigest
-	case m.options.Method == Naive || m.sent.has(stepDone):
+	case m.sent.has(stepElements | stepDone):
 		return stepDone
+	case m.options.Method == Paper && m.side == plan.Client:
+		return stepBits
+	case m.options.Method == Paper:
+		return stepBits | stepElements | stepStop | stepDone
 	case m.sent.has(stepMore):
 		return stepSyndromes
 	case m.sent.has(stepSketch | stepSyndromes):
@@ -146,11 +149,15 @@ func (m *machine) receiveStep(s step, inScope int) {
 			candidates := m.candidates()
 			m.proven = candidates.Digest() == digest
 		}
-		if m.options.Method == Naive && !m.proven {
+		if m.options.Method != Auto && !m.proven {
 			m.in.Reject("a digest that does not match its elements")
 		}
 	case stepDone:
 		m.receiveDone()
+	case stepBits:
+		m.receiveBits()
+	case stepStop:
+		m.receiveStop()
 	default:
 		m.receiveFilter(s)
 	}

@@ -17,14 +17,23 @@ const outsideScale = 256
 func (m *machine) sendTurn() error {
 	m.sent = message{}
 	switch {
-	case m.options.Method == Naive && m.messages <= 2:
+	case m.options.Method == Naive && m.messages == 1:
 		m.sendCounts()
-		if err := m.sendElements(false); err != nil || m.side == plan.Client {
+		return m.sendElements(m.scope, false)
+	case m.side == plan.Server && m.heard.has(stepElements):
+		m.sendCounts()
+		if err := m.sendElements(m.unmatched, false); err != nil {
 			return err
 		}
 		m.sendDigest()
+	case m.side == plan.Server && m.heard.has(stepBits):
+		m.sendCounts()
+		m.begin(stepBits)
+		m.bits.Write(m.out)
 	case m.proven:
 		return m.sendDone()
+	case m.options.Method == Paper:
+		return m.sendPaperTurn()
 	case m.heard.has(stepMore):
 		m.sendCounts()
 		m.begin(stepSyndromes)
@@ -157,7 +166,7 @@ func (m *machine) sendDigest() {
 func (m *machine) sendDone() error {
 	m.sendCounts()
 	if m.side == plan.Server && m.restIsDue() {
-		if err := m.sendElements(true); err != nil {
+		if err := m.sendElements(m.candidates(), true); err != nil {
 			return err
 		}
 	}

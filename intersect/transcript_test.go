@@ -75,6 +75,14 @@ var scenarios = []scenario{
 		moves: [2][]plan.Move{{{Kind: plan.Table, Bits: 12}}, {{Kind: plan.Hits, Digest: true}}},
 	},
 	{
+		name: "paper", about: "The paper's rounds end by the cost rule, with an exchange of the candidates.",
+		client: [2]int{0, 30}, server: [2]int{27, 60}, options: Options{Method: Paper, Paper: PaperOptions{Beta: 3000}},
+	},
+	{
+		name: "stable", about: "The paper's rounds end without proof, once one has changed nothing.",
+		client: [2]int{0, 12}, server: [2]int{8, 16}, options: Options{Method: Paper, Paper: PaperOptions{Stop: Stable, Q: 1}},
+	},
+	{
 		name: "error", about: "The client gives up, and says why.",
 		client: [2]int{0, 3}, server: [2]int{0, 3}, options: Options{KeyRules: "raw"}, serverRules: "lines",
 	},
@@ -165,7 +173,7 @@ func TestTranscriptsHoldEveryStep(t *testing.T) {
 		_, s := c.record(t)
 		seen |= s.steps()
 	}
-	if seen != 2*stepDone-1 {
+	if seen != 1<<len(stepNames)-1 {
 		t.Errorf("the transcripts hold only these steps: %v", seen)
 	}
 }

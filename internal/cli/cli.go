@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime/debug"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 )
 
@@ -33,7 +34,7 @@ func Main(args []string) int {
 		root.Version = build.Main.Version
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(intersectCommand(), serveCommand(), setsCommand(), peerCommand(), healthCommand())
+	root.AddCommand(intersectCommand(), serveCommand(), setsCommand(), benchCommand(), peerCommand(), healthCommand())
 	root.SetArgs(args)
 
 	var status exitStatus
@@ -54,6 +55,19 @@ func warn(warnings []string) {
 
 func usageError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w\nUsage: %s\nRun '%s --help' for more", err, cmd.UseLine(), cmd.CommandPath())
+}
+
+// group returns a command that only holds others.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	parent := &cobra.Command{Use: name, Short: short, RunE: func(cmd *cobra.Command, _ []string) error {
+		var names []string
+		for _, child := range cmd.Commands() {
+			names = append(names, child.Name())
+		}
+		return usageError(cmd, fmt.Errorf("want %s", english.WordSeries(names, "or")))
+	}}
+	parent.AddCommand(commands...)
+	return parent
 }
 
 // operands accepts exactly n arguments.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,15 +37,16 @@ const intersectExamples = `  setmeet intersect ids.txt http://127.0.0.1:8080/v1/
 // An intersection is one run of `setmeet intersect`.
 type intersection struct {
 	selection
-	format           keys.Lines
-	optimize, method choice
-	bandwidth        bandwidth
-	stats            bool
-	statsFile        string
-	shell            transport.Shell
-	remoteCommand    string
-	limits           transport.Limits
-	token            string
+	format        keys.Lines
+	optimize      choice
+	method        method
+	bandwidth     bandwidth
+	stats         bool
+	statsFile     string
+	shell         transport.Shell
+	remoteCommand string
+	limits        transport.Limits
+	token         string
 
 	mine   *input.Source
 	theirs operand
@@ -53,7 +55,6 @@ type intersection struct {
 func intersectCommand() *cobra.Command {
 	x := &intersection{
 		optimize:  choice{words: []string{"time", "bytes"}},
-		method:    choice{words: []string{intersect.Auto: "auto", intersect.Naive: "naive"}},
 		bandwidth: bandwidth{"50Mbit", 50e6},
 		shell:     transport.Shell{Stderr: os.Stderr},
 	}
@@ -64,7 +65,7 @@ func intersectCommand() *cobra.Command {
 		Example: intersectExamples,
 		Args:    operands(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := errors.Join(fromEnvironment(cmd.Flags(), "token"), x.parse(args)); err != nil {
+			if err := errors.Join(fromEnvironment(cmd.Flags(), "token"), x.method.check(cmd.Flags(), x.selection), x.parse(args)); err != nil {
 				return err
 			}
 			return x.run(cmd.Context())
@@ -80,13 +81,13 @@ func intersectCommand() *cobra.Command {
 	keyFlags(flags, &x.format)
 	flags.Var(&x.optimize, "optimize", "plan for the least time on this link, or the fewest bytes")
 	flags.Var(&x.bandwidth, "bandwidth", "the link's speed, for --optimize time")
-	flags.Var(&x.method, "method", "naive has both sides send all their keys")
 	flags.BoolVar(&x.stats, "stats", false, "print a summary to standard error")
 	flags.StringVar(&x.statsFile, "stats-json", "", "write the statistics to `FILE` as JSON")
 	flags.StringVarP(&x.shell.Command, "rsh", "e", "ssh", "the remote shell `CMD`, with any options")
 	flags.StringVar(&x.remoteCommand, "remote-command", "setmeet", "the `PATH` of setmeet on the other host")
 	limitFlags(flags, &x.limits)
 	tokenFlag(flags, &x.token)
+	x.method.addFlags(flags)
 	return cmd
 }
 
@@ -133,7 +134,8 @@ func (x *intersection) run(ctx context.Context) error {
 	goodbye.Go(func() { _ = m.hangUp(nil) })
 	defer goodbye.Wait()
 
-	stats := newStats(x.method.String(), result, m.mine, time.Since(start))
+	x.method.warnOfDoubt(result)
+	stats := newStats(x.method.name.String(), result, m.mine, time.Since(start))
 	// Before the output, so that a failure leaves standard output empty.
 	if err := stats.save(x.statsFile); err != nil {
 		return err
@@ -152,11 +154,13 @@ func (x *intersection) run(ctx context.Context) error {
 }
 
 func (x *intersection) options(m *meeting, out *output) intersect.Options {
-	options := intersect.Options{KeyRules: x.format.Descriptor(), Seed: rand.Uint64(), Method: intersect.Method(x.method.index)}
+	options := *x.method.options()
+	options.KeyRules, options.Seed = x.format.Descriptor(), rand.Uint64()
+	options.Paper.Gamma = cmp.Or(options.Paper.Gamma, keyBits(m.mine))
 	if x.optimize.String() == "time" {
 		options.BitsPerSecond, options.RoundTrip = x.bandwidth.bitsPerSecond, m.roundTrip()
 	}
-	if x.naive() {
+	if x.sendsKeys() {
 		options.Elements = m.mine.Keys()
 	}
 	if x.printsTheirs() {
@@ -165,7 +169,7 @@ func (x *intersection) options(m *meeting, out *output) intersect.Options {
 	return options
 }
 
-func (x *intersection) naive() bool { return intersect.Method(x.method.index) == intersect.Naive }
+func (x *intersection) sendsKeys() bool { return x.method.options().SendsElements() }
 
 // blame names the other side in an error of the connection or the session.
 func (x *intersection) blame(err error) error { return fmt.Errorf("%s: %w", x.theirs.name, err) }

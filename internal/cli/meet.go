@@ -100,7 +100,7 @@ func (x *intersection) loadMine(ctx context.Context, m *meeting, link *transport
 }
 
 func (x *intersection) load(ctx context.Context, m *meeting) (err error) {
-	m.mine, err = x.mine.Load(ctx, x.format, x.mayReadMine() || x.naive())
+	m.mine, err = x.mine.Load(ctx, x.format, x.mayReadMine() || x.sendsKeys())
 	return err
 }
 
@@ -114,7 +114,7 @@ func (x *intersection) meetLocal(ctx context.Context) (*meeting, error) {
 	go func() { loaded <- x.load(ctx, m) }()
 	go func() {
 		var err error
-		theirs, err = x.theirs.local.Load(ctx, x.format, x.printsTheirs() || x.naive())
+		theirs, err = x.theirs.local.Load(ctx, x.format, x.printsTheirs() || x.sendsKeys())
 		loaded <- err
 	}()
 	for range 2 {

@@ -39,13 +39,8 @@ type setCall struct {
 
 func setsCommand() *cobra.Command {
 	s := &setCall{options: client.Options{Timeout: transport.DefaultLimits.Silence}}
-	sets := &cobra.Command{
-		Use: "sets", Short: "Store, fetch and list sets on a server", Example: setsExamples,
-		Long: "Store, fetch and list sets on a server. URL is http(s)://HOST/v1/sets/NAME, and FILE may be -.",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return usageError(cmd, errors.New("want put, add, get, rm or ls"))
-		},
-	}
+	sets := group("sets", "Store, fetch and list sets on a server")
+	sets.Long, sets.Example = sets.Short+". URL is http(s)://HOST/v1/sets/NAME, and FILE may be -.", setsExamples
 	add := func(use, short string, run func(context.Context) error) *cobra.Command {
 		cmd := &cobra.Command{Use: use, Short: short, Args: operands(len(strings.Fields(use)) - 1)}
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {

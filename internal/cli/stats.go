@@ -17,6 +17,7 @@ import (
 type stats struct {
 	Method        string  `json:"method"`
 	Exact         bool    `json:"exact"`
+	Doubt         float64 `json:"error_chance"`
 	Mine          int64   `json:"mine"`
 	Theirs        int64   `json:"theirs"`
 	Common        int64   `json:"common"`
@@ -32,7 +33,7 @@ type stats struct {
 
 func newStats(method string, r *intersect.Result, mine *input.Records, took time.Duration) stats {
 	return stats{
-		Method: method, Exact: true,
+		Method: method, Exact: r.Exact, Doubt: r.Doubt,
 		Mine: int64(r.Mine), Theirs: int64(r.Theirs), Common: int64(r.Common),
 		BytesSent: r.BytesSent, BytesReceived: r.BytesReceived, Bits: 8 * (r.BytesSent + r.BytesReceived),
 		Messages: r.Messages, Rounds: (r.Messages + 1) / 2, Seconds: took.Round(time.Microsecond).Seconds(),
@@ -61,12 +62,12 @@ func (s stats) summarize(w io.Writer) {
 		// Rounded down, so that it never reads 100%.
 		saving = fmt.Sprintf("%.2f%%", math.Floor(1e4*(1-total/s.setBytes))/100)
 	}
-	_, _ = fmt.Fprintf(w, `keys     %s mine, %s theirs, %s in common (exact)
+	_, _ = fmt.Fprintf(w, `keys     %s mine, %s theirs, %s in common (%s)
 traffic  %s in %d messages (%s sent, %s received)
 saving   %s, against %s to send my keys
 time     %.3f s
 `,
-		humanize.Comma(s.Mine), humanize.Comma(s.Theirs), humanize.Comma(s.Common),
+		humanize.Comma(s.Mine), humanize.Comma(s.Theirs), humanize.Comma(s.Common), map[bool]string{true: "exact", false: "at most"}[s.Exact],
 		size(total), s.Messages, size(float64(s.BytesSent)), size(float64(s.BytesReceived)),
 		saving, size(s.setBytes), s.Seconds)
 }

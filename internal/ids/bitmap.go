@@ -21,6 +21,14 @@ func (b Bitmap) Mark(i int) bool {
 	return fresh
 }
 
+// Inverted flips every mark in place, also those past the last position.
+func (b Bitmap) Inverted() Bitmap {
+	for i := range b {
+		b[i] = ^b[i]
+	}
+	return b
+}
+
 // Count returns the number of marked positions.
 func (b Bitmap) Count() int {
 	n := 0

@@ -71,6 +71,20 @@ func (v *View) Marked(marks Bitmap) View {
 	return v.Pick(indexes)
 }
 
+// Within returns the ids whose position in the underlying list is marked.
+func (v *View) Within(positions Bitmap) View {
+	if v.positions == nil {
+		return v.Marked(positions)
+	}
+	marks := NewBitmap(v.Len())
+	for i, position := range v.positions {
+		if positions.Has(int(position)) {
+			marks.Mark(i)
+		}
+	}
+	return v.Marked(marks)
+}
+
 // Keep returns the ids that pass, which it asks on every core.
 func (v *View) Keep(pass func(*ID) bool) View {
 	marks := NewBitmap(v.Len())

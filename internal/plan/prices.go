@@ -54,6 +54,12 @@ const (
 	decodeNs       = 100 // times the square of a group's differences
 )
 
+// PaperRound returns α and β for the paper's own method, with tables of so many cells.
+func (p *Prices) PaperRound(cells float64) (alpha, beta float64) {
+	const functionBits = 2 * 136
+	return p.work * tableProbeNs, 2*(p.message+cells) + functionBits
+}
+
 // ribbonCost leaves out the probes, which do not depend on r.
 func (p *Prices) ribbonCost(n float64, r int) float64 {
 	return 48 + float64(r)*ribbon.Slots(n, r) + p.work*n*(ribbonBuildNs+ribbonBitNs*float64(r))

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/setmeet/setmeet/internal/bench/kurtzmanber"
+	"github.com/setmeet/setmeet/internal/input"
+)
+
+func benchCommand() *cobra.Command {
+	return group("bench", "Measure, and reproduce the papers' analyses",
+		group("paper", "Reproduce a paper's analysis with the real state machines", paperIntersectionCommand()))
+}
+
+func paperIntersectionCommand() *cobra.Command {
+	format := choice{words: []string{"text", "html", "md", "json"}}
+	var path string
+	var seed uint64
+	var trials int
+	cmd := &cobra.Command{
+		Use:     "intersection",
+		Short:   "Kurtz and Manber's Table 1, their model and theorems, and the questions they leave open",
+		Example: "  setmeet bench paper intersection --format html -o paper.html",
+		Args:    operands(0),
+		RunE: func(*cobra.Command, []string) error {
+			if trials < 10 || trials > 100_000 {
+				return errors.New("--trials must be from 10 to 100000")
+			}
+			bar := newProgress(kurtzmanber.Batches, "running sessions")
+			results, err := kurtzmanber.Run(seed, trials, func() { _ = bar.Add(1) })
+			if err != nil {
+				return err
+			}
+			d := results.Document()
+			return writeOutput(path, []func(io.Writer) error{d.Text, d.HTML, d.Markdown, asJSON(results)}[format.index])
+		},
+	}
+	cmd.Flags().Var(&format, "format", "only html has charts")
+	cmd.Flags().StringVarP(&path, "output", "o", "-", "write to `FILE`")
+	cmd.Flags().Uint64Var(&seed, "seed", 1, "the same seed gives the same figures")
+	cmd.Flags().IntVar(&trials, "trials", 1000, "for each row of Table 1; the other experiments follow")
+	return cmd
+}
+
+func asJSON(value any) func(io.Writer) error {
+	return func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(value)
+	}
+}
+
+// writeOutput touches the file only once its whole content is ready.
+func writeOutput(path string, write func(io.Writer) error) error {
+	var content bytes.Buffer
+	if err := write(&content); err != nil {
+		return err
+	}
+	if path == "-" {
+		_, err := content.WriteTo(stdout{})
+		return err
+	}
+	if err := os.WriteFile(path, content.Bytes(), 0o666); err != nil {
+		return fmt.Errorf("%s: %w", path, input.Cause(err))
+	}
+	return nil
+}

@@ -72,8 +72,8 @@ func (g *guard) admit(next echo.HandlerFunc) echo.HandlerFunc {
 		case least <= anyone:
 		case !valid:
 			return unauthorized(c, "the token is not one of this server's")
-		case has < least && least == owner && g.token == "":
-			return problem(http.StatusForbidden, "this needs the full token, and the server was started without --token")
+		case has < least && g.token == "" && (least == owner || g.readToken == ""):
+			return problem(http.StatusForbidden, "this needs a token that the server was started without; see --token")
 		case has < least && has == reader:
 			return problem(http.StatusForbidden, "this needs the full token, not the read token")
 		case has < least:

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/setmeet/setmeet/intersect"
 )
 
@@ -27,6 +29,7 @@ type Server struct {
 	metrics  *metrics
 
 	sessions, publicSessions, writes slots
+	changes                          *semaphore.Weighted // bytes of the PATCHes in memory
 
 	// Every handler holds this for reading, so that Run can wait for them all.
 	// Sessions outlive their requests as far as net/http can tell.
@@ -44,7 +47,7 @@ func New(ctx context.Context, config Config) (_ *Server, err error) {
 	}
 	s := &Server{
 		config: config, sessions: make(slots, config.MaxSessions), writes: make(slots, config.MaxSessions),
-		publicSessions: make(slots, (config.MaxSessions+1)/2),
+		publicSessions: make(slots, (config.MaxSessions+1)/2), changes: semaphore.NewWeighted(2 * changeMax),
 	}
 	address, err := net.ResolveTCPAddr("tcp", config.Listen)
 	if err != nil {

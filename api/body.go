@@ -43,13 +43,19 @@ func (s *Server) openBody(r *http.Request, limit int64, limitName string) (*body
 	if !plain {
 		sent += min(limit, 1<<50)/64 + 1024 // what cannot be compressed grows a little
 	}
-	if r.ContentLength > sent {
-		return nil, b.tooLarge
-	}
-	content := http.MaxBytesReader(nil, r.Body, sent)
-	var err error
 	switch {
-	case plain:
+	case r.ContentLength > sent:
+		return nil, b.tooLarge
+	case r.Header.Get("Content-Range") != "":
+		return nil, problem(http.StatusBadRequest, "an upload cannot be resumed; send all of it, without Content-Range")
+	}
+	received := bufio.NewReader(http.MaxBytesReader(nil, r.Body, sent))
+	content := io.NopCloser(received)
+	_, err := received.Peek(1)
+	switch {
+	case plain && errors.Is(err, io.EOF):
+		err = nil
+	case plain || err != nil: // no bytes at all are what a compressor leaves when it fails
 	case encoding == "gzip" || encoding == "x-gzip":
 		content, err = gzip.NewReader(content)
 	case encoding == "zstd":

@@ -25,12 +25,14 @@ import (
 type set struct {
 	store.Info
 	readOnly   bool
-	unreadable error // then Info has only the name
-	prepared   func() (*intersect.Set, error)
+	unreadable error            // as far as is known
+	use        func(work) error // as store.Version.Use
 	keys       iter.Seq2[[]byte, error]
 	repeats    bool // keys yields some twice
 	release    func()
 }
+
+type work = func(prepared *intersect.Set, intact func() error) error
 
 // A catalog is all the sets: those stored, and read-only ones beside them.
 type catalog struct {
@@ -90,7 +92,7 @@ func (c *catalog) addFile(ctx context.Context, config *Config, name string) erro
 			Tag: fmt.Sprintf("%x", ids.Of(records.Set.Bytes())), Modified: time.Now().UTC().Truncate(time.Second),
 		},
 		readOnly: true, keys: records.Keys(), repeats: records.Count > int64(records.Set.Len()),
-		prepared: func() (*intersect.Set, error) { return records.Set, nil }, release: func() {},
+		use: func(w work) error { return w(records.Set, func() error { return nil }) }, release: func() {},
 	}
 	return nil
 }
@@ -118,7 +120,7 @@ func (c *catalog) get(name string) (*set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &set{Info: v.Info, unreadable: v.Err(), prepared: v.Set, keys: v.Keys(), repeats: v.Repeats(), release: v.Release}, nil
+	return &set{Info: v.Info, unreadable: v.Err(), use: v.Use, keys: v.Keys(), repeats: v.Repeats(), release: v.Release}, nil
 }
 
 func (c *catalog) checkWritable(name string) error {

@@ -2,11 +2,12 @@ package api
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
-	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/setmeet/setmeet/internal/keys"
 )
@@ -14,7 +15,15 @@ import (
 // changeMax bounds a PATCH, which is read whole.
 const changeMax = 64 << 20
 
-// A change holds pointers because encoding/json would read a null as "".
+// changeCharge is the most of a PATCH's body that may have to be held.
+func changeCharge(r *http.Request) int64 {
+	if r.ContentLength < 0 || r.Header.Get("Content-Encoding") != "" {
+		return changeMax
+	}
+	return min(r.ContentLength, changeMax)
+}
+
+// A change holds pointers so that a null is not read as "".
 type change struct {
 	Add    []*string `json:"add,omitempty"`
 	Remove []*string `json:"remove,omitempty"`
@@ -54,20 +63,20 @@ func (s *Server) readChange(r *http.Request, rules keys.Rules) (add, remove [][]
 	return add, remove, err
 }
 
+// parseChange uses the JSON package that refuses what encoding/json would mend or
+// drop: a broken character, or a field given twice.
 func parseChange(text []byte) (asked change, err error) {
 	const want = `want {"add": ["key", …], "remove": ["key", …]}`
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.DisallowUnknownFields()
-	var wrongType *json.UnmarshalTypeError
-	switch err := decoder.Decode(&asked); {
-	case !utf8.Valid(text) || !json.Valid(text): // the decoder would mend the one, and stop at a first value
-		return asked, problem(http.StatusBadRequest, "the body is not JSON in UTF-8; %s", want)
-	case errors.As(err, &wrongType):
-		return asked, problem(http.StatusUnprocessableEntity, "the %s before byte %d has no place there; %s", wrongType.Value, wrongType.Offset, want)
-	case err != nil:
-		return asked, problem(http.StatusUnprocessableEntity, "%.200v; %s", err, want)
+	var syntax *jsontext.SyntacticError
+	var meaning *json.SemanticError
+	switch err := json.Unmarshal(text, &asked, json.RejectUnknownMembers(true)); {
+	case errors.As(err, &syntax):
+		return asked, problem(http.StatusBadRequest, "the body is not JSON at byte %d: %.100v; %s", syntax.ByteOffset, syntax.Err, want)
+	case errors.As(err, &meaning):
+		return asked, problem(http.StatusUnprocessableEntity, "the value at %.100q has no place there; %s", meaning.JSONPointer, want)
+	default:
+		return asked, err
 	}
-	return asked, nil
 }
 
 func keysOf(texts []*string, rules keys.Rules) (found [][]byte, err error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/setmeet/setmeet/internal/keys"
 	"github.com/setmeet/setmeet/internal/rest"
 	"github.com/setmeet/setmeet/internal/store"
+	"github.com/setmeet/setmeet/intersect"
 )
 
 type description struct {
@@ -78,7 +79,7 @@ func (s *Server) open(c echo.Context) (*set, error) {
 		err = unauthorized(c, "there is no public set named %q; any other needs a token", name)
 	}
 	if err == nil {
-		_, err = found.prepared()
+		err = found.use(func(*intersect.Set, func() error) error { return nil })
 	}
 	if err == nil {
 		err = checkPreconditions(c, true, found.Tag)
@@ -119,26 +120,31 @@ func (s *Server) describe(c echo.Context, _ *rest.Target) (*described, error) {
 }
 
 func (s *Server) elements(c echo.Context, in *download) (*huma.StreamResponse, error) {
+	if err := s.takeSession(c); err != nil {
+		return nil, err
+	}
+	defer s.sessions.release()
 	found, err := s.open(c)
 	if err != nil {
 		return nil, err
 	}
+	defer found.release()
 	end := keys.Lines{Zero: in.Zero}.End()
 	// Once the answer has begun it can only be cut off, so look for trouble first.
 	if err := checkPrintable(c.Request().Context(), found, end); err != nil {
-		found.release()
 		return nil, err
 	}
-	return &huma.StreamResponse{Body: func(huma.Context) {
-		defer found.release()
-		c.Response().Header().Set("Content-Type", "text/plain; charset=utf-8")
-		c.Response().Header().Set("ETag", etag(found.Tag))
-		c.Response().WriteHeader(http.StatusOK)
-		if err := writeKeys(bufio.NewWriterSize(c.Response(), 64<<10), found, end); err != nil {
-			c.Set(causeKey, err)
-			panic(http.ErrAbortHandler) // a part must not pass for the whole
-		}
-	}}, nil
+	c.Response().Header().Set("Content-Type", "text/plain; charset=utf-8")
+	c.Response().Header().Set("ETag", etag(found.Tag))
+	c.Response().WriteHeader(http.StatusOK)
+	err = found.use(func(prepared *intersect.Set, intact func() error) error {
+		return errors.Join(writeKeys(bufio.NewWriterSize(c.Response(), 64<<10), found, prepared, end), intact())
+	})
+	if err != nil {
+		c.Set(causeKey, err)
+		panic(http.ErrAbortHandler) // a part must not pass for the whole
+	}
+	return &huma.StreamResponse{Body: func(huma.Context) {}}, nil
 }
 
 func checkPrintable(ctx context.Context, s *set, end byte) error {
@@ -158,11 +164,7 @@ func checkPrintable(ctx context.Context, s *set, end byte) error {
 	return nil
 }
 
-func writeKeys(out *bufio.Writer, s *set, end byte) error {
-	prepared, err := s.prepared()
-	if err != nil {
-		return err
-	}
+func writeKeys(out *bufio.Writer, s *set, prepared *intersect.Set, end byte) error {
 	written := ids.NewBitmap(prepared.Len())
 	return batch.New(func(b *batch.Batch) {
 		if s.repeats {

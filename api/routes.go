@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"reflect"
 	"runtime/debug"
 	"strings"
 
@@ -90,6 +91,12 @@ var echoPath = strings.NewReplacer("{", ":", "}", "").Replace
 
 func (r router) restrict(least role, op *huma.Operation) {
 	r.guard.needs[op.Method+" "+echoPath(op.Path)] = least
+	if op.Responses == nil {
+		op.Responses = map[string]*huma.Response{}
+	}
+	op.Responses["default"] = &huma.Response{Description: "A problem document", Content: map[string]*huma.MediaType{
+		"application/problem+json": {Schema: r.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[huma.ErrorModel](), true, "")},
+	}}
 	if least > anyone {
 		op.Security = []map[string][]string{{"token": {}}}
 	}

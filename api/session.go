@@ -28,10 +28,6 @@ func (s *Server) intersect(c echo.Context) error {
 		return err
 	}
 	defer found.release()
-	prepared, err := found.prepared()
-	if err != nil {
-		return err
-	}
 	// The public gets only some of the sessions, so it cannot shut out those with a token.
 	if roleOf(c) == public && (s.config.Token != "" || s.config.ReadToken != "") {
 		if !s.publicSessions.take() {
@@ -39,8 +35,8 @@ func (s *Server) intersect(c echo.Context) error {
 		}
 		defer s.publicSessions.release()
 	}
-	if !s.sessions.take() {
-		return busy(c, http.StatusServiceUnavailable, "%d sessions are under way, which is the limit (--max-sessions)", cap(s.sessions))
+	if err := s.takeSession(c); err != nil {
+		return err
 	}
 	defer s.sessions.release()
 	// Last, because a browser learns why a handshake failed only by a plain request.
@@ -56,24 +52,44 @@ func (s *Server) intersect(c echo.Context) error {
 	var result *intersect.Result
 	link, err := transport.Accept(s.working, c.Response(), c.Request(), transport.Limits{Silence: s.config.Timeout, Total: s.config.MaxTime})
 	if err == nil {
-		result, err = link.Serve(prepared, options)
+		var failure error
+		if err = found.use(func(prepared *intersect.Set, intact func() error) error {
+			link.BeforeWrite = func() error { return s.explainAny(c, intact()) }
+			result, failure = link.Serve(prepared, options)
+			return nil
+		}); err != nil {
+			failure = link.Refuse(s.explain(c, err))
+		}
+		err = failure
 	}
 	s.record(c, result, err)
 	return nil
 }
 
+func (s *Server) takeSession(c echo.Context) error {
+	if s.sessions.take() {
+		return nil
+	}
+	return busy(c, http.StatusServiceUnavailable, "%d sessions and downloads are under way, which is the limit (--max-sessions)", cap(s.sessions))
+}
+
+func (s *Server) explainAny(c echo.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	return s.explain(c, err)
+}
+
 func isHandshake(r *http.Request) bool {
-	return r.Method == http.MethodGet && strings.EqualFold(r.Header.Get("Upgrade"), "websocket") && strings.HasSuffix(r.URL.Path, "/intersect")
+	return r.Method == http.MethodGet && r.ContentLength == 0 &&
+		strings.EqualFold(r.Header.Get("Upgrade"), "websocket") && strings.HasSuffix(r.URL.Path, "/intersect")
 }
 
 // explained yields only errors that a client may see.
 func (s *Server) explained(c echo.Context, keys iter.Seq2[[]byte, error]) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		for key, err := range keys {
-			if err != nil {
-				err = s.explain(c, err)
-			}
-			if !yield(key, err) {
+			if !yield(key, s.explainAny(c, err)) {
 				return
 			}
 		}

@@ -148,6 +148,11 @@ func (s *Server) patch(c echo.Context, in *rest.Target) (*described, error) {
 	if err != nil {
 		return nil, err
 	}
+	charge := changeCharge(c.Request())
+	if err := s.changes.Acquire(c.Request().Context(), charge); err != nil {
+		return nil, err
+	}
+	defer s.changes.Release(charge)
 	add, remove, err := s.readChange(c.Request(), rules)
 	if err != nil {
 		return nil, err

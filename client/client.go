@@ -83,6 +83,9 @@ func (c *Client) do(ctx context.Context, method string, to *url.URL, header http
 	}
 	request.Header = header
 	_ = transport.Authorize(header, c.token) // New has checked it
+	if closer, ok := body.(io.Closer); ok {  // net/http waits for a Read that blocks
+		context.AfterFunc(ctx, func() { _ = closer.Close() })
+	}
 	go c.watch(ctx, cancel)
 	response, err := c.compressed.Do(request)
 	if err != nil {

@@ -26,7 +26,7 @@ var serverURL string
 func TestMain(m *testing.M) {
 	dir := must(os.MkdirTemp("", "setmeet-"))
 	defer os.RemoveAll(dir)
-	config := api.Config{Listen: "127.0.0.1:0", Data: dir, Token: "secret", Logger: slog.New(slog.DiscardHandler)}
+	config := api.Config{Listen: "127.0.0.1:0", Data: dir, Token: "secret", Timeout: 2 * time.Second, Logger: slog.New(slog.DiscardHandler)}
 	server := must(api.New(context.Background(), config))
 	serverURL = server.URL()
 	go func() { log.Fatal(server.Run(context.Background())) }()
@@ -105,8 +105,27 @@ func TestSilenceEndsACallAndSlownessDoesNot(t *testing.T) {
 	}
 
 	slow, feed := io.Pipe()
-	time.AfterFunc(3*time.Second, func() { feed.Close() })
+	go func() {
+		defer feed.Close()
+		for range 30 {
+			time.Sleep(100 * time.Millisecond)
+			must(io.WriteString(feed, "line\n"))
+		}
+	}()
 	if _, err := must(client.New(serverURL, client.Options{Token: "secret", Timeout: 2 * time.Second})).Put(t.Context(), "slow", client.Upload{Lines: slow}); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestAnIdleUploadCanBeCancelled(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	c := must(client.New(serverURL, client.Options{Token: "secret"}))
+	idle, _ := io.Pipe()
+	if _, err := c.Put(ctx, "idle", client.Upload{Lines: idle}); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
+	if set, err := c.Put(t.Context(), "empty", lines("")); err != nil || set.Name != "empty" {
+		t.Errorf("got %+v, %v", set, err)
 	}
 }

@@ -64,7 +64,7 @@ func (c Condition) header() http.Header {
 // An Upload is lines for a set.
 type Upload struct {
 	// Lines must not pause for longer than the server's --timeout. If it fails,
-	// the set stays as it was.
+	// the set stays as it was. Only a Read that blocks can outlast the call.
 	Lines io.Reader
 	Format
 	Condition
@@ -120,9 +120,17 @@ func (c *Client) send(ctx context.Context, method string, to *url.URL, upload Up
 	header.Set("Expect", "100-continue") // so that a refusal costs no upload
 
 	body, feed := io.Pipe()
-	defer body.Close()
-	go func() { _ = feed.CloseWithError(compress(feed, upload.Lines)) }()
+	done := make(chan struct{})
+	go func() {
+		_ = feed.CloseWithError(compress(feed, upload.Lines))
+		close(done)
+	}()
 	err = c.call(ctx, method, to, header, body, &set)
+	_ = body.Close()
+	select {
+	case <-done:
+	case <-time.After(time.Second):
+	}
 	return set, err
 }
 
@@ -130,16 +138,31 @@ func compress(to io.Writer, lines io.Reader) error {
 	if lines == nil {
 		return errors.New("the upload has no Lines")
 	}
-	encoder, err := zstd.NewWriter(to, zstd.WithEncoderLevel(zstd.SpeedFastest))
+	encoder, err := zstd.NewWriter(to, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithZeroFrames(true))
 	if err != nil {
 		return err
 	}
 	// Not the encoder's ReadFrom, and no Close after a failure: either could make
 	// a part look whole.
-	if _, err := io.Copy(struct{ io.Writer }{encoder}, lines); err != nil {
+	if _, err := io.Copy(&prompt{encoder: encoder}, lines); err != nil {
 		return fmt.Errorf("cannot read the upload: %w", err)
 	}
 	return encoder.Close()
+}
+
+// A prompt encoder does not wait for a full block, which the server would take
+// for a stall when the lines come slowly.
+type prompt struct {
+	encoder *zstd.Encoder
+	flushed time.Time
+}
+
+func (p *prompt) Write(data []byte) (int, error) {
+	n, err := p.encoder.Write(data)
+	if err == nil && time.Since(p.flushed) > 200*time.Millisecond {
+		err, p.flushed = p.encoder.Flush(), time.Now()
+	}
+	return n, err
 }
 
 // A Change is keys to add and to remove, as text that the set's key rules apply to.

@@ -34,7 +34,7 @@ type peer struct {
 	gauge  []uint64
 }
 
-var errNoElements = errors.New("this needs the server's elements, and it does not give them out")
+var errNoElements = errors.New("this needs the server's elements, and it does not give them out, or only for its full token")
 
 // sendIntroduction writes the fields that both sides begin with.
 func (m *machine) sendIntroduction(elements bool) error {

@@ -1,8 +1,12 @@
 package main
 
 import (
+	"encoding/hex"
 	"io"
+	"math/rand/v2"
+	"net"
 	"net/http"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -27,6 +31,16 @@ func TestSizeLimits(t *testing.T) {
 	s.call("PUT /v1/sets/a", numbers(0, 1001)).want(t, 413, `1,000 keys \(--max-keys\)`)
 	s.call("PATCH /v1/sets/a", `{"add": ["x"]}`).want(t, 413, "--max-keys")
 	s.wantElements(t, "a", numbers(0, 1000))
+
+	// The answer must get through although the client is still sending.
+	noise := make([]byte, 4<<20)
+	must(rand.NewChaCha8([32]byte{}).Read(noise))
+	big := writeFile(t, strings.Repeat(hex.EncodeToString(noise), 3))
+	for range 10 {
+		if out, _ := exec.Command("setmeet", "sets", "put", s.url+"/v1/sets/a", big).CombinedOutput(); !strings.Contains(string(out), "--max-upload") {
+			t.Errorf("got %s", out)
+		}
+	}
 
 	if !testing.Short() {
 		s, long := startServer(t), compressed("zstd", strings.Repeat("x", keys.MaxLine+1))
@@ -59,6 +73,11 @@ func TestIdleClientsAreDropped(t *testing.T) {
 	s := startServer(t, "--timeout", "1s")
 	s.call("PUT /v1/sets/long", strings.ReplaceAll(numbers(0, 300), "\n", strings.Repeat("x", 100_000)+"\n")).want(t, 201, "")
 	_, answered := s.upload(t, "x\n")
+
+	bodiless := must(net.Dial("tcp", strings.TrimPrefix(s.url, "http://")))
+	defer bodiless.Close()
+	must(io.WriteString(bodiless, "GET /v1/sets/x/intersect HTTP/1.1\r\nHost: localhost\r\nUpgrade: websocket\r\nContent-Length: 9\r\n\r\n"))
+	must(io.ReadAll(bodiless))
 
 	request := must(http.NewRequest(http.MethodGet, s.url+"/v1/sets/long/elements", nil))
 	request.Header.Set("Accept-Encoding", "identity")

@@ -26,6 +26,9 @@ func TestWordListsOverEveryTransport(t *testing.T) {
 	}
 	url := startServer(t, "uk="+uk).url + "/v1/sets/uk"
 	for _, theirs := range []string{uk, "host:" + uk, url} {
+		if got := run(t, "intersect", "-e", loopbackShell, "--method", "paper", us, theirs); got != string(want) {
+			t.Errorf("%s: the paper's method gave %d bytes, want %d", theirs, len(got), len(want))
+		}
 		statsFile := filepath.Join(t.TempDir(), "stats.json")
 		got := run(t, "intersect", "-e", loopbackShell, "--optimize", "bytes", "--stats-json", statsFile, us, theirs)
 		var stats struct{ Common, Bits int }

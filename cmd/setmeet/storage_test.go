@@ -117,12 +117,20 @@ func TestAnUnreadableSetSaysSo(t *testing.T) {
 		s := startServer(t, "--data", dir)
 		s.call("PUT /v1/sets/a", numbers(0, 60_000)).want(t, 201, "")
 		s.call("PUT /v1/sets/b", "spared\n").want(t, 201, "")
-		s.call("GET /v1/sets/a", "").want(t, 200, "")
+		var held *session
+		if c.running && c.route == "/intersect" {
+			held = new(s.open(t, "a", ""))
+		}
+		time.Sleep(20 * time.Millisecond) // for the file system's clock to tick
 		path := storedFiles(dir, c.file)[0]
 		file := must(os.OpenFile(path, os.O_WRONLY, 0))
 		must(file.WriteAt([]byte{42}, c.offset))
 		file.Close()
-		must(0, os.Chtimes(path, time.Time{}, time.Now().Add(time.Second))) // the clock may not have ticked
+		if held != nil {
+			if _, err := held.finish("1 2 3", intersect.Options{}); err == nil || !strings.Contains(err.Error(), c.want) {
+				t.Errorf("a session under way got %v", err)
+			}
+		}
 		if !c.running {
 			s.kill()
 			s = startServer(t, "--data", dir)
@@ -132,7 +140,7 @@ func TestAnUnreadableSetSaysSo(t *testing.T) {
 				t.Errorf("the error shows a path: %s", got.body)
 			}
 		}
-		s.call("GET /v1/sets", "").want(t, 200, `"name":"a".*"name":"b"`)
+		s.call("GET /v1/sets", "").want(t, 200, `"name":"a".*`+map[bool]string{true: c.want}[c.route != "/elements"]+`.*"name":"b"`)
 		s.wantElements(t, "b", "spared\n")
 		s.call("PUT /v1/sets/a", "mended\n").want(t, 200, "")
 		s.wantElements(t, "a", "mended\n")

@@ -54,6 +54,9 @@ func parseSetURL(text string) (*url.URL, error) {
 	if u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || !setPath.MatchString(u.Path) {
 		return nil, fmt.Errorf("%s: a set's URL looks like http://HOST/v1/sets/NAME, and a remote file like HOST:PATH", u.Redacted())
 	}
+	if u.RawQuery != "" {
+		return nil, errors.New("a set's URL takes no query; use the command's flags")
+	}
 	return u, nil
 }
 

@@ -78,6 +78,7 @@ func isTrimmed(key []byte) bool { return len(bytes.TrimSpace(key)) == len(key) }
 func (l Lines) Scan(r io.Reader, work func(*Batch), drain func(*Batch) error) (warnings []string, err error) {
 	var lines int64
 	var warned [len(oddities)]bool
+	var joined bool        // the first record has several lines
 	var padded, plain bool // whether a key of each kind has been seen
 	pipeline := parallel.NewPipeline(func(b *Batch) { l.split(b); work(b) }, func(b *Batch) error {
 		for i, line := range b.odd {
@@ -86,6 +87,7 @@ func (l Lines) Scan(r io.Reader, work func(*Batch), drain func(*Batch) error) (w
 				warnings = append(warnings, fmt.Sprintf("line %d %s", lines+int64(line), oddities[i].advice))
 			}
 		}
+		joined = joined || lines == 0 && l.Zero && bytes.IndexByte(b.data, '\n') >= 0
 		if lines += int64(b.lines); !l.Raw && !plain {
 			padded, plain = padded || len(b.Keys) > 0, slices.ContainsFunc(b.Keys, isTrimmed)
 		}
@@ -100,7 +102,9 @@ func (l Lines) Scan(r io.Reader, work func(*Batch), drain func(*Batch) error) (w
 	if drained := pipeline.Wait(); drained != nil {
 		return nil, drained
 	}
-	if padded && !plain {
+	if joined && lines == 1 {
+		warnings = append(warnings, "under -z all its lines are one record, since no NUL parts them")
+	} else if padded && !plain {
 		warnings = append(warnings, "every record begins or ends with white space, which is part of its key: pass --trim to ignore it")
 	}
 	if errors.Is(err, ErrLongLine) {

@@ -86,6 +86,24 @@ func TestPaddingOnEveryRecordGetsAWarning(t *testing.T) {
 	}
 }
 
+func TestLinesReadAsNULEndedGetAWarning(t *testing.T) {
+	for input, want := range map[string]int{"a\nb\n": 1, "a\nb\x00c\x00": 0, "a": 0} {
+		if _, _, warnings, _ := scan(Lines{Zero: true}, strings.NewReader(input)); len(warnings) != want || want > 0 && !strings.Contains(warnings[0], "no NUL") {
+			t.Errorf("%q: got %q", input, warnings)
+		}
+	}
+}
+
+func TestATextHasItsLinesKey(t *testing.T) {
+	marks := "x" + strings.Repeat("\u0301", 30)
+	for text, want := range map[string]string{"\ufeffa\r\n": "a", "a\r": "a", marks + "\u0301": marks + "\u034f\u0301"} {
+		_, keys, _, _ := scan(Lines{}, strings.NewReader(text))
+		if key, _ := (Rules{}).Key([]byte(text)); string(key) != want || keys[0] != want {
+			t.Errorf("%q: got %q and %q", text, key, keys)
+		}
+	}
+}
+
 type endless struct{}
 
 func (endless) Read(p []byte) (int, error) { clear(p); return len(p), nil }

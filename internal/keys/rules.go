@@ -84,9 +84,12 @@ func Adopt(descriptor string, asked Rules) (Rules, error) {
 	return rules, err
 }
 
-// Key returns the key of a text, or false if it has none. The key may share
-// the text's memory.
+// Key returns the key that a text would have as a line, or false if it has none.
+// The key may share the text's memory.
 func (r Rules) Key(text []byte) ([]byte, bool) {
+	if !r.Raw {
+		text = bytes.TrimRight(bytes.TrimPrefix(text, []byte("\ufeff")), "\r\n")
+	}
 	var arena []byte
 	return r.key(text, isASCII(text), &arena)
 }

@@ -19,11 +19,13 @@ func Each[S any](n int, job func(scratch *S, i int)) []S {
 		}
 	}
 	var wg sync.WaitGroup
+	var faults relay
 	for w := 1; w < len(scratch); w++ {
-		wg.Go(func() { work(&scratch[w]) })
+		wg.Go(func() { faults.run(func() { work(&scratch[w]) }) })
 	}
-	work(&scratch[0])
+	faults.run(func() { work(&scratch[0]) })
 	wg.Wait()
+	faults.raise()
 	return scratch
 }
 

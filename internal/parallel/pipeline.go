@@ -6,11 +6,12 @@ import "runtime"
 // they were filled. Filling and draining run on the caller's goroutine.
 // Batches are reused, so its memory does not grow with the input.
 type Pipeline[B any] struct {
-	work  func(*B)
-	drain func(*B) error
-	ring  []slot[B]
-	at    int
-	err   error
+	work   func(*B)
+	drain  func(*B) error
+	ring   []slot[B]
+	at     int
+	err    error
+	faults relay
 }
 
 type slot[B any] struct {
@@ -32,7 +33,7 @@ func (p *Pipeline[B]) Submit() error {
 	s := &p.ring[p.at]
 	s.done = make(chan struct{})
 	go func() {
-		p.work(&s.batch)
+		p.faults.run(func() { p.work(&s.batch) })
 		close(s.done)
 	}()
 	p.advance()
@@ -55,6 +56,7 @@ func (p *Pipeline[B]) advance() {
 	}
 	<-s.done
 	s.done = nil
+	p.faults.raise()
 	if p.err == nil {
 		p.err = p.drain(&s.batch)
 	}

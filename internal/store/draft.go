@@ -97,7 +97,7 @@ func (d *draft) commit(r record) (Info, error) {
 		return Info{}, err
 	}
 	err = syncDir(s.dir)
-	s.install(r)
+	s.install(r, stampOf(s.path(r.IDs.File)), nil) // just written, so as good as checked
 	return r.Info, d.retire(err)
 }
 

@@ -28,10 +28,16 @@ func (s *Store) Patch(ctx context.Context, name string, add Feed, remove [][]byt
 	if err := d.lockExisting(ctx, condition); err != nil {
 		return Info{}, err
 	}
-	old, err := d.current.Set()
-	if err != nil {
-		return Info{}, err
-	}
+	var info Info
+	err = d.current.Use(func(old *intersect.Set, _ func() error) (err error) {
+		info, err = d.patch(ctx, old, staged, remove)
+		return err
+	})
+	return info, err
+}
+
+func (d *draft) patch(ctx context.Context, old *intersect.Set, staged []segment, remove [][]byte) (Info, error) {
+	s := d.store
 	weight := min(int64(old.Len())+2*countKeys(staged), s.keysMax)
 	if err := s.heap.Acquire(ctx, weight); err != nil {
 		return Info{}, err
@@ -68,6 +74,10 @@ func (s *Store) Patch(ctx context.Context, name string, add Feed, remove [][]byt
 		return Info{}, err
 	}
 	if err := w.appendFresh(staged, old, added); err != nil {
+		return Info{}, err
+	}
+	// Fresh checksums would hide any damage for good.
+	if err := d.current.verify(); err != nil {
 		return Info{}, err
 	}
 	r, err := d.prepared(d.current.Info, set, w.segments)

@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/semaphore"
@@ -71,7 +72,7 @@ func (s *Store) load() error {
 		if name, ok := ownerOf(entry.Name()); ok && entry.Name() == recordFile(name) {
 			r, err := readRecord(s.path(entry.Name()), name)
 			r.Name = name
-			s.install(r).unreadable = err
+			s.install(r, stamp{size: -1}, err)
 		}
 	}
 	for _, entry := range entries {
@@ -121,13 +122,12 @@ func (s *Store) Get(name string) (*Version, error) {
 }
 
 // install makes a record current in memory.
-func (s *Store) install(r record) *Version {
-	v := &Version{record: r, store: s, users: 1}
+func (s *Store) install(r record, checked stamp, unreadable error) {
+	v := &Version{record: r, store: s, unreadable: unreadable, users: 1, checked: checked, trusted: time.Now().Add(trustMax)}
 	s.hold(r.files())
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.sets[r.Name] = v
-	return v
 }
 
 func (s *Store) hold(files []string) {

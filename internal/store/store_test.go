@@ -11,7 +11,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/setmeet/setmeet/internal/parallel"
 	"github.com/setmeet/setmeet/intersect"
 )
 
@@ -50,7 +52,7 @@ func distinct(keys []string) (firsts []string) {
 
 // read returns a version's keys, once each, if its ids and count agree with them.
 func read(v *Version) ([]string, error) {
-	set, err := v.Set()
+	set, _, err := v.prepared()
 	if err != nil {
 		return nil, err
 	}
@@ -204,6 +206,32 @@ func TestReplacingAnUnreadableSetRemovesItsFiles(t *testing.T) {
 	put(t, s, "a", "two")
 	if wantKeys(t, s, "a", "two"); len(files(dir)) != 3 {
 		t.Errorf("left %v", files(dir))
+	}
+}
+
+func TestDamageWhileInUse(t *testing.T) {
+	for name, damage := range map[string]func(*os.File) error{
+		"overwritten": func(f *os.File) error { _, err := f.WriteAt(make([]byte, 4096), 8192); return err },
+		"cut short":   func(f *os.File) error { return f.Truncate(100) },
+	} {
+		s := must(Open(t.TempDir(), 1e6))
+		put(t, s, "a", strings.Fields(fmt.Sprint(rand.New(rand.NewPCG(1, 1)).Perm(50_000)))...)
+		v := must(s.Get("a"))
+		time.Sleep(20 * time.Millisecond) // for the file system's clock to tick
+		err := v.Use(func(set *intersect.Set, intact func() error) error {
+			file := must(os.OpenFile(s.path(v.IDs.File), os.O_WRONLY, 0))
+			must(0, errors.Join(damage(file), file.Close()))
+			parallel.Each(8, func(_ *struct{}, i int) { set.Indexes(nil, fmt.Append(nil, i)) })
+			return intact()
+		})
+		// As if it had left no trace.
+		v.checked, v.trusted = stampOf(s.path(v.IDs.File)), time.Now().Add(time.Hour)
+		_, patched := s.Patch(t.Context(), "a", FeedOf(list("x")), nil, always)
+		if !errors.As(err, new(*UnreadableError)) || !errors.As(patched, new(*UnreadableError)) {
+			t.Errorf("%s: got %v and %v", name, err, patched)
+		}
+		v.Release()
+		s.Close()
 	}
 }
 

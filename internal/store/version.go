@@ -1,12 +1,11 @@
 package store
 
 import (
-	"errors"
 	"io"
-	"io/fs"
 	"iter"
-	"os"
+	"runtime/debug"
 	"sync"
+	"time"
 
 	"github.com/edsrzf/mmap-go"
 
@@ -22,28 +21,48 @@ type Version struct {
 	users      int   // under store.mu; being current counts as one
 
 	mu      sync.Mutex
-	checked fs.FileInfo // the ids file, as it was when that gave set or damage
+	checked stamp     // the ids file, as it was when that gave set or damage
+	trusted time.Time // until when that holds for a file that looks untouched
 	set     *intersect.Set
 	damage  error
 	maps    []mmap.MMap
 }
 
-// Set returns the prepared set, mapped from its file. That is checked on first
-// use, and again only if it has been touched.
-func (v *Version) Set() (*intersect.Set, error) {
+// A stamp differs once a file has been touched.
+type stamp struct{ size, changed int64 }
+
+// trustMax is how long a check holds: a disk can decay without touching a file.
+const trustMax = 10 * time.Minute
+
+// prepared maps the set from its file, once that has passed its checksums.
+func (v *Version) prepared() (*intersect.Set, stamp, error) {
 	if v.unreadable != nil {
-		return nil, v.unreadable
+		return nil, stamp{}, v.unreadable
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	now, _ := os.Stat(v.store.path(v.IDs.File)) // opening it reports any error
-	if !os.SameFile(now, v.checked) || now.Size() != v.checked.Size() || !now.ModTime().Equal(v.checked.ModTime()) {
-		v.set, v.damage = v.load()
-		if v.checked = now; v.damage != nil && !errors.As(v.damage, new(*UnreadableError)) {
-			v.checked = nil // such a failure may pass
+	now := stampOf(v.store.path(v.IDs.File))
+	if now != v.checked || time.Now().After(v.trusted) || v.damage != nil {
+		if v.damage = v.verify(); now != v.checked {
+			v.set = nil
 		}
+		v.checked, v.trusted = now, time.Now().Add(trustMax)
 	}
-	return v.set, v.damage
+	if v.damage == nil && v.set == nil {
+		v.set, v.damage = v.load()
+	}
+	return v.set, v.checked, v.damage
+}
+
+// verify reads, where a bad sector is an error; through the map it would be a fault.
+func (v *Version) verify() error {
+	file, err := openSealed(v.store.path(v.IDs.File), &v.IDs)
+	if err != nil {
+		return err
+	}
+	defer file.close()
+	_, err = io.Copy(io.Discard, file)
+	return err
 }
 
 func (v *Version) load() (*intersect.Set, error) {
@@ -52,10 +71,6 @@ func (v *Version) load() (*intersect.Set, error) {
 		return nil, err
 	}
 	defer file.close()
-	// Reading, where a bad sector is an error; through the map it would be a crash.
-	if _, err := io.Copy(io.Discard, file); err != nil {
-		return nil, err
-	}
 	mapped, err := mmap.Map(file.file, mmap.RDONLY, 0)
 	if err != nil {
 		return nil, err
@@ -68,14 +83,46 @@ func (v *Version) load() (*intersect.Set, error) {
 	return set, nil
 }
 
+// Use lends work the prepared set. Before it lets anything out that came from the
+// set, work must ask intact whether the file is still as it was checked.
+func (v *Version) Use(work func(set *intersect.Set, intact func() error) error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if value := recover(); value != nil {
+			if _, fault := value.(interface{ Addr() uintptr }); !fault {
+				panic(value)
+			}
+			err = damaged(v.IDs.File, "a part of it vanished while in use")
+		}
+	}()
+	set, checked, err := v.prepared()
+	if err != nil {
+		return err
+	}
+	return work(set, func() error {
+		if now := stampOf(v.store.path(v.IDs.File)); now != checked {
+			checked = now
+			return v.verify() // a backup's hard link, say, changes no byte
+		}
+		return nil
+	})
+}
+
 // Keys yields the keys in the order they were added, in a buffer that is then reused.
 func (v *Version) Keys() iter.Seq2[[]byte, error] { return v.store.keysOf(v.Segments...) }
 
 // Repeats reports whether Keys yields any key twice.
 func (v *Version) Repeats() bool { return countKeys(v.Segments) > int64(v.Count) }
 
-// Err reports why the set's record cannot be read. Then Info has only the name.
-func (v *Version) Err() error { return v.unreadable }
+// Err reports what is already known to be wrong with the set, without reading it.
+// If that is its record, Info has only the name.
+func (v *Version) Err() error {
+	if v.unreadable != nil || !v.mu.TryLock() {
+		return v.unreadable
+	}
+	defer v.mu.Unlock()
+	return v.damage
+}
 
 // Release ends the use of the version and of its Set.
 func (v *Version) Release() {

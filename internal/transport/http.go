@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"bytes"
 	"context"
 	"crypto/x509"
 	"encoding/json"
@@ -97,6 +98,10 @@ func ResponseError(response *http.Response) *StatusError {
 		var problem struct{ Detail string }
 		if json.NewDecoder(io.LimitReader(response.Body, 4096)).Decode(&problem) == nil && problem.Detail != "" {
 			e.Detail = wire.Printable(problem.Detail)
+		}
+	case "":
+		if start, _ := io.ReadAll(io.LimitReader(response.Body, 100)); bytes.Contains(start, []byte("HTTPS server")) {
+			e.Detail = "the server speaks TLS; use https://"
 		}
 	case "text/html":
 		e.Detail = "the answer is an HTML page, not a setmeet server's; check the URL and any proxy on the way"

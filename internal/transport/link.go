@@ -46,6 +46,9 @@ type stream interface {
 // A Link is a session's byte stream. It keeps answering for its owner, so a side
 // that is busy for minutes is not taken for dead.
 type Link struct {
+	// BeforeWrite, if it is set, can keep a frame from being sent.
+	BeforeWrite func() error
+
 	stream stream
 	limits Limits
 	start  time.Time
@@ -101,6 +104,11 @@ func (l *Link) Write(frame []byte) (int, error) {
 	if err := context.Cause(l.alive); err != nil {
 		return 0, err
 	}
+	if l.BeforeWrite != nil {
+		if err := l.BeforeWrite(); err != nil {
+			return 0, err
+		}
+	}
 	broken, err := await(l, l.sendSoon(frame))
 	if broken == nil && err == nil {
 		return len(frame), nil
@@ -129,11 +137,12 @@ func await[T any](l *Link, c <-chan T) (none T, err error) {
 	for {
 		var silent <-chan time.Time
 		if l.limits.Silence > 0 {
-			quiet := time.Since(l.start) - max(since, time.Duration(l.heard.Load()))
-			if quiet >= l.limits.Silence {
+			// A shorter limit would end between a busy peer's keepalives.
+			left := max(l.limits.Silence, 2*keepaliveEvery) - time.Since(l.start) + max(since, time.Duration(l.heard.Load()))
+			if left <= 0 {
 				return none, l.limits.ErrSilent()
 			}
-			silent = time.After(l.limits.Silence - quiet)
+			silent = time.After(left)
 		}
 		select {
 		case value := <-c:

@@ -22,9 +22,10 @@ type Table struct {
 // Build hashes the candidates.
 func Build(candidates ids.View, f Function) *Table {
 	t := &Table{f.Cells, candidates, make([]uint64, candidates.Len())}
+	weights := f.weights()
 	parallel.Spans(len(t.cells), func(_ *struct{}, lo, hi int) {
 		for i := lo; i < hi; i++ {
-			t.cells[i] = f.cell(candidates.At(i))
+			t.cells[i] = f.cell(candidates.At(i), &weights)
 		}
 	})
 	return t

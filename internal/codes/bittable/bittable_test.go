@@ -37,8 +37,8 @@ func TestCellAgainstBigIntegers(t *testing.T) {
 		var id ids.ID
 		number(word(), word()).FillBytes(id[:])
 		want := a.Mul(a, number(id.Hi(), id.Lo()))
-		if want.Add(want, b).Mod(want, p).Mod(want, number(f.Cells)); f.valid() && f.cell(&id) != want.Uint64() {
-			t.Fatalf("%+v of %x: got %d, want %v", f, id, f.cell(&id), want)
+		if want.Add(want, b).Mod(want, p).Mod(want, number(f.Cells)); f.valid() && f.cell(&id, new(f.weights())) != want.Uint64() {
+			t.Fatalf("%+v of %x: got %d, want %v", f, id, f.cell(&id, new(f.weights())), want)
 		}
 	}
 }
@@ -52,7 +52,7 @@ func TestATableIsPlainBits(t *testing.T) {
 		f := Draw(ids.Seed{cells}, cells)
 		want := make([]byte, Bytes(cells))
 		for i := range list[:100] {
-			want[f.cell(&list[i])/8] |= 1 << (f.cell(&list[i]) % 8)
+			want[f.cell(&list[i], new(f.weights()))/8] |= 1 << (f.cell(&list[i], new(f.weights())) % 8)
 		}
 		var stream bytes.Buffer
 		w, r := wire.NewWriter(&stream), wire.NewReader(&stream)

@@ -61,35 +61,44 @@ func Read(r *wire.Reader, least uint64) (f Function) {
 	return f
 }
 
-// cell hashes the id as the number hi + 2^64·lo.
-func (f *Function) cell(id *ids.ID) uint64 {
-	sum := [5]uint64{f.b[0], f.b[1], f.b[2]}
-	for i, x := range [2]uint64{id.Hi(), id.Lo()} {
-		var carry uint64
-		for j, a := range f.a {
-			hi, lo := bits.Mul64(a, x)
-			lo, c := bits.Add64(lo, carry, 0)
-			hi += c
-			sum[i+j], c = bits.Add64(sum[i+j], lo, 0)
-			carry = hi + c
-		}
-		sum[i+3] = carry
-	}
-	// 2^130 is 5, so what lies above it is added back four times and once.
-	above := residue{sum[2] &^ 3, sum[3], sum[4]}
-	r := add(add(residue{sum[0], sum[1], sum[2] & 3}, above), residue{above[0]>>2 | above[1]<<62, above[1]>>2 | above[2]<<62, above[2] >> 2})
-	r = add(residue{r[0], r[1], r[2] & 3}, residue{5 * (r[2] >> 2)})
-	if !r.valid() {
-		r = add(r, residue{5})
-		r[2] &= 3
-	}
-	_, rest := bits.Div64(r[2]%f.Cells, r[1], f.Cells)
-	_, rest = bits.Div64(rest, r[0], f.Cells)
-	return rest
+// weights returns 2^64 and 2^128 mod N.
+func (f *Function) weights() [2]uint64 {
+	word := bits.Rem64(1, 0, f.Cells)
+	return [2]uint64{word, bits.Rem64(word, 0, f.Cells)}
 }
 
-func add(x, y residue) residue {
-	lo, carry := bits.Add64(x[0], y[0], 0)
-	mid, carry := bits.Add64(x[1], y[1], carry)
-	return residue{lo, mid, x[2] + y[2] + carry}
+// cell hashes the id as the number hi + 2^64·lo.
+func (f *Function) cell(id *ids.ID, weights *[2]uint64) uint64 {
+	x0, x1 := id.Hi(), id.Lo()
+	s0, c := mulAdd(f.a[0], x0, f.b[0], 0)
+	s1, c := mulAdd(f.a[1], x0, f.b[1], c)
+	s2, s3 := mulAdd(f.a[2], x0, f.b[2], c)
+	s1, c = mulAdd(f.a[0], x1, s1, 0)
+	s2, c = mulAdd(f.a[1], x1, s2, c)
+	s3, s4 := mulAdd(f.a[2], x1, s3, c)
+	// 2^130 is 5, so what lies above it is added back four times and once.
+	r0, r1, r2 := add(s0, s1, s2&3, s2&^3, s3, s4)
+	r0, r1, r2 = add(r0, r1, r2, s2>>2|s3<<62, s3>>2|s4<<62, s4>>2)
+	r0, r1, r2 = add(r0, r1, r2&3, 5*(r2>>2), 0, 0)
+	if t0, t1, t2 := add(r0, r1, r2, 5, 0, 0); t2 > 3 { // p or more
+		r0, r1, r2 = t0, t1, t2&3
+	}
+	hi, lo := bits.Mul64(r1, weights[0])
+	lo, carry := bits.Add64(lo, r0, 0)
+	lo, again := bits.Add64(lo, r2*weights[1], 0)
+	return bits.Rem64(hi+carry+again, lo, f.Cells)
+}
+
+// mulAdd returns a·x + y + z, which always fits.
+func mulAdd(a, x, y, z uint64) (lo, hi uint64) {
+	hi, lo = bits.Mul64(a, x)
+	lo, first := bits.Add64(lo, y, 0)
+	lo, second := bits.Add64(lo, z, 0)
+	return lo, hi + first + second
+}
+
+func add(x0, x1, x2, y0, y1, y2 uint64) (r0, r1, r2 uint64) {
+	r0, carry := bits.Add64(x0, y0, 0)
+	r1, carry = bits.Add64(x1, y1, carry)
+	return r0, r1, x2 + y2 + carry
 }

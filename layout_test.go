@@ -20,10 +20,11 @@ var rows = [][]string{
 	{"internal/cli"},
 	{"api"},
 	{"internal/bench/kurtzmanber"},
-	{"client", "internal/store", "internal/report", "internal/bench/sample"},
+	{"client", "internal/store", "internal/report", "internal/bench/sample", "frontend"},
 	{"internal/transport", "internal/input", "internal/rest", "internal/workload"},
+	{"wasm"},
 	// Pure from here down.
-	{"intersect", "internal/keys"},
+	{"intersect", "internal/keys", "internal/samples"},
 	{"internal/plan", "internal/paper"},
 	{"internal/codes/sketch"},
 	{"internal/codes/table", "internal/codes/ribbon", "internal/codes/gauge", "internal/codes/bittable"},
@@ -33,7 +34,7 @@ var rows = [][]string{
 
 // pureImports open no file or socket and hold no randomness. TestPurePackagesReadNoClock covers time.
 var pureImports = []string{
-	"bytes", "cmp", "encoding/binary", "errors", "fmt", "io", "iter", "math", "math/bits", "runtime", "runtime/debug", "slices", "sort",
+	"bytes", "cmp", "encoding/binary", "encoding/hex", "errors", "fmt", "io", "iter", "math", "math/bits", "runtime", "runtime/debug", "slices", "sort",
 	"strings", "sync", "sync/atomic", "time", "unicode", "unicode/utf8", "unsafe",
 	"github.com/zeebo/blake3", "golang.org/x/text/cases", "golang.org/x/text/unicode/norm",
 }
@@ -58,8 +59,10 @@ func list(t *testing.T, field string, env ...string) map[string][]string {
 		words := strings.Fields(line)
 		packages[words[0]] = words[1:]
 	}
-	if len(packages) != len(slices.Concat(rows...)) {
-		t.Errorf("found %d packages, but the layout has %d", len(packages), len(slices.Concat(rows...)))
+	for _, path := range slices.Concat(rows...) {
+		if _, found := packages[module+path]; !found && (path != "wasm" || len(env) > 0) {
+			t.Errorf("the layout has %s, which does not exist", path)
+		}
 	}
 	return packages
 }

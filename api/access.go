@@ -68,19 +68,26 @@ func (g *guard) admit(next echo.HandlerFunc) echo.HandlerFunc {
 		}
 		has, valid := g.identify(c.Request())
 		c.Set(roleKey, has)
-		switch {
-		case least <= anyone:
-		case !valid:
+		if !valid && least > anyone {
 			return unauthorized(c, "the token is not one of this server's")
-		case has < least && g.token == "" && (least == owner || g.readToken == ""):
-			return problem(http.StatusForbidden, "this needs a token that the server was started without; see --token")
-		case has < least && has == reader:
-			return problem(http.StatusForbidden, "this needs the full token, not the read token")
-		case has < least:
-			return unauthorized(c, "this needs a token; pass it in --token, SETMEET_TOKEN or an Authorization: Bearer header")
+		}
+		if err := g.require(c, least); err != nil {
+			return err
 		}
 		return next(c)
 	}
+}
+
+func (g *guard) require(c echo.Context, least role) error {
+	switch has := roleOf(c); {
+	case has >= least:
+		return nil
+	case g.token == "" && (least == owner || g.readToken == ""):
+		return problem(http.StatusForbidden, "this needs a token that the server was started without; see --token")
+	case has == reader:
+		return problem(http.StatusForbidden, "this needs the full token, not the read token")
+	}
+	return unauthorized(c, "this needs a token; pass it in --token, SETMEET_TOKEN or an Authorization: Bearer header")
 }
 
 func unauthorized(c echo.Context, format string, args ...any) error {

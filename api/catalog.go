@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/adrg/xdg"
@@ -17,6 +18,7 @@ import (
 	"github.com/setmeet/setmeet/internal/ids"
 	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/samples"
 	"github.com/setmeet/setmeet/internal/store"
 	"github.com/setmeet/setmeet/intersect"
 )
@@ -25,6 +27,7 @@ import (
 type set struct {
 	store.Info
 	readOnly   bool
+	sample     bool             // generated, so its keys are no secret
 	unreadable error            // as far as is known
 	use        func(work) error // as store.Version.Use
 	keys       iter.Seq2[[]byte, error]
@@ -58,6 +61,9 @@ func openCatalog(ctx context.Context, config *Config) (_ *catalog, err error) {
 			config.Logger.Error("a stored set cannot be read", "set", name, "error", stored.unreadable)
 		}
 	}
+	for name, n := range samples.Sizes {
+		c.readOnly[name] = sampleSet(name, n)
+	}
 	for _, name := range slices.Sorted(maps.Keys(config.Files)) {
 		if err := c.addFile(ctx, config, name); err != nil {
 			return nil, errors.Join(err, c.close())
@@ -65,6 +71,26 @@ func openCatalog(ctx context.Context, config *Config) (_ *catalog, err error) {
 	}
 	return c, nil
 }
+
+// sampleSet is prepared only when it is first used.
+func sampleSet(name string, n int) *set {
+	prepare := sync.OnceValues(func() (*intersect.Set, error) { return intersect.NewSet(samples.Keys(n)) })
+	return &set{
+		Info:     store.Info{Name: name, Count: n, KeyRules: keys.Rules{}.Descriptor(), Public: true, Tag: name, Modified: now(), KeyBytes: int64(n) * (samples.KeySize + 1)},
+		readOnly: true, sample: true, release: func() {},
+		keys: func(yield func([]byte, error) bool) {
+			samples.Keys(n)(func(key []byte) bool { return yield(key, nil) })
+		},
+		use: func(w work) error {
+			prepared, _ := prepare() // far below the limit
+			return w(prepared, untouched)
+		},
+	}
+}
+
+func untouched() error { return nil }
+
+func now() time.Time { return time.Now().UTC().Truncate(time.Second) }
 
 func (c *catalog) addFile(ctx context.Context, config *Config, name string) error {
 	rules, err := keys.Parse(config.KeyRules)
@@ -89,10 +115,10 @@ func (c *catalog) addFile(ctx context.Context, config *Config, name string) erro
 	c.readOnly[name] = &set{
 		Info: store.Info{
 			Name: name, Count: records.Set.Len(), KeyRules: config.KeyRules, Public: true,
-			Tag: fmt.Sprintf("%x", ids.Of(records.Set.Bytes())), Modified: time.Now().UTC().Truncate(time.Second),
+			Tag: fmt.Sprintf("%x", ids.Of(records.Set.Bytes())), Modified: now(), KeyBytes: records.DistinctBytes(),
 		},
 		readOnly: true, keys: records.Keys(), repeats: records.Count > int64(records.Set.Len()),
-		use: func(w work) error { return w(records.Set, func() error { return nil }) }, release: func() {},
+		use: func(w work) error { return w(records.Set, untouched) }, release: func() {},
 	}
 	return nil
 }

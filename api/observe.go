@@ -4,12 +4,15 @@ import (
 	"log/slog"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/setmeet/setmeet/internal/samples"
 )
 
 // metrics have no label that a client can choose, and so no set's name.
@@ -31,7 +34,7 @@ func newMetrics(s *Server) *metrics {
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return add.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
-	gauge("setmeet_sets", "Sets being served.", func() int { return len(s.catalog.names()) })
+	gauge("setmeet_sets", "Sets being served.", func() int { return len(s.catalog.names()) - len(samples.Sizes) })
 	gauge("setmeet_sessions_active", "Sessions under way.", func() int { return len(s.sessions) })
 	gauge("setmeet_writes_active", "Writes under way.", func() int { return len(s.writes) })
 	return &metrics{
@@ -65,14 +68,15 @@ func (s *Server) observe(next echo.HandlerFunc) echo.HandlerFunc {
 			facts, _ := c.Get(factsKey).([]any)
 			facts = append([]any{"method", r.Method, "path", r.URL.Path, "status", status, "client", r.RemoteAddr, "took", took}, facts...)
 			cause, level := c.Get(causeKey), slog.LevelInfo
+			if status == http.StatusNotModified {
+				cause = nil
+			}
 			switch {
 			case status >= http.StatusInternalServerError:
 				level = slog.LevelError
-			case status == http.StatusNotModified:
-				cause = nil
 			case cause != nil:
 				level = slog.LevelWarn
-			case c.Path() == "/healthz" || c.Path() == "/metrics":
+			case !strings.HasPrefix(c.Path(), "/v1/"):
 				level = slog.LevelDebug
 			}
 			if cause != nil {

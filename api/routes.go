@@ -37,6 +37,7 @@ func (s *Server) handler() http.Handler {
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	r := router{s, e, humaecho.NewV4(e, config)}
 	r.addOperations()
+	r.addAssets()
 	r.addReads()
 	r.addWrites()
 	r.addSession()
@@ -75,10 +76,6 @@ func (r router) addOperations() {
 	text := func(kind string) map[string]*huma.Response {
 		return map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{kind: {}}}}
 	}
-	r.plain(anyone, huma.Operation{OperationID: "home", Path: "/", Summary: "Say what this server is", Responses: text("text/plain")},
-		func(c echo.Context) error {
-			return c.String(http.StatusOK, "This is a setmeet server. /v1/sets lists its sets, and /openapi.json describes its API.\n")
-		})
 	r.plain(anyone, huma.Operation{OperationID: "health", Path: "/healthz", Summary: "Tell that the server is up", Responses: text("text/plain")},
 		func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
 	r.plain(anyone, huma.Operation{OperationID: "openapi", Path: "/openapi.json", Summary: "Describe the API", Responses: text("application/json")},

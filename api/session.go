@@ -46,7 +46,7 @@ func (s *Server) intersect(c echo.Context) error {
 	}
 
 	options := intersect.Options{KeyRules: found.KeyRules, Seed: rand.Uint64()}
-	if roleOf(c) == owner {
+	if roleOf(c) == owner || found.sample {
 		options.Elements = s.explained(c, found.keys)
 	}
 	var result *intersect.Result

@@ -16,10 +16,11 @@ import (
 type sites struct {
 	loopback       bool // the server listens nowhere else
 	hosts, origins []string
+	shared         map[string]bool // paths that any page may load
 }
 
 func newSites(config *Config, loopback, open bool) (sites, error) {
-	s := sites{loopback: loopback}
+	s := sites{loopback: loopback, shared: map[string]bool{}}
 	for _, host := range config.AllowHosts {
 		if open {
 			return s, errors.New("--allow-host lets other machines in, so it needs --token, --read-token or --public")
@@ -68,7 +69,7 @@ func (s *sites) checkSite(c echo.Context) (answered bool, err error) {
 	switch {
 	case !s.answersTo(hostname(r.Host)):
 		return false, problem(http.StatusForbidden, "this server does not answer to the host %.100q; see --allow-host", r.Host)
-	case origin == "" || from != "" && (strings.EqualFold(from, r.Host) || slices.Contains(s.hosts, from)):
+	case origin == "" || s.shared[c.Path()] || from != "" && (strings.EqualFold(from, r.Host) || slices.Contains(s.hosts, from)):
 		return false, nil
 	case !slices.Contains(s.origins, origin) && !slices.Contains(s.origins, "*"):
 		return false, problem(http.StatusForbidden, "pages from %.100q may not call this server; see --allow-origin", origin)

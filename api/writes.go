@@ -94,7 +94,7 @@ func (s *Server) put(c echo.Context, in *replacement) (*described, error) {
 		}
 		return preconditions(c)(current)
 	})
-	d := describe(info, false)
+	d := describe(&set{Info: info})
 	d.Warnings = content.warnings
 	return answer(status, d), err
 }
@@ -138,7 +138,7 @@ func (s *Server) add(c echo.Context, in *addition) (*described, error) {
 	}
 	content := &upload{server: s, c: c, format: format}
 	info, err := s.catalog.store.Patch(c.Request().Context(), in.Name, content.feed, nil, condition)
-	d := describe(info, false)
+	d := describe(&set{Info: info})
 	d.Warnings = content.warnings
 	return answer(http.StatusOK, d), err
 }
@@ -158,7 +158,7 @@ func (s *Server) patch(c echo.Context, in *rest.Target) (*described, error) {
 		return nil, err
 	}
 	info, err := s.catalog.store.Patch(c.Request().Context(), in.Name, store.FeedOf(add), remove, condition)
-	return answer(http.StatusOK, describe(info, false)), err
+	return answer(http.StatusOK, describe(&set{Info: info})), err
 }
 
 func (s *Server) delete(c echo.Context, in *rest.Target) (*struct{}, error) {

@@ -71,6 +71,21 @@ func (b *Builder) Set() (*Set, error) {
 	return seal(room, ids.Sort(room[headerIDs:])), nil
 }
 
+// SetInOrder is Set for a caller that will want every element's index. For 16 more
+// bytes an element, indexes gives them in the order added without hashing again.
+func (b *Builder) SetInOrder() (set *Set, indexes func() []int, err error) {
+	b.Grow(0)
+	order := slices.Clone(b.room[headerIDs:])
+	set, err = b.Set()
+	return set, func() []int {
+		at := make([]int, len(order))
+		for first := 0; first < len(order); first += hashBatch {
+			ids.Locate(set.sorted, order[first:min(first+hashBatch, len(order))], at[first:])
+		}
+		return at
+	}, err
+}
+
 func (b *Builder) check() error {
 	b.mu.Lock()
 	defer b.mu.Unlock()

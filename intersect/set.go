@@ -99,9 +99,11 @@ func (s *Set) Indexes(dst []int, elements ...[]byte) []int {
 	return dst
 }
 
+const hashBatch = 512
+
 // hashInBatches is the one place where many elements become ids.
 func hashInBatches(elements [][]byte, use func([]ids.ID)) {
-	batch := make([]ids.ID, min(len(elements), 512))
+	batch := make([]ids.ID, min(len(elements), hashBatch))
 	for len(elements) > 0 {
 		batch = batch[:min(len(batch), len(elements))]
 		for i := range batch {

@@ -84,6 +84,15 @@ func TestIndexes(t *testing.T) {
 	}
 }
 
+func TestSetInOrder(t *testing.T) {
+	var b Builder
+	elements := slices.Repeat(numbers(0, 700), 2)
+	b.Add(elements...)
+	if set, indexes, err := b.SetInOrder(); err != nil || set.Len() != 700 || !slices.Equal(indexes(), set.Indexes(nil, elements...)) {
+		t.Errorf("the indexes are wrong, with error %v", err)
+	}
+}
+
 func TestLoadSet(t *testing.T) {
 	for _, n := range []int{0, 1, 500} {
 		client, server := generate(t, 300, n, n/2, 1)

@@ -28,7 +28,7 @@ type stats struct {
 	Rounds        int     `json:"rounds"`
 	Seconds       float64 `json:"seconds"`
 
-	setBytes float64 // my distinct keys as lines, taking them to be of average length
+	setBytes float64 // my distinct keys as lines
 }
 
 func newStats(method string, r *intersect.Result, mine *input.Records, took time.Duration) stats {
@@ -37,7 +37,7 @@ func newStats(method string, r *intersect.Result, mine *input.Records, took time
 		Mine: int64(r.Mine), Theirs: int64(r.Theirs), Common: int64(r.Common),
 		BytesSent: r.BytesSent, BytesReceived: r.BytesReceived, Bits: 8 * (r.BytesSent + r.BytesReceived),
 		Messages: r.Messages, Rounds: (r.Messages + 1) / 2, Seconds: took.Round(time.Microsecond).Seconds(),
-		setBytes: float64(mine.KeyBytes) * float64(r.Mine) / float64(max(mine.Count, 1)),
+		setBytes: float64(mine.DistinctBytes()),
 	}
 }
 

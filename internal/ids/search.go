@@ -21,11 +21,24 @@ func Locate(sorted, wanted []ID, at []int) {
 		}
 	}
 	for i := range wanted {
-		id := &wanted[i]
-		at[i] = Gallop(n, at[i], func(j int) bool { return !less(&sorted[j], id) })
-		if at[i] == n || sorted[at[i]] != *id {
-			at[i] = -1
+		id, j := &wanted[i], at[i]
+		// Nearly all are now a few steps away.
+		for hi, steps := id.Hi(), 0; steps < 8; steps++ {
+			if there := sorted[j].Hi(); there < hi && j+1 < n {
+				j++
+			} else if there > hi && j > 0 && sorted[j-1].Hi() >= hi {
+				j--
+			} else {
+				break
+			}
 		}
+		if sorted[j].Hi() != id.Hi() || sorted[j].Lo() != id.Lo() {
+			j = Gallop(n, j, func(j int) bool { return !less(&sorted[j], id) })
+			if j == n || sorted[j] != *id {
+				j = -1
+			}
+		}
+		at[i] = j
 	}
 }
 

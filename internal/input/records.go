@@ -21,6 +21,11 @@ type Records struct {
 	format keys.Lines
 }
 
+// DistinctBytes is KeyBytes without the repeats, taking them to be of average length.
+func (r *Records) DistinctBytes() int64 {
+	return int64(float64(r.KeyBytes) * float64(r.Set.Len()) / float64(max(r.Count, 1)))
+}
+
 // Load reads the source and prepares the set of its keys. Only with keep may
 // the records be read again; for a pipe that takes a temporary copy.
 func (s *Source) Load(ctx context.Context, format keys.Lines, keep bool) (*Records, error) {

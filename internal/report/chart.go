@@ -77,7 +77,8 @@ func (c *Chart) SVG() (string, error) {
 	if _, err := canvas.WriteTo(&out); err != nil {
 		return "", err
 	}
-	svg := out.String()[strings.Index(out.String(), "<svg"):]
+	_, svg, _ := strings.Cut(out.String(), "<svg")
+	svg = "<svg" + svg // without the XML declaration
 	for i, light := range paletteLight {
 		svg = strings.ReplaceAll(svg, fmt.Sprintf("#0102%02X", i), fmt.Sprintf("var(--c%d,%s)", i, light))
 	}

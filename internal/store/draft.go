@@ -81,6 +81,7 @@ func (d *draft) prepared(info Info, set *intersect.Set, segments []segment) (r r
 func (d *draft) commit(r record) (Info, error) {
 	s := d.store
 	r.Tag, r.Modified = rand.Text(), time.Now().UTC().Truncate(time.Second)
+	r.measure()
 	text, err := json.Marshal(r)
 	if err != nil {
 		return Info{}, err

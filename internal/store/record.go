@@ -26,6 +26,17 @@ type Info struct {
 	KeyRules string    `json:"key_rules"`
 	Public   bool      `json:"public"`
 	Modified time.Time `json:"modified"`
+	// KeyBytes is about what the keys take to send. It follows from the segments.
+	KeyBytes int64 `json:"-"`
+}
+
+// measure takes repeated keys to be of average length.
+func (r *record) measure() {
+	var size float64
+	for _, s := range r.Segments {
+		size += float64(s.Size)
+	}
+	r.KeyBytes = int64(size * float64(r.Count) / float64(max(countKeys(r.Segments), 1)))
 }
 
 func (r *record) files() (names []string) {
@@ -87,5 +98,6 @@ func readRecord(path, name string) (r record, err error) {
 	if _, err := keys.Parse(r.KeyRules); err != nil {
 		return record{}, &UnreadableError{recordFile(name), "is from a newer server: " + err.Error()}
 	}
+	r.measure()
 	return r, nil
 }

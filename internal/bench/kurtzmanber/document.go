@@ -99,13 +99,13 @@ func (r *Results) model() (string, report.Section) {
 	var worst float64
 	for _, t := range r.Model {
 		worst = max(worst, t.drift())
-		table := report.Table{Caption: t.Sizes.String(), Head: []string{"Round", "Mine", "Model", "Theirs", "Model"}}
+		table := report.Table{Caption: t.String(), Head: []string{"Round", "Mine", "Model", "Theirs", "Model"}}
 		for _, row := range t.Rows {
 			table.Add("%d\t%s\t%.1f\t%s\t%.1f", row.Round, row.Mine.Text(1), row.ModelMine, row.Theirs.Text(1), row.ModelTheirs)
 		}
 		s.Tables = append(s.Tables, table)
 		s.Charts = append(s.Charts, report.Chart{
-			Title: t.Sizes.String(), X: wholeNumbers(0, len(t.Rows)-1), Y: report.Axis{Label: "strangers", Log: true},
+			Title: t.String(), X: wholeNumbers(0, len(t.Rows)-1), Y: report.Axis{Label: "strangers", Log: true},
 			Series: []report.Series{
 				series(report.Series{Name: "mine"}, t.Rows, func(row strangers) report.Point { return point(float64(row.Round), row.Mine) }),
 				series(report.Series{Name: "theirs", Color: 2}, t.Rows, func(row strangers) report.Point { return point(float64(row.Round), row.Theirs) }),
@@ -124,7 +124,7 @@ func (r *Results) rounds() (string, report.Section) {
 	gaps := map[string]float64{}
 	for _, d := range r.Rounds {
 		gaps[d.Claim] = max(gaps[d.Claim], d.gap())
-		title := d.Claim + ": " + d.Sizes.String()
+		title := d.Claim + ": " + d.String()
 		table := report.Table{Caption: title, Head: []string{"Rounds", "Measured", "Predicted"}}
 		for _, row := range d.Rows {
 			table.Add("%d\t%s\t%.2f%%", row.Rounds, row.Measured.Percent(), 100*row.Predicted)
@@ -143,7 +143,7 @@ func (r *Results) rounds() (string, report.Section) {
 }
 
 func (r *Results) unproven() (string, report.Section) {
-	stable := report.Table{Caption: "The stable rule, on " + r.Stable[0].Sizes.String(), Head: []string{"q", "Rounds", "Wrong", "Estimated"}}
+	stable := report.Table{Caption: "The stable rule, on " + r.Stable[0].String(), Head: []string{"q", "Rounds", "Wrong", "Estimated"}}
 	for _, row := range r.Stable {
 		stable.Add("%v\t%.1f\t%s\t%.2f%%", row.Parameter, row.Rounds, row.Wrong.Percent(), 100*row.Doubt)
 	}
@@ -170,7 +170,7 @@ func (r *Results) unproven() (string, report.Section) {
 
 func (r *Results) estimator() (string, report.Section) {
 	const shown = 4
-	table := report.Table{Caption: "On " + r.Estimator[0].Sizes.String(), Words: 1, Head: []string{"Weight of round i", "Rounds", "Bias", "RMS error"}}
+	table := report.Table{Caption: "On " + r.Estimator[0].String(), Words: 1, Head: []string{"Weight of round i", "Rounds", "Bias", "RMS error"}}
 	chart := report.Chart{Title: table.Caption, X: wholeNumbers(1, 6), Y: report.Axis{Label: "RMS error in elements", Log: true}}
 	var compared []estimatorRow
 	for rows := range slices.Chunk(r.Estimator, len(r.Estimator)/len(weightings)) {

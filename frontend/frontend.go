@@ -1,0 +1,11 @@
+// Package frontend holds the pages and the JavaScript module, for package api to serve.
+package frontend
+
+//go:generate sh ../scripts/build-wasm
+
+import "embed"
+
+// Files has them under static/. Their names and contents may change.
+//
+//go:embed static
+var Files embed.FS

@@ -1,0 +1,115 @@
+import { intersect } from "../setmeet.js";
+import { Problem, showError } from "./alert.js";
+import { computed, measured, showCost } from "./cost.js";
+import { byId } from "./dom.js";
+import { startLadder } from "./ladder.js";
+import { isGenerated, myKeys, showMine } from "./mine.js";
+import { showOverlap } from "./overlap.js";
+import { showRecords } from "./records.js";
+import { perform, showProgress } from "./task.js";
+import { chosenSet, loadSets, setURL, token } from "./theirs.js";
+
+/** @import { Options, Progress } from "../setmeet.js" */
+
+/** @typedef {{options: Options, note: string, sendsKeys?: boolean}} Method */
+
+/** @type {Record<string, Method>} */
+const methods = {
+  "auto-bytes": { options: { optimize: "bytes" }, note: "Takes more round trips to send less. No key leaves this tab." },
+  auto: { options: {}, note: "Plans for this link's round trip. No key leaves this tab." },
+  paper: {
+    options: { method: "paper", optimize: "bytes" },
+    sendsKeys: true,
+    note: "As published: plain bit tables, and then the keys that are left.",
+  },
+  stable: {
+    options: { method: "paper", paper: { stop: "stable" } },
+    note: "Plain bit tables until nothing changes. It sends no key, and may be wrong.",
+  },
+  naive: { options: { method: "naive" }, sendsKeys: true, note: "Both sides send all their keys." },
+};
+
+const phases = {
+  loading: "Loading the module",
+  hashing: "Hashing your keys",
+  session: "Talking to the server",
+  sending: "Sending keys",
+  selecting: "Sorting out your records",
+};
+
+const consent = byId("consent", HTMLInputElement);
+const method = () => /** @type {Method} */ (methods[byId("method", HTMLSelectElement).value]);
+const needsConsent = () => Boolean(method().sendsKeys) && !isGenerated();
+
+function showForm() {
+  showMine();
+  byId("method-note").textContent = method().note;
+  byId("consent-label").hidden = !needsConsent();
+}
+
+byId("form").addEventListener("input", ({ target }) => {
+  // Leave to send keys is for these keys, this set and this method alone.
+  if (target !== consent) consent.checked = false;
+  showForm();
+});
+
+/**
+ * @param {string} prefix
+ * @returns {(progress: Progress) => void}
+ */
+function progressOf(prefix) {
+  return ({ phase, fraction }) =>
+    showProgress(prefix + phases[phase], phase === "loading" || phase === "session" ? undefined : fraction);
+}
+
+/** @param {AbortSignal} signal */
+async function run(signal) {
+  if (!chosenSet()) await loadSets();
+  const [set, { options }, generated] = [chosenSet(), method(), isGenerated()];
+  if (!set) throw new Problem("The server has no set for you.", "Upload one, or enter a token.");
+  if (needsConsent() && !consent.checked) {
+    throw new Problem(
+      "This method sends your keys to the server.",
+      "Tick the box to allow that, or choose a method that sends none.",
+      consent,
+    );
+  }
+  const keys = await myKeys(signal);
+  const shared = /** @type {const} */ ({ token: token(), signal, blobs: true });
+
+  for (const id of ["results", "overlap-card", "cost-card", "records-card"]) byId(id).hidden = true;
+  const climb = startLadder();
+  const result = await intersect(keys, setURL(set.name), {
+    ...options,
+    ...shared,
+    onProgress: progressOf(""),
+    onMessage(message) {
+      byId("results").hidden = false;
+      climb(message);
+    },
+  });
+  const { stats } = result;
+  const real = generated && set.sample && stats.method !== "naive";
+  showOverlap(stats, result.warnings);
+  showCost(stats.method, measured(stats), real || stats.method === "naive" ? undefined : computed(stats, set.key_bytes));
+  byId("headline").focus({ preventScroll: true });
+  byId("cost-card").scrollIntoView({ block: "nearest" });
+  await showRecords(result, keys instanceof File ? keys.name : "keys");
+  if (real) {
+    const naive = await intersect(keys, setURL(set.name), {
+      ...shared,
+      method: "naive",
+      onProgress: progressOf("For comparison, the naive exchange. "),
+    });
+    showCost(stats.method, measured(stats), measured(naive.stats));
+  }
+  byId("status").textContent = `${byId("headline").textContent}. ${byId("saving").textContent}.`;
+}
+
+byId("form").addEventListener("submit", (event) => {
+  event.preventDefault();
+  perform(run);
+});
+
+showForm();
+loadSets().catch(showError);

@@ -1,0 +1,52 @@
+import { SetmeetError } from "./error.js";
+
+/** @import { Job, Notice, Outcome } from "./session.js" */
+
+/**
+ * Runs a job in a Worker of its own, so that an abort is immediate and its memory
+ * goes with it. Node has no such Worker, and runs it in this thread.
+ * @param {Job} job
+ * @param {AbortSignal | undefined} signal
+ * @param {(notice: Notice) => void} notify
+ * @returns {Promise<Outcome>}
+ */
+export async function launch(job, signal, notify) {
+  signal?.throwIfAborted();
+  if (typeof Worker === "undefined") return (await import("./session.js")).run(job, notify, signal);
+
+  const script = new URL("worker.js", import.meta.url);
+  // A page may only start a Worker of its own origin, but that one may import ours.
+  const shim =
+    script.origin === location.origin
+      ? ""
+      : URL.createObjectURL(new Blob([`import ${JSON.stringify(script)};`], { type: "text/javascript" }));
+  const worker = new Worker(shim || script, { type: "module", name: "setmeet" });
+  const over = new AbortController();
+  try {
+    return await new Promise((resolve, reject) => {
+      signal?.addEventListener("abort", () => reject(signal.reason), { signal: over.signal });
+      worker.onerror = () => {
+        reject(
+          new SetmeetError(
+            "unreachable",
+            `cannot start setmeet from ${script.origin}: is the server running, and does this page's Content-Security-Policy allow its Worker?`,
+          ),
+        );
+      };
+      worker.onmessage = ({ data }) => {
+        try {
+          if (data.type === "done") resolve(data.outcome);
+          else if (data.type === "error") reject(new SetmeetError(data.code, data.message, data.status));
+          else notify(data);
+        } catch (error) {
+          reject(error);
+        }
+      };
+      worker.postMessage(job);
+    });
+  } finally {
+    over.abort();
+    worker.terminate();
+    URL.revokeObjectURL(shim);
+  }
+}

@@ -1,0 +1,54 @@
+// The module's own checks, which run in Node and in a page of another origin.
+// The server has the set "fruit", made with --ignore-case, and needs a token.
+
+export async function check(intersect, server) {
+  const url = `${server}/v1/sets/fruit`;
+  const token = "t";
+  const same = (got, want) => {
+    if (JSON.stringify(got) !== JSON.stringify(want)) throw new Error(`got ${JSON.stringify(got)}, want ${JSON.stringify(want)}`);
+  };
+  const refused = async (promise, pattern) => {
+    const said = await promise.then(
+      () => "nothing",
+      (error) => `${error.name} ${error.code ?? ""} ${error.status ?? ""} ${error.message}`,
+    );
+    if (!pattern.test(said)) throw new Error(`got ${said}, want ${pattern}`);
+  };
+
+  const messages = [];
+  const keys = ["PEAR", "plum", "", "A\u0308pfel", "PEAR"];
+  const { matches, rest, stats } = await intersect(keys, url, { token, onMessage: (message) => messages.push(message) });
+  same([matches, rest], [["PEAR", "A\u0308pfel", "PEAR"], ["plum"]]);
+  same([stats.method, stats.exact, stats.mine, stats.theirs, stats.common], ["auto", true, 3, 3, 2]);
+  same([messages.length, messages.reduce((sum, { bytes }) => sum + 8 * bytes, 0)], [stats.messages, stats.bits]);
+
+  const bytes = [Uint8Array.of(255), new TextEncoder().encode("fig")];
+  same((await intersect(bytes, url, { token })).matches[0] === bytes[1], true);
+  async function* many() {
+    for (let i = 0; i < 50_000; i++) yield i === 40_000 ? "Fig" : `key ${i}`;
+    yield "x".repeat(1 << 20);
+  }
+  const all = await Promise.all(["auto", "paper", "naive"].map((method) => intersect(many(), url, { token, method })));
+  for (const result of all) same([result.matches, result.rest.length], [["Fig"], 50_000]);
+  same((await intersect([], url, { token })).stats.mine, 0);
+
+  const utf16 = Uint16Array.from("\ufeffäpfel\r\nplum\r\nFig", (letter) => letter.charCodeAt(0));
+  same((await intersect(new Blob([utf16]), url, { token })).matches, ["äpfel", "Fig"]);
+  same((await intersect(new Blob(["fig\0a\nb\0"]), url, { token, keyRules: { zero: true } })).rest, ["a\nb"]);
+  same((await intersect(new Blob([Uint8Array.of(0xe4, 10)]), url, { token })).warnings.length, 1);
+  same((await intersect(keys, url, { token, method: "paper", paper: { stop: "stable" } })).stats.exact, false);
+
+  await refused(intersect(keys, url), /SetmeetError refused 401/);
+  await refused(intersect(keys, `${url}s`, { token }), /refused 404 there is no set named "fruits"/);
+  await refused(intersect(keys, url, { token: "reader", method: "naive" }), /session .*full token/);
+  await refused(intersect(keys, url, { token, keyRules: { trim: true } }), /made without --trim/);
+  await refused(intersect("pear", url), /TypeError .*a list/);
+  await refused(intersect([1], url), /TypeError .*key 0/);
+  await refused(intersect(keys, url, { mehtod: "auto" }), /TypeError .*no option mehtod/);
+  await refused(intersect(keys, server), /TypeError .*looks like/);
+  await refused(intersect(keys, url, { token, signal: AbortSignal.abort() }), /AbortError/);
+  const midway = new AbortController();
+  await refused(intersect(keys, url, { token, signal: midway.signal, onMessage: () => midway.abort() }), /AbortError/);
+  await refused(intersect(keys, url, { token, onMessage: () => JSON.parse("{") }), /SyntaxError/);
+  return "passed";
+}

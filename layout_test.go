@@ -34,7 +34,7 @@ var rows = [][]string{
 
 // pureImports open no file or socket and hold no randomness. TestPurePackagesReadNoClock covers time.
 var pureImports = []string{
-	"bytes", "cmp", "encoding/binary", "encoding/hex", "errors", "fmt", "io", "iter", "math", "math/bits", "runtime", "runtime/debug", "slices", "sort",
+	"bytes", "cmp", "encoding/binary", "encoding/hex", "errors", "fmt", "io", "iter", "math", "math/bits", "runtime", "runtime/debug", "slices", "sort", "strconv",
 	"strings", "sync", "sync/atomic", "time", "unicode", "unicode/utf8", "unsafe",
 	"github.com/zeebo/blake3", "golang.org/x/text/cases", "golang.org/x/text/unicode/norm",
 }

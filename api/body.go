@@ -97,7 +97,7 @@ func (b *body) blame(err error) error {
 type upload struct {
 	server   *Server
 	c        echo.Context
-	format   keys.Lines
+	format   keys.Format
 	warnings []string
 }
 
@@ -115,7 +115,7 @@ func (u *upload) feed(add func(key []byte) error) error {
 	if err := u.checkUnwrapped(start); err != nil {
 		return err
 	}
-	u.warnings, err = input.Scan(lines, u.format, func(*keys.Batch) {}, func(b *keys.Batch) error {
+	summary, err := input.Scan(lines, u.format, func(*keys.Batch) {}, func(b *keys.Batch) error {
 		for _, key := range b.Keys {
 			if err := add(key); err != nil {
 				return err
@@ -123,6 +123,7 @@ func (u *upload) feed(add func(key []byte) error) error {
 		}
 		return nil
 	})
+	u.warnings = summary.Warnings
 	return err
 }
 

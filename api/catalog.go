@@ -93,8 +93,7 @@ func untouched() error { return nil }
 func now() time.Time { return time.Now().UTC().Truncate(time.Second) }
 
 func (c *catalog) addFile(ctx context.Context, config *Config, name string) error {
-	rules, err := keys.Parse(config.KeyRules)
-	if err = cmp.Or(err, store.CheckName(name)); err != nil {
+	if err := store.CheckName(name); err != nil {
 		return err
 	}
 	if slices.Contains(c.names(), name) {
@@ -105,7 +104,11 @@ func (c *catalog) addFile(ctx context.Context, config *Config, name string) erro
 		return err
 	}
 	c.sources = append(c.sources, source)
-	records, err := source.Load(ctx, keys.Lines{Rules: rules, Zero: config.Zero}, true)
+	format, err := formatFor(source, keys.Flags(config.Format))
+	if err != nil {
+		return err
+	}
+	records, err := source.Load(ctx, format, true)
 	if err != nil {
 		return err
 	}
@@ -114,13 +117,26 @@ func (c *catalog) addFile(ctx context.Context, config *Config, name string) erro
 	}
 	c.readOnly[name] = &set{
 		Info: store.Info{
-			Name: name, Count: records.Set.Len(), KeyRules: config.KeyRules, Public: true,
+			Name: name, Count: records.Set.Len(), KeyRules: format.Descriptor(), Public: true,
 			Tag: fmt.Sprintf("%x", ids.Of(records.Set.Bytes())), Modified: now(), KeyBytes: records.DistinctBytes(),
 		},
 		readOnly: true, keys: records.Keys(), repeats: records.Count > int64(records.Set.Len()),
 		use: func(w work) error { return w(records.Set, untouched) }, release: func() {},
 	}
 	return nil
+}
+
+// formatFor leaves out the flags that are for the other kind of source.
+func formatFor(source *input.Source, f keys.Flags) (keys.Format, error) {
+	switch {
+	case !source.IsDir():
+		f.By = ""
+	case f.By == "" || f.By == "content":
+		f = keys.Flags{By: "content"}
+	default:
+		f = keys.Flags{By: f.By, Raw: f.Raw, IgnoreCase: f.IgnoreCase, Trim: f.Trim}
+	}
+	return f.Format(false)
 }
 
 func (c *catalog) names() []string {

@@ -84,7 +84,11 @@ func keysOf(texts []*string, rules keys.Rules) (found [][]byte, err error) {
 		if text == nil {
 			return nil, problem(http.StatusUnprocessableEntity, "null is not a key")
 		}
-		if key, ok := rules.Key([]byte(*text)); ok {
+		key, ok, err := rules.Key([]byte(*text))
+		if err != nil {
+			return nil, problem(http.StatusUnprocessableEntity, "%v", err)
+		}
+		if ok {
 			found = append(found, key)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/client"
 	"github.com/setmeet/setmeet/internal/transport"
 )
 
@@ -27,10 +27,9 @@ type Config struct {
 
 	// Files are served as read-only sets, by name.
 	Files map[string]string
-	// KeyRules is the descriptor that Files are read under, such as "text/1+fold".
-	KeyRules string
-	// Zero says that the records of Files end in NUL.
-	Zero bool
+	// Format is how Files are read. By is for the directories among them, and the
+	// fields of a table for the others.
+	Format client.Format
 
 	MaxUpload   int64 // bytes, after decompression
 	MaxKeys     int64 // in a stored set, and in an upload with its repeats
@@ -49,7 +48,6 @@ type Config struct {
 // WithDefaults fills in the zero fields, but for Data, which depends on the user.
 func (c Config) WithDefaults() Config {
 	c.Listen = cmp.Or(c.Listen, "127.0.0.1:8080")
-	c.KeyRules = cmp.Or(c.KeyRules, keys.Rules{}.Descriptor())
 	c.MaxUpload = cmp.Or(c.MaxUpload, 16<<30)
 	c.MaxKeys = cmp.Or(c.MaxKeys, 200_000_000)
 	c.MaxSessions = cmp.Or(c.MaxSessions, 256)

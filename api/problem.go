@@ -47,6 +47,8 @@ func (s *Server) explain(c echo.Context, err error) *huma.ErrorModel {
 		return problem(http.StatusConflict, "the set %q has lost its keys: %v; restart the server", name, input.ErrChanged)
 	case errors.Is(err, keys.ErrLongLine):
 		return problem(http.StatusRequestEntityTooLarge, "%v for a key", err)
+	case errors.As(err, new(keys.BadInput)):
+		return problem(http.StatusUnprocessableEntity, "%v", err)
 	case errors.Is(err, store.ErrTooManyKeys):
 		return problem(http.StatusRequestEntityTooLarge, "that is more than the limit of %s keys (--max-keys)", humanize.Comma(s.config.MaxKeys))
 	case errors.Is(err, errShutdown):

@@ -143,7 +143,7 @@ func (s *Server) elements(c echo.Context, in *download) (*huma.StreamResponse, e
 		return nil, err
 	}
 	defer found.release()
-	end := keys.Lines{Zero: in.Zero}.End()
+	end := keys.Format{Zero: in.Zero}.End()
 	// Once the answer has begun it can only be cut off, so look for trouble first.
 	if err := checkPrintable(c.Request().Context(), found, end); err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
+	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/internal/keys"
 	"github.com/setmeet/setmeet/internal/rest"
 	"github.com/setmeet/setmeet/internal/store"
@@ -14,18 +15,18 @@ import (
 
 type replacement struct {
 	rest.Target
-	rest.KeyFlags
+	keys.Flags
 	Public bool `query:"public" doc:"Under --public, let anyone intersect with the set"`
 }
 
 type addition struct {
 	rest.Target
-	rest.KeyFlags
+	keys.Flags
 }
 
 func (r router) addWrites() {
 	lines := func() *huma.RequestBody {
-		return &huma.RequestBody{Content: linesContent, Description: "Lines, whatever the Content-Type. Content-Encoding may be zstd or gzip."}
+		return &huma.RequestBody{Content: linesContent, Description: "Lines or a table, whatever the Content-Type. Content-Encoding may be zstd or gzip."}
 	}
 	failures := func(more ...int) []int {
 		return append(more, http.StatusConflict, http.StatusPreconditionFailed, http.StatusRequestEntityTooLarge,
@@ -82,7 +83,7 @@ func preconditions(c echo.Context) store.Condition {
 }
 
 func (s *Server) put(c echo.Context, in *replacement) (*described, error) {
-	format, err := linesOf(in.KeyFlags)
+	format, err := formatOf(in.Flags)
 	if err != nil {
 		return nil, err
 	}
@@ -99,9 +100,12 @@ func (s *Server) put(c echo.Context, in *replacement) (*described, error) {
 	return answer(status, d), err
 }
 
-func linesOf(flags rest.KeyFlags) (keys.Lines, error) {
-	format := flags.Lines()
-	if err := format.Check(); err != nil {
+func formatOf(flags keys.Flags) (keys.Format, error) {
+	format, err := flags.Format(false)
+	if err == nil {
+		_, err = input.Decoder(flags.Encoding)
+	}
+	if err != nil {
 		return format, problem(http.StatusUnprocessableEntity, "%v", err)
 	}
 	return format, nil
@@ -109,15 +113,18 @@ func linesOf(flags rest.KeyFlags) (keys.Lines, error) {
 
 // rulesOf returns the set's key rules, and a condition that they still hold when
 // keys made under them are written.
-func (s *Server) rulesOf(c echo.Context, asked keys.Rules) (keys.Rules, store.Condition, error) {
+func (s *Server) rulesOf(c echo.Context, asked *keys.Rules) (keys.Rules, store.Condition, error) {
 	found, err := s.open(c)
 	if err != nil {
-		return asked, nil, err
+		return keys.Rules{}, nil, err
 	}
 	found.release()
-	rules, err := keys.Adopt(found.KeyRules, asked)
+	rules, err := keys.Parse(found.KeyRules)
+	if asked != nil {
+		rules, err = keys.Adopt(found.KeyRules, *asked)
+	}
 	if err != nil {
-		return asked, nil, problem(http.StatusConflict, "%v", err)
+		return keys.Rules{}, nil, problem(http.StatusConflict, "%v", err)
 	}
 	return rules, func(current *store.Version) error {
 		if current.KeyRules != found.KeyRules {
@@ -128,12 +135,12 @@ func (s *Server) rulesOf(c echo.Context, asked keys.Rules) (keys.Rules, store.Co
 }
 
 func (s *Server) add(c echo.Context, in *addition) (*described, error) {
-	format, err := linesOf(in.KeyFlags)
+	format, err := formatOf(in.Flags)
 	if err != nil {
 		return nil, err
 	}
 	var condition store.Condition
-	if format.Rules, condition, err = s.rulesOf(c, format.Rules); err != nil {
+	if format.Rules, condition, err = s.rulesOf(c, &format.Rules); err != nil {
 		return nil, err
 	}
 	content := &upload{server: s, c: c, format: format}
@@ -144,7 +151,7 @@ func (s *Server) add(c echo.Context, in *addition) (*described, error) {
 }
 
 func (s *Server) patch(c echo.Context, in *rest.Target) (*described, error) {
-	rules, condition, err := s.rulesOf(c, keys.Rules{})
+	rules, condition, err := s.rulesOf(c, nil)
 	if err != nil {
 		return nil, err
 	}

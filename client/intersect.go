@@ -20,11 +20,12 @@ type Result struct {
 // Shared reports whether the stored set has the text's key. The text must be one
 // that was given to Intersect.
 func (r *Result) Shared(text []byte) bool {
-	key, ok := r.rules.Key(text)
+	key, ok, _ := r.rules.Key(text) // Intersect has refused any that is malformed
 	return ok && r.Result.Shared(key)
 }
 
 // Intersect finds which of the texts a stored set has, under that set's key rules.
+// For a composite key, a text is a row of CSV.
 //
 // It fills in the options' KeyRules and Elements, and the Seed and RoundTrip if
 // they are zero. Only the naive method reads texts twice, and sends them.
@@ -57,6 +58,7 @@ func meet(link *transport.Link, texts iter.Seq[[]byte], options intersect.Option
 	if err != nil {
 		return nil, err
 	}
+	var malformed error
 	keyed := func(yield func([]byte) bool) {
 		over := link.Context().Done()
 		for text := range texts {
@@ -65,13 +67,14 @@ func meet(link *transport.Link, texts iter.Seq[[]byte], options intersect.Option
 				return
 			default:
 			}
-			if key, ok := rules.Key(text); ok && !yield(key) {
+			key, ok, err := rules.Key(text)
+			if malformed = err; err != nil || ok && !yield(key) {
 				return
 			}
 		}
 	}
 	set, err := intersect.NewSet(keyed)
-	if err != nil {
+	if err = errors.Join(err, malformed); err != nil {
 		return nil, err
 	}
 	options.KeyRules, options.Elements = offer.KeyRules(), nil

@@ -16,7 +16,6 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/setmeet/setmeet/internal/keys"
-	"github.com/setmeet/setmeet/internal/rest"
 	"github.com/setmeet/setmeet/internal/transport"
 )
 
@@ -36,11 +35,24 @@ type Set struct {
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-// Format says how lines become keys. Its fields are the command's key flags.
-type Format struct{ Raw, Zero, IgnoreCase, Trim bool }
+// Format says how records become keys. Its fields are the command's key flags.
+type Format struct {
+	Raw, Zero, IgnoreCase, Trim bool
 
-func (f Format) lines() keys.Lines {
-	return keys.Lines{Rules: keys.Rules{Raw: f.Raw, Fold: f.IgnoreCase, Trim: f.Trim}, Zero: f.Zero}
+	Key       string // the columns of a table, between commas
+	Delimiter string
+	NoHeader  bool
+	Encoding  string
+
+	By string // the records are the keys of files, as a set of them prints them
+}
+
+func (f Format) query() url.Values {
+	query := url.Values{}
+	for _, pair := range keys.Flags(f).Pairs() {
+		query.Set(pair[0], pair[1])
+	}
+	return query
 }
 
 // A Condition makes a write fail with status 412 unless the set is as expected.
@@ -61,7 +73,7 @@ func (c Condition) header() http.Header {
 	return header
 }
 
-// An Upload is lines for a set.
+// An Upload is lines or a table for a set.
 type Upload struct {
 	// Lines must not pause for longer than the server's --timeout. If it fails,
 	// the set stays as it was. Only a Read that blocks can outlast the call.
@@ -109,7 +121,7 @@ func (c *Client) Add(ctx context.Context, name string, upload Upload) (Set, erro
 }
 
 func (c *Client) send(ctx context.Context, method string, to *url.URL, upload Upload) (set Set, err error) {
-	query := rest.Query(upload.lines())
+	query := upload.query()
 	if upload.Public {
 		query.Set("public", "true")
 	}
@@ -206,7 +218,7 @@ func (c *Client) Elements(ctx context.Context, name string, zero bool) (io.ReadC
 		return nil, err
 	}
 	to = to.JoinPath("elements")
-	to.RawQuery = rest.Query(keys.Lines{Zero: zero}).Encode()
+	to.RawQuery = Format{Zero: zero}.query().Encode()
 	response, err := c.do(ctx, http.MethodGet, to, http.Header{}, nil)
 	if err != nil {
 		return nil, err

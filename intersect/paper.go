@@ -46,6 +46,8 @@ type PaperOptions struct {
 
 const (
 	tableSizeMin = 0.25
+	// shrunkMin keeps a table from becoming too small to drop anything.
+	shrunkMin = 64
 	// paperRoundsMax leaves the messages that end a session.
 	paperRoundsMax = messagesMax/2 - 4
 )
@@ -82,7 +84,7 @@ func (m *machine) sendPaperTurn() error {
 	o, x, y := &m.options.Paper, m.count(), m.peer.count
 	keys := float64(m.set.Len()) + float64(m.peer.size)
 	if o.Shrink {
-		keys = float64(x) + float64(y)
+		keys = min(keys, max(float64(x)+float64(y), shrunkMin/cmp.Or(o.TableSize, 1)))
 	}
 	n := min(math.Ceil(cmp.Or(o.TableSize, 1)*keys), bittable.MaxCells)
 	m.history = append(m.history, paper.Round{X: float64(x), Y: float64(y), N: n})

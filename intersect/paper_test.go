@@ -114,6 +114,13 @@ func TestSection2UnprovenRulesSaySo(t *testing.T) {
 	}
 }
 
+func TestShrinkingTablesNeverStall(t *testing.T) {
+	client, server := generate(t, 300, 300, 0, 1)
+	for seed := range uint64(50) {
+		newSession(client, server, paperWith(PaperOptions{Stop: Stable, Shrink: true, TableSize: 0.25}), seed).runExact(t)
+	}
+}
+
 func TestPaperRefusals(t *testing.T) {
 	client, server := generate(t, 83, 77, 61, 1)
 	for want, options := range map[string]Options{

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"syscall/js"
@@ -15,17 +16,17 @@ import (
 func runIntersection(h *host) (err error) {
 	job := h.Get("job")
 	mine := &records{host: h, list: job.Get("list").Truthy()}
-	if mine.format, err = formatOf(job); err != nil {
-		return err
-	}
 	options := optionsOf(job)
-	if err := options.Paper.Check(); err != nil {
+	if mine.format, err = formatOf(job); err != nil || options.Paper.Check() != nil {
+		return badOption{cmp.Or(err, options.Paper.Check())}
+	}
+	if err := mine.adopt(job.Get("setRules").String()); err != nil {
 		return err
 	}
 
 	var builder intersect.Builder
 	var count, keyBytes float64
-	warnings, err := mine.scan("hashing", func(b *keys.Batch) error {
+	summary, err := mine.scan("hashing", func(b *keys.Batch) error {
 		first := count == 0
 		for _, key := range b.Keys {
 			count, keyBytes = count+1, keyBytes+float64(len(key)+1)
@@ -58,25 +59,12 @@ func runIntersection(h *host) (err error) {
 		"exact": result.Exact, "error_chance": result.Doubt, "mine": result.Mine, "theirs": result.Theirs, "common": result.Common,
 		"bytes_sent": result.BytesSent, "bytes_received": result.BytesReceived, "messages": result.Messages,
 		"key_bytes": int64(keyBytes * float64(set.Len()) / max(count, 1)),
-	}, listOf(warnings))
+	}, listOf(summary.Warnings), toJS(summary.Header))
 	if err := selectRecords(mine, indexes(), result); err != nil {
 		return err
 	}
 	h.Call("end")
 	return nil
-}
-
-func formatOf(job js.Value) (format keys.Lines, err error) {
-	asked := job.Get("keyRules")
-	format.Zero = asked.Get("zero").Truthy()
-	format.Rules = keys.Rules{Raw: asked.Get("raw").Truthy(), Fold: asked.Get("ignoreCase").Truthy(), Trim: asked.Get("trim").Truthy()}
-	if descriptor := asked.Get("descriptor"); descriptor.Truthy() {
-		format.Rules, err = keys.Parse(descriptor.String())
-	}
-	if err = cmp.Or(err, format.Check()); err == nil {
-		format.Rules, err = keys.Adopt(job.Get("setRules").String(), format.Rules)
-	}
-	return format, err
 }
 
 func optionsOf(job js.Value) intersect.Options {
@@ -90,27 +78,36 @@ func optionsOf(job js.Value) intersect.Options {
 	}
 }
 
-// selectRecords hands over the shared records and the others, a part at a time. Of
-// a list it hands over their places, in four bytes each. A Blob cannot change, so
-// the records come as they did before.
+// selectRecords hands over the shared records and the others, a part at a time: as
+// they were written, or each after its length, or as its place in a list. A Blob
+// cannot change, so they come as they did before.
 func selectRecords(mine *records, indexes []int, result *intersect.Result) error {
 	var matches, rest []byte
 	flush := func() {
 		mine.host.Call("output", toJS(matches), toJS(rest))
 		matches, rest = matches[:0], rest[:0]
 	}
+	asWritten := mine.host.Get("job").Get("blobs").Truthy()
 	_, err := mine.scan("selecting", func(b *keys.Batch) error {
-		for i, index := range indexes[:len(b.Keys)] {
+		places := b.Indexes
+		_ = b.Each(indexes, func(record []byte, index int) error {
 			to := &rest
 			if result.SharedAt(index) {
 				to = &matches
 			}
-			if mine.list {
-				*to = binary.LittleEndian.AppendUint32(*to, uint32(b.Indexes[i]))
-			} else {
-				*to = append(*to, b.Records[i]...)
+			switch {
+			case mine.list:
+				*to, places = binary.LittleEndian.AppendUint32(*to, uint32(places[0])), places[1:]
+			case asWritten:
+				*to = append(*to, record...)
+			default:
+				if record = record[:len(record)-1]; !mine.format.Raw && !mine.format.Zero {
+					record = bytes.TrimRight(record, "\r")
+				}
+				*to = append(binary.LittleEndian.AppendUint32(*to, uint32(len(record))), record...)
 			}
-		}
+			return nil
+		})
 		if indexes = indexes[len(b.Keys):]; len(matches)+len(rest) > 1<<20 {
 			flush()
 		}

@@ -4,12 +4,19 @@
 // driven by frontend/static/peer/session.js. One instance runs one job.
 package main
 
-import "syscall/js"
+import (
+	"errors"
+	"syscall/js"
+)
+
+// A badOption is the caller's mistake.
+type badOption struct{ error }
 
 func main() {
 	h := newHost(js.Global().Get("setmeetHost"))
-	if err := runIntersection(h); err != nil {
-		h.Call("fail", err.Error())
+	jobs := map[string]func(*host) error{"intersect": runIntersection, "preview": runPreview}
+	if err := jobs[h.Get("job").Get("kind").String()](h); err != nil {
+		h.Call("fail", err.Error(), errors.As(err, new(badOption)))
 	}
 	// The host drops the instance. Were it to exit, one of the runtime's timers
 	// could still fire, and throw.

@@ -8,24 +8,68 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"syscall/js"
 
 	"github.com/setmeet/setmeet/internal/keys"
 )
 
-// records are the caller's side: a file, or a list of texts.
+// records are the caller's side: a file, a list of texts, or a list of files' paths.
 type records struct {
 	host   *host
-	format keys.Lines
+	format keys.Format
 	list   bool
+
+	hasher   keys.FileHasher
+	fileKeys [][]byte // once they have been hashed
+}
+
+func formatOf(job js.Value) (format keys.Format, err error) {
+	asked := job.Get("keyRules")
+	is := func(name string) bool { return asked.Get(name).Truthy() }
+	text := func(name string) string {
+		if !is(name) {
+			return ""
+		}
+		return asked.Get(name).String()
+	}
+	format, err = keys.Flags{
+		Raw: is("raw"), Zero: is("zero"), IgnoreCase: is("ignoreCase"), Trim: is("trim"),
+		Key: text("key"), Delimiter: text("delimiter"), NoHeader: is("noHeader"), Encoding: text("encoding"), By: text("by"),
+	}.Format(job.Get("files").Truthy())
+	if err == nil && is("descriptor") {
+		format.Rules, err = keys.Parse(text("descriptor"))
+	}
+	return format, err
+}
+
+func (r *records) adopt(descriptor string) (err error) {
+	if set, _ := keys.Parse(descriptor); r.list && r.format.Files == 0 {
+		r.format.Columns = set.Columns // a list's texts are then rows of CSV
+	}
+	r.format.Rules, err = keys.Adopt(descriptor, r.format.Rules)
+	return err
+}
+
+// keyOf is for the text at a place in the list.
+func (r *records) keyOf(place int, text []byte) (key []byte, ok bool, err error) {
+	if r.format.Files == 0 || !r.host.Get("job").Get("files").Truthy() {
+		return r.format.Rules.Key(text)
+	}
+	if place == len(r.fileKeys) {
+		r.host.await("openFile", place)
+		key, err = r.hasher.Key(r.format.Rules, string(text), &source{host: r.host, method: "readFile"})
+		r.fileKeys = append(r.fileKeys, key)
+	}
+	return r.fileKeys[place], true, err
 }
 
 // scan reads them from the start. In a list's batches, Indexes are the texts'
 // places in it.
-func (r *records) scan(phase string, use func(*keys.Batch) error) (warnings []string, err error) {
+func (r *records) scan(phase string, use func(*keys.Batch) error) (keys.Summary, error) {
 	r.host.await("rewind", phase)
 	data := &source{host: r.host, method: "read"}
 	if r.list {
-		return nil, r.scanList(bufio.NewReaderSize(data, 64<<10), use)
+		return keys.Summary{}, r.scanList(bufio.NewReaderSize(data, 64<<10), use)
 	}
 	return r.format.Scan(data, func(*keys.Batch) {}, use)
 }
@@ -41,15 +85,19 @@ func (r *records) scanList(data io.Reader, use func(*keys.Batch) error) error {
 			if failure := use(&b); failure != nil || errors.Is(err, io.EOF) {
 				return failure
 			}
-			b.Keys, b.Indexes, arena = b.Keys[:0], b.Indexes[:0], arena[:0]
+			b.Records, b.Keys, b.Indexes, arena = b.Records[:0], b.Keys[:0], b.Indexes[:0], arena[:0]
 		}
 		n := int(binary.LittleEndian.Uint32(length[:]))
 		arena = slices.Grow(arena, n)[:len(arena)+n]
 		if _, err := io.ReadFull(data, arena[len(arena)-n:]); err != nil {
 			return err
 		}
-		if key, ok := r.format.Key(arena[len(arena)-n:]); ok {
-			b.Keys, b.Indexes = append(b.Keys, key), append(b.Indexes, place)
+		key, ok, err := r.keyOf(place, arena[len(arena)-n:])
+		if err != nil {
+			return err
+		}
+		if ok {
+			b.Records, b.Keys, b.Indexes = append(b.Records, nil), append(b.Keys, key), append(b.Indexes, place)
 		}
 	}
 }

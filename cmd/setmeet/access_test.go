@@ -62,6 +62,9 @@ func TestWhoMayDoWhat(t *testing.T) {
 					if flags == "--public" && request == "GET /metrics" {
 						status = 403 // no token would help
 					}
+					if strings.HasSuffix(request, "/elements") && !strings.HasPrefix(request, "POST") && refusals[1] != 0 {
+						status = refusals[1] // the route is open to the public, for the samples
+					}
 					for _, headers := range ways {
 						if got := s.call(request, "", headers...).want(t, status, ""); strings.Contains(got.header.Get("Sec-WebSocket-Protocol"), "token") {
 							t.Errorf("%s echoed the token", flags)

@@ -88,7 +88,7 @@ func (b tab) want(body, want string) {
 func (b tab) until(expression string) {
 	b.Helper()
 	b.eval(`for (const start = Date.now(); !(` + expression + `); await new Promise((go) => setTimeout(go, 20))) {
-		if (Date.now() - start > 90_000) throw new Error("never happened; the page says: " + document.body.innerText);
+		if (Date.now() - start > 45_000) throw new Error("never happened; the page says: " + document.body.innerText);
 	}`)
 }
 

@@ -17,7 +17,8 @@ import (
 )
 
 func startFruitServer(t *testing.T, args ...string) *server {
-	return startServer(t, append(args, "--token", "t", "--read-token", "reader", "-i", "fruit="+writeFile(t, "pear\näpfel\nfig\n"))...)
+	return startServer(t, append(args, "--token", "t", "--read-token", "reader", "-i", "fruit="+writeFile(t, "pear\näpfel\nfig\n"),
+		"photos="+filepath.Dir(writeFile(t, "photo")))...)
 }
 
 func TestModuleFromAnotherOrigin(t *testing.T) {

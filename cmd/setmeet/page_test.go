@@ -5,18 +5,27 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
 
 func openPage(t testing.TB, url string) tab {
 	t.Helper()
-	b := openTab(t, url)
+	b := openTab(t, "about:blank")
+	b.visit(url)
+	return b
+}
+
+// visit gathers errors and breaches of the page's policy in broken.
+func (b tab) visit(url string) {
+	b.Helper()
+	b.do(chromedp.Navigate(url))
 	b.until(`$("set").value || !$("alert").hidden`)
 	b.eval(`window.broken = []; addEventListener("securitypolicyviolation", (e) => broken.push(e.violatedDirective)); addEventListener("error", (e) => broken.push(e.message))`)
-	return b
 }
 
 func (b tab) choose(id, value string) {
@@ -86,8 +95,8 @@ func TestPageKeepsAFileToItself(t *testing.T) {
 	b.wantText("alert", "already a set named keys")
 
 	tap = startTap(t, s)
-	b.do(chromedp.Navigate(tap.url))
-	b.eval(`window.broken = []; $("token-panel").open = true`)
+	b.visit(tap.url)
+	b.eval(`$("token-panel").open = true`)
 	b.choose("token", "sécret")
 	b.press("token")
 	b.until(`$("set").value`)
@@ -134,6 +143,40 @@ func TestPageKeepsAFileToItself(t *testing.T) {
 	s.kill()
 	b.press("run")
 	b.wantText("alert", "not answering", "Check that it is running")
+}
+
+func TestPageTakesTablesAndFolders(t *testing.T) {
+	photos := t.TempDir()
+	must(0, os.CopyFS(photos, fstest.MapFS{"2024/kept.jpg": {Data: []byte("kept")}, "new.jpg": {Data: []byte("new")}}))
+	s := startServer(t, "towns="+writeFile(t, "Köln\n"), "backup="+filepath.Dir(writeFile(t, "kept")))
+	b := openPage(t, s.url)
+	b.choose("set", "towns")
+	b.do(chromedp.SetUploadFiles(chromedp.ID("file"), []string{writeFile(t, "Export\nid;town\n1;K\xf6ln\n2;Bonn\n")}))
+	b.eval(`$("encoding").value = "windows-1252"; $("encoding").dispatchEvent(new Event("change"))`)
+	b.until(`$("preview").checkVisibility() && $("preview").textContent.includes("Köln")`)
+	b.eval(`document.getElementsByName("column")[1].click()`)
+	b.press("run")
+	b.wantText("records", "1;Köln")
+	b.wantText("range", "1 to 1 of 1")
+
+	// As the system drops it, with the folder's entries behind it.
+	for _, kind := range []input.DispatchDragEventType{"dragEnter", "dragOver", "drop"} {
+		data := &input.DragData{Items: []*input.DragDataItem{}, Files: []string{photos}, DragOperationsMask: 1}
+		must(chromedp.Call(b.ctx, input.DispatchDragEvent, input.DispatchDragEventParams{Type: kind, X: 20, Y: 20, Data: data}))
+	}
+	b.until(`$("file-note").textContent.startsWith("2 files")`)
+	b.press("run")
+	b.wantText("alert", "holds text, not files")
+	b.choose("set", "backup")
+	b.press("run")
+	b.wantText("records", "2024/kept.jpg")
+
+	s.kill()
+	b.eval(`document.getElementsByName("part")[1].click()`)
+	b.until(`$("records").textContent === "new.jpg"`)
+	b.want(`const clipboardData = new DataTransfer(); clipboardData.setData("text/plain", "key\n".repeat(1e5));
+		$("text").dispatchEvent(new ClipboardEvent("paste", { clipboardData, cancelable: true }));
+		return [$("file-name").textContent, broken]`, `["pasted.txt",[]]`)
 }
 
 func TestAssetsAreCompressedAndCacheable(t *testing.T) {

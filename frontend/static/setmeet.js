@@ -4,9 +4,11 @@
  * @module
  */
 
+import { collector } from "./peer/collect.js";
 import { SetmeetError } from "./peer/error.js";
 import { launch } from "./peer/launch.js";
-import { pack } from "./peer/pack.js";
+import { jobOf } from "./peer/options.js";
+import { inputOf } from "./peer/pack.js";
 
 export { SetmeetError };
 
@@ -17,6 +19,11 @@ export { SetmeetError };
  * @property {boolean} [ignoreCase]
  * @property {boolean} [trim]
  * @property {boolean} [zero] A file's records end in NUL.
+ * @property {string | string[]} [key] The file is a table, and these columns are the key.
+ * @property {string} [delimiter]
+ * @property {boolean} [noHeader]
+ * @property {string} [encoding]
+ * @property {"content" | "path" | "both"} [by] For a list of files.
  */
 
 /**
@@ -86,26 +93,27 @@ export { SetmeetError };
  * @typedef {object} Result
  * @property {T} matches The records whose key the set has, in order, with repeats.
  * @property {T} rest The others.
+ * @property {T extends Blob ? Blob : string} header A table's, as it was written.
  * @property {Stats} stats
  * @property {string[]} warnings Signs that a file is not the text that it was read as.
  */
 
 /**
  * @overload
- * @param {Blob} keys
+ * @param {Blob | ReadableStream<Uint8Array>} keys
  * @param {string | URL} setURL
  * @param {Options & {blobs: true}} options
  * @returns {Promise<Result<Blob>>}
  */
 /**
  * @overload
- * @param {Blob} keys
+ * @param {Blob | ReadableStream<Uint8Array>} keys
  * @param {string | URL} setURL
  * @param {Options} [options]
  * @returns {Promise<Result<string[]>>}
  */
 /**
- * @template {string | Uint8Array} K
+ * @template {string | Uint8Array | File | {path: string, file: Blob}} K
  * @overload
  * @param {Iterable<K> | AsyncIterable<K>} keys
  * @param {string | URL} setURL
@@ -113,120 +121,37 @@ export { SetmeetError };
  * @returns {Promise<Result<K[]>>}
  */
 /**
- * Finds which of the keys, or of a file's lines, the set has.
- * @param {Blob | Iterable<string | Uint8Array> | AsyncIterable<string | Uint8Array>} keys
+ * Finds which of the keys, of a file's records or of a folder's files the set has.
+ * @param {Blob | ReadableStream<Uint8Array> | Iterable<unknown> | AsyncIterable<unknown>} keys
  * @param {string | URL} setURL
  * @param {Options} [options]
- * @returns {Promise<Result<unknown>>}
+ * @returns {Promise<Result<any>>}
  */
 export async function intersect(keys, setURL, options = {}) {
-  const { signal, onMessage, onProgress, blobs, ...settings } = options;
+  const { signal, onMessage, onProgress, blobs = false, ...settings } = options;
   const job = jobOf(setURL, settings);
-  const { blob, list } = keys instanceof Blob ? { blob: keys, list: undefined } : await pack(keys, signal);
-  const end = job.keyRules.zero ? "\0" : "\n";
-  const collect = () => (list ? placesIn(list) : blobs ? intoBlob() : intoLines(end));
-  const [matches, rest] = [collect(), collect()];
-  const { stats, warnings } = await launch({ ...job, blob, list: Boolean(list) }, signal, (event) => {
-    if (event.type === "message") onMessage?.(event.message);
-    if (event.type === "progress") onProgress?.(event.progress);
-    if (event.type === "output") {
-      matches.add(event.matches, event.raw);
-      rest.add(event.rest, event.raw);
-    }
-  });
-  return { matches: matches.result(), rest: rest.result(), stats, warnings };
-}
-
-/**
- * @param {string | URL} setURL
- * @param {Options} settings
- */
-function jobOf(setURL, settings) {
-  const { token = "", method = "auto", keyRules = {}, paper = {}, optimize = "time", ...more } = settings;
-  const { bandwidth = 50e6, timeout = 30_000, seed = randomSeed(), ...unknown } = more;
-  const rules = typeof keyRules === "string" ? { descriptor: keyRules } : keyRules;
-  const { stop = "cost", shrink = false, ...prices } = paper;
-  const defaults = { alpha: 0, beta: 0, gamma: 0, q: 0, c: 0, tableSize: 0 };
-  for (const name of Object.keys(unknown)) throw new TypeError(`there is no option ${name}`);
-  for (const name of Object.keys(prices)) indexIn(Object.keys(defaults), name, "an option of paper");
-  for (const name of Object.keys(rules)) indexIn(["raw", "ignoreCase", "trim", "zero", "descriptor"], name, "a key rule");
-  const numbers = {
-    ...defaults,
-    ...Object.fromEntries(Object.entries(prices).filter(([, value]) => value !== undefined)),
-    method: indexIn(["auto", "naive", "paper"], method, "method"),
-    stop: indexIn(["cost", "stable", "disjoint"], stop, "paper.stop"),
-    bandwidth: indexIn(["bytes", "time"], optimize, "optimize") && bandwidth,
-    shrink: Number(shrink),
-    seed,
-    timeout,
-  };
-  for (const [name, value] of Object.entries(numbers)) {
-    if (!Number.isFinite(value) || value < 0) throw new TypeError(`${name} must be a number, and not negative`);
-  }
-  const url = new URL(setURL, globalThis.location?.href);
-  url.pathname = url.pathname.replace(/\/$/, "");
-  if (!/^https?:$/.test(url.protocol) || !/\/v1\/sets\/[^/]+$/.test(url.pathname) || url.search || url.hash) {
-    throw new TypeError("a set's URL looks like http://HOST/v1/sets/NAME");
-  }
-  return { url: url.href, token: token?.trim() ?? "", method, numbers, keyRules: /** @type {KeyRules} */ (rules) };
-}
-
-/**
- * @param {string[]} choices
- * @param {string} choice
- * @param {string} what
- */
-function indexIn(choices, choice, what) {
-  if (!choices.includes(choice)) throw new TypeError(`${what} must be one of ${choices.join(", ")}, not ${choice}`);
-  return choices.indexOf(choice);
-}
-
-function randomSeed() {
-  return Number((crypto.getRandomValues(new BigUint64Array(1))[0] ?? 0n) >> 11n);
-}
-
-/** @typedef {{add: (chunk: Uint8Array<ArrayBuffer>, raw: boolean) => void, result: () => unknown}} Collector */
-
-/**
- * @param {unknown[]} list
- * @returns {Collector}
- */
-function placesIn(list) {
-  /** @type {unknown[]} */
-  const found = [];
-  return {
-    add(chunk) {
-      const places = new DataView(chunk.buffer);
-      for (let at = 0; at < chunk.length; at += 4) found.push(list[places.getUint32(at, true)]);
+  const { blob, list, files } = await inputOf(keys, signal);
+  if (list && (job.keyRules.key || job.keyRules.encoding))
+    throw new TypeError("key and encoding are for a File or Blob, not a list");
+  const [matches, rest] = [collector(list, blobs), collector(list, blobs)];
+  const { stats, warnings, header } = await launch(
+    { ...job, kind: "intersect", blob, list: Boolean(list), files, blobs },
+    signal,
+    (notice) => {
+      if (notice.type === "message") onMessage?.(notice.message);
+      if (notice.type === "progress") onProgress?.(notice.progress);
+      // That rule tells only whether the sets meet.
+      if (notice.type === "output" && settings.paper?.stop !== "disjoint") {
+        matches.add(notice.matches);
+        rest.add(notice.rest);
+      }
     },
-    result: () => found,
-  };
-}
-
-/** @returns {Collector} */
-function intoBlob() {
-  /** @type {Blob[]} */
-  const parts = [];
-  // A Blob for each part, so that the browser may keep them on the disk.
-  return { add: (chunk) => parts.push(new Blob([chunk])), result: () => new Blob(parts, { type: "text/plain" }) };
-}
-
-/**
- * @param {string} end
- * @returns {Collector}
- */
-function intoLines(end) {
-  /** @type {string[]} */
-  const lines = [];
-  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  );
   return {
-    add(chunk, raw) {
-      for (const line of decoder
-        .decode(chunk)
-        .split(raw || end === "\0" ? end : /\r*\n/)
-        .slice(0, -1))
-        lines.push(line);
-    },
-    result: () => lines,
+    matches: matches.result(),
+    rest: rest.result(),
+    header: blobs ? new Blob([header]) : new TextDecoder().decode(header),
+    stats,
+    warnings,
   };
 }

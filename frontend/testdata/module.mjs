@@ -1,5 +1,6 @@
 // The module's own checks, which run in Node and in a page of another origin.
-// The server has the set "fruit", made with --ignore-case, and needs a token.
+// The server has the set "fruit", made with --ignore-case, and "photos", of a file that holds
+// "photo". It needs a token.
 
 export async function check(intersect, server) {
   const url = `${server}/v1/sets/fruit`;
@@ -38,6 +39,22 @@ export async function check(intersect, server) {
   same((await intersect(new Blob([Uint8Array.of(0xe4, 10)]), url, { token })).warnings.length, 1);
   same((await intersect(keys, url, { token, method: "paper", paper: { stop: "stable" } })).stats.exact, false);
 
+  same((await intersect(new Blob(["plum\nfig\n"]).stream(), url, { token })).matches, ["fig"]);
+
+  const table = Uint8Array.from('Stock\r\nid;Fruit\r\n"1\n2";Äpfel\r\n3;\r\n', (letter) => letter.charCodeAt(0));
+  const zipped = await new Response(new Blob([table]).stream().pipeThrough(new CompressionStream("gzip"))).blob();
+  const rows = await intersect(new File([zipped], "t.csv.gz"), url, { token, keyRules: { key: ["fruit"], encoding: "latin1" } });
+  same([rows.header, rows.matches, rows.rest], ["id;Fruit\r\n", ['"1\n2";Äpfel'], ["3;"]]);
+  const files = [new File(["other"], "a"), { path: "d/b", file: new Blob(["photo"]) }];
+  same((await intersect(files, `${server}/v1/sets/photos`, { token })).matches[0] === files[1], true);
+
+  await refused(intersect(files, url, { token }), /holds text, not files/);
+  await refused(intersect(keys, url, { token, method: "paper", paper: { q: 3 } }), /TypeError .*needs stop: "stable"/);
+  await refused(intersect(keys, url, { token, keyRules: "nope" }), /TypeError/);
+  const stalled = { [Symbol.asyncIterator]: () => ({ next: () => new Promise(() => {}) }) };
+  const impatient = new AbortController();
+  setTimeout(() => impatient.abort(), 20);
+  await refused(intersect(stalled, url, { signal: impatient.signal }), /AbortError/);
   await refused(intersect(keys, url), /SetmeetError refused 401/);
   await refused(intersect(keys, `${url}s`, { token }), /refused 404 there is no set named "fruits"/);
   await refused(intersect(keys, url, { token: "reader", method: "naive" }), /session .*full token/);

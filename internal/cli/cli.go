@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 // An exitStatus ends the command without a message.
@@ -35,6 +36,7 @@ func Main(args []string) int {
 	}
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(intersectCommand(), serveCommand(), setsCommand(), benchCommand(), peerCommand(), healthCommand())
+	completeChoices(root)
 	root.SetArgs(args)
 
 	var status exitStatus
@@ -43,6 +45,17 @@ func Main(args []string) int {
 		status = statusError
 	}
 	return int(status)
+}
+
+func completeChoices(cmd *cobra.Command) {
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		if c, ok := f.Value.(*choice); ok {
+			completeWords(cmd, f.Name, c.words...)
+		}
+	})
+	for _, child := range cmd.Commands() {
+		completeChoices(child)
+	}
 }
 
 func notify(format string, args ...any) { fmt.Fprintf(os.Stderr, "setmeet: "+format+"\n", args...) }

@@ -11,18 +11,11 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/pflag"
 
-	"github.com/setmeet/setmeet/internal/keys"
 	"github.com/setmeet/setmeet/internal/transport"
 )
-
-func keyFlags(flags *pflag.FlagSet, format *keys.Lines) {
-	flags.BoolVar(&format.Raw, "raw", false, "a key is the exact bytes of a line, as grep sees it")
-	flags.BoolVarP(&format.Zero, "zero", "z", false, "records end in NUL, not in a line feed")
-	flags.BoolVarP(&format.Fold, "ignore-case", "i", false, "fold case")
-	flags.BoolVar(&format.Trim, "trim", false, "ignore spaces around a key")
-}
 
 func limitFlags(flags *pflag.FlagSet, limits *transport.Limits) {
 	*limits = transport.DefaultLimits
@@ -95,7 +88,7 @@ func (c *choice) String() string { return c.words[c.index] }
 func (c *choice) Set(word string) error {
 	index := slices.Index(c.words, word)
 	if index < 0 {
-		return fmt.Errorf("want %s", strings.Join(c.words, " or "))
+		return fmt.Errorf("want %s", english.WordSeries(c.words, "or"))
 	}
 	c.index = index
 	return nil

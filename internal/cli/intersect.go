@@ -21,23 +21,28 @@ import (
 const intersectHelp = `Print the records of MINE whose key is in THEIRS, in input order, repeats included.
 Neither input needs sorting, and nothing is printed before the result is proven.
 
-MINE is a file, a pipe, or - for standard input. THEIRS is the same, or
+MINE is a file, a pipe, a directory, or - for standard input. THEIRS is the same, or
   http(s)://HOST/v1/sets/NAME   a set on a setmeet server
-  [USER@]HOST:PATH              a file on a host that has setmeet, through ssh
+  [USER@]HOST:PATH              the same on a host that has setmeet, through ssh
 
 A key is a line of text, without its line end or a byte-order mark, compared in
-Unicode NFC. Empty lines are no records.
+Unicode NFC. Empty lines are no records. With --key, MINE is a table and the key is
+those columns. A directory's records are its files. A file named .gz or .zst is
+unpacked as it is read.
 
 The exit status is 0 if a record was selected, 1 if none was, and 2 on an error.`
 
 const intersectExamples = `  setmeet intersect ids.txt http://127.0.0.1:8080/v1/sets/known
   setmeet intersect -v --stats hashes.txt backup:/srv/hashes.txt
+  setmeet intersect --key email customers.csv http://127.0.0.1:8080/v1/sets/subscribers
+  setmeet intersect -v ~/Photos nas:/backup
   cut -f2 log.tsv | setmeet intersect -ciu --trim - customers.txt`
 
 // An intersection is one run of `setmeet intersect`.
 type intersection struct {
 	selection
-	format        keys.Lines
+	keyFlags      keys.Flags
+	theirFlags    theirFlags
 	optimize      choice
 	method        method
 	bandwidth     bandwidth
@@ -48,8 +53,10 @@ type intersection struct {
 	limits        transport.Limits
 	token         string
 
-	mine   *input.Source
-	theirs operand
+	mine      *input.Source
+	theirs    operand
+	format    keys.Format // of MINE
+	forTheirs keys.Flags  // unless it is a stored set
 }
 
 func intersectCommand() *cobra.Command {
@@ -78,7 +85,8 @@ func intersectCommand() *cobra.Command {
 	flags.BoolVarP(&x.unique, "unique", "u", false, "only the first record of each key")
 	flags.BoolVarP(&x.count, "count", "c", false, "print how many records were selected")
 	flags.BoolVarP(&x.quiet, "quiet", "q", false, "print nothing; the exit status tells")
-	keyFlags(flags, &x.format)
+	keyFlags(cmd, &x.keyFlags)
+	x.theirFlags.add(cmd)
 	flags.Var(&x.optimize, "optimize", "plan for the least time on this link, or the fewest bytes")
 	flags.Var(&x.bandwidth, "bandwidth", "the link's speed, for --optimize time")
 	flags.BoolVar(&x.stats, "stats", false, "print a summary to standard error")
@@ -95,13 +103,13 @@ func (x *intersection) parse(args []string) (err error) {
 	if x.onlyMine && x.onlyTheirs {
 		return errors.New("--only-mine and --only-theirs cannot go together")
 	}
-	if err := x.format.Check(); err != nil {
-		return err
-	}
 	if x.mine, err = findLocal(args[0]); err != nil {
 		return err
 	}
 	if x.theirs, err = parseTheirs(args[1]); err != nil {
+		return err
+	}
+	if err := x.parseKeys(); err != nil {
 		return err
 	}
 	local := x.theirs.local
@@ -114,9 +122,30 @@ func (x *intersection) parse(args []string) (err error) {
 	return nil
 }
 
+func (x *intersection) parseKeys() (err error) {
+	if x.keyFlags.By != "" && !x.mine.IsDir() {
+		return fmt.Errorf("--by is for directories, and %s is none", x.mine.Name)
+	}
+	if x.format, err = formatFor(x.mine, x.keyFlags); err != nil {
+		return err
+	}
+	if t := x.theirFlags; x.theirs.url != nil {
+		if t.key != "" || t.encoding != "" || t.noHeader {
+			return errors.New("a stored set is already keys, so the --their- flags cannot apply to it")
+		}
+		return nil
+	}
+	if x.format, err = x.format.Settled(); err == nil {
+		x.forTheirs, err = x.theirFlags.apply(x.keyFlags, x.format)
+	}
+	return err
+}
+
 func (x *intersection) run(ctx context.Context) error {
 	start := time.Now()
+	hashed := showHashing(x.mine, x.theirs.local)
 	m, err := x.meet(ctx)
+	hashed()
 	if err != nil {
 		return err
 	}

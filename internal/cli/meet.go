@@ -50,6 +50,9 @@ func (x *intersection) meetServer(ctx context.Context) (*meeting, error) {
 // adopt is keys.Adopt, and says so when that changes the rules.
 func adopt(descriptor string, asked keys.Rules) (keys.Rules, error) {
 	rules, err := keys.Adopt(descriptor, asked)
+	if asked.Files == keys.AnyWay {
+		asked.Files = keys.ByContent
+	}
 	if err == nil && rules != asked {
 		notify("using %s, as the set does", strings.Join(rules.Flags(), " "))
 	}
@@ -57,7 +60,7 @@ func adopt(descriptor string, asked keys.Rules) (keys.Rules, error) {
 }
 
 func (x *intersection) meetHost(ctx context.Context) (*meeting, error) {
-	words := peerWords(x.remoteCommand, x.format, x.limits, x.theirs.path)
+	words := peerWords(x.remoteCommand, x.forTheirs, x.limits, x.theirs.path)
 	link, err := x.shell.Start(ctx, x.theirs.host, words, x.limits)
 	if err != nil {
 		return nil, x.blame(err)
@@ -108,13 +111,17 @@ func (x *intersection) load(ctx context.Context, m *meeting) (err error) {
 // that a network would see.
 func (x *intersection) meetLocal(ctx context.Context) (*meeting, error) {
 	m := &meeting{roundTrip: func() time.Duration { return 0 }}
+	format, err := theirFormat(x.theirs.local, x.forTheirs)
+	if err != nil {
+		return nil, err
+	}
 	var theirs *input.Records
 	// Both at once: one writer may be feeding two named pipes.
 	loaded := make(chan error, 2)
 	go func() { loaded <- x.load(ctx, m) }()
 	go func() {
 		var err error
-		theirs, err = x.theirs.local.Load(ctx, x.format, x.printsTheirs() || x.sendsKeys())
+		theirs, err = x.theirs.local.Load(ctx, format, x.printsTheirs() || x.sendsKeys())
 		loaded <- err
 	}()
 	for range 2 {
@@ -135,7 +142,6 @@ func (x *intersection) meetLocal(ctx context.Context) (*meeting, error) {
 		x.theirs.local.Close()
 		return failure
 	}
-	var err error
 	m.offer, err = intersect.ReadOffer(client)
 	return m, err
 }

@@ -68,6 +68,15 @@ func (o *output) close() {
 func (o *output) print(mine *input.Records, result *intersect.Result) (selected bool, err error) {
 	out := bufio.NewWriterSize(stdout{}, 128<<10)
 	n := int64(o.distinct(result))
+	if o.onlyMine {
+		n += mine.Keyless
+	}
+	if !o.quiet && !o.count && !o.onlyTheirs {
+		_, _ = out.Write(mine.Header) // Flush repeats any error
+		if name := mine.OddName(); name != "" {
+			warn([]string{fmt.Sprintf("the name %q has a line feed, and would read as two; pass -z", name)})
+		}
+	}
 	switch {
 	case o.quiet || n == 0:
 	case o.printsTheirs():
@@ -95,7 +104,7 @@ func (o *output) copyMine(out io.Writer, mine *input.Records, result *intersect.
 		printed = ids.NewBitmap(result.Mine)
 	}
 	err = mine.Each(func(record []byte, index int) error {
-		if result.SharedAt(index) == o.onlyMine || o.unique && !printed.Mark(index) {
+		if result.SharedAt(index) == o.onlyMine || o.unique && index >= 0 && !printed.Mark(index) {
 			return nil
 		}
 		n++

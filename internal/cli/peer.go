@@ -11,39 +11,40 @@ import (
 )
 
 // peerWords is the command line that peerCommand parses on the other host.
-func peerWords(program string, format keys.Lines, limits transport.Limits, path string) []string {
-	words := append([]string{program, "peer"}, format.Flags()...)
-	if format.Zero {
-		words = append(words, "--zero")
+func peerWords(program string, flags keys.Flags, limits transport.Limits, path string) []string {
+	words := []string{program, "peer"}
+	for _, pair := range flags.Pairs() {
+		words = append(words, "--"+pair[0]+"="+pair[1])
 	}
 	return append(words, "--timeout="+limits.Silence.String(), "--max-time="+limits.Total.String(), "--", path)
 }
 
 func peerCommand() *cobra.Command {
-	var format keys.Lines
+	var flags keys.Flags
 	var limits transport.Limits
 	cmd := &cobra.Command{
 		Use:   "peer [flags] PATH",
 		Short: "Serve one session on standard input and output (the far end of HOST:PATH)",
 		Args:  operands(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := format.Check(); err != nil {
-				return err
-			}
 			// The client shares our standard error, and reports failures there itself.
-			if servePeer(transport.Over(cmd.Context(), os.Stdin, os.Stdout, limits), args[0], format) != nil {
+			if servePeer(transport.Over(cmd.Context(), os.Stdin, os.Stdout, limits), args[0], flags) != nil {
 				return statusError
 			}
 			return nil
 		},
 	}
-	keyFlags(cmd.Flags(), &format)
+	keyFlags(cmd, &flags)
 	limitFlags(cmd.Flags(), &limits)
 	return cmd
 }
 
-func servePeer(link *transport.Link, path string, format keys.Lines) error {
+func servePeer(link *transport.Link, path string, flags keys.Flags) error {
 	source, err := input.Find(path)
+	if err != nil {
+		return link.Refuse(err)
+	}
+	format, err := theirFormat(source, flags)
 	if err != nil {
 		return link.Refuse(err)
 	}

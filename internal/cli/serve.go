@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -15,12 +14,13 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/setmeet/setmeet/api"
+	"github.com/setmeet/setmeet/client"
 	"github.com/setmeet/setmeet/internal/keys"
 	"github.com/setmeet/setmeet/internal/transport"
 )
 
 const serveHelp = `Serve sets for others to intersect with, at http://HOST:PORT/v1/sets/NAME.
-Uploaded sets are kept in the data directory. Each NAME=PATH is a file of lines
+Uploaded sets are kept in the data directory. Each NAME=PATH is a file or a directory
 served as a read-only set, read once at the start under the key flags.
 
 Without --token, --read-token or --public, it serves only this machine.
@@ -29,7 +29,7 @@ Every flag has a variable: --listen is SETMEET_LISTEN, and so on.`
 
 func serveCommand() *cobra.Command {
 	config := api.Config{}.WithDefaults()
-	var format keys.Lines
+	var format keys.Flags
 	var limits transport.Limits
 	cmd := &cobra.Command{
 		Use:     "serve [flags] [NAME=PATH...]",
@@ -40,13 +40,13 @@ func serveCommand() *cobra.Command {
 			if err := fromEnvironment(cmd.Flags(), flagNames(cmd.Flags())...); err != nil {
 				return err
 			}
-			if err := errors.Join(format.Check(), refuseBlanks(cmd.Flags())); err != nil {
+			if err := refuseBlanks(cmd.Flags()); err != nil {
 				return err
 			}
 			if config.Files, err = parseFiles(args); err != nil {
 				return err
 			}
-			config.KeyRules, config.Zero = format.Descriptor(), format.Zero
+			config.Format = client.Format(format)
 			config.Timeout, config.MaxTime = cmp.Or(limits.Silence, -1), cmp.Or(limits.Total, -1)
 			config.Grace = cmp.Or(config.Grace, -1)
 			return serve(cmd, config)
@@ -63,7 +63,7 @@ func serveCommand() *cobra.Command {
 	flags.BoolVar(&config.Public, "public", false, "anyone may intersect with sets marked public or given as NAME=PATH")
 	flags.StringSliceVar(&config.AllowOrigins, "allow-origin", nil, "pages from `ORIGIN` may call the API")
 	flags.StringSliceVar(&config.AllowHosts, "allow-host", nil, "accept this Host `NAME` from a reverse proxy")
-	keyFlags(flags, &format)
+	keyFlags(cmd, &format)
 	flags.Var((*byteSize)(&config.MaxUpload), "max-upload", "the largest upload, after decompression")
 	flags.Int64Var(&config.MaxKeys, "max-keys", config.MaxKeys, "the most keys in a stored set or an upload")
 	flags.IntVar(&config.MaxSessions, "max-sessions", config.MaxSessions, "the most sessions at once, and the most writes")

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/url"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -29,7 +31,7 @@ const setsExamples = `  setmeet sets put -i http://127.0.0.1:8080/v1/sets/known 
 // A setCall is one run of a `setmeet sets` command.
 type setCall struct {
 	options client.Options
-	format  keys.Lines
+	flags   keys.Flags
 	public  bool
 
 	client *client.Client
@@ -57,11 +59,11 @@ func setsCommand() *cobra.Command {
 		sets.AddCommand(cmd)
 		return cmd
 	}
-	put := add("put URL FILE", "Create or replace a set from a file's lines", s.put)
-	keyFlags(put.Flags(), &s.format)
+	put := add("put URL FILE", "Create or replace a set from a file or a directory", s.put)
+	keyFlags(put, &s.flags)
 	put.Flags().BoolVar(&s.public, "public", false, "let anyone intersect with it, on a server run with --public")
-	keyFlags(add("add URL FILE", "Add a file's lines to a set, under the set's key rules", s.add).Flags(), &s.format)
-	keyFlags(add("get URL", "Print a set's keys", s.get).Flags(), &s.format)
+	keyFlags(add("add URL FILE", "Add a file's or a directory's keys to a set, under the set's key rules", s.add), &s.flags)
+	keyFlags(add("get URL", "Print a set's keys", s.get), &s.flags)
 	add("rm URL", "Delete a set", func(ctx context.Context) error { return s.client.Delete(ctx, s.name, client.Condition{}) })
 	add("ls SERVER", "List a server's sets, or describe the one that a URL names", s.list)
 	tokenFlag(sets.PersistentFlags(), &s.options.Token)
@@ -71,7 +73,7 @@ func setsCommand() *cobra.Command {
 
 // parse returns the URL as messages may show it.
 func (s *setCall) parse(cmd *cobra.Command, args []string) (label string, err error) {
-	if err := errors.Join(fromEnvironment(cmd.Flags(), "token"), s.format.Check()); err != nil {
+	if err := fromEnvironment(cmd.Flags(), "token"); err != nil {
 		return "", err
 	}
 	u, err := parseSetURL(args[0])
@@ -104,31 +106,58 @@ func parseServerURL(text string) (*url.URL, error) {
 	return u, nil
 }
 
-func (s *setCall) put(ctx context.Context) error { return s.upload(ctx, s.client.Put) }
-
-func (s *setCall) add(ctx context.Context) error {
-	if err := s.adopt(ctx); err != nil {
-		return err
-	}
-	return s.upload(ctx, s.client.Add)
-}
-
-func (s *setCall) adopt(ctx context.Context) error {
-	set, err := s.client.Describe(ctx, s.name)
+func (s *setCall) put(ctx context.Context) error {
+	format, err := formatFor(s.source, s.flags)
 	if err == nil {
-		s.format.Rules, err = adopt(set.KeyRules, s.format.Rules)
+		format, err = format.Settled()
 	}
-	return err
-}
-
-func (s *setCall) upload(ctx context.Context, send func(context.Context, string, client.Upload) (client.Set, error)) error {
-	defer s.source.Close()
-	lines, err := s.source.Whole()
 	if err != nil {
 		return err
 	}
-	format := client.Format{Raw: s.format.Raw, Zero: s.format.Zero, IgnoreCase: s.format.Fold, Trim: s.format.Trim}
-	set, err := send(ctx, s.name, client.Upload{Lines: lines, Format: format, Public: s.public})
+	return s.upload(ctx, format, s.client.Put)
+}
+
+func (s *setCall) add(ctx context.Context) error {
+	format, err := formatFor(s.source, s.flags)
+	if err != nil {
+		return err
+	}
+	set, err := s.client.Describe(ctx, s.name)
+	if err != nil {
+		return err
+	}
+	if format.Rules, err = adopt(set.KeyRules, format.Rules); err != nil {
+		return err
+	}
+	return s.upload(ctx, format, s.client.Add)
+}
+
+// content returns what to upload. Of a directory that is only its keys.
+func (s *setCall) content(ctx context.Context, format keys.Format) (io.Reader, error) {
+	if !s.source.IsDir() {
+		warn(s.source.WarnOfTable(format))
+		return s.source.Whole()
+	}
+	hashed := showHashing(s.source)
+	records, err := s.source.Load(ctx, format, true)
+	if hashed(); err != nil {
+		return nil, err
+	}
+	var list bytes.Buffer
+	for key := range records.Keys() { // from memory, so without an error
+		list.Write(append(slices.Clip(key), 0))
+	}
+	s.flags.Zero, s.flags.By = true, format.Files.String()
+	return &list, nil
+}
+
+func (s *setCall) upload(ctx context.Context, format keys.Format, send func(context.Context, string, client.Upload) (client.Set, error)) error {
+	defer s.source.Close()
+	lines, err := s.content(ctx, format)
+	if err != nil {
+		return err
+	}
+	set, err := send(ctx, s.name, client.Upload{Lines: lines, Format: client.Format(s.flags), Public: s.public})
 	if err != nil {
 		return err
 	}
@@ -141,12 +170,12 @@ func (s *setCall) upload(ctx context.Context, send func(context.Context, string,
 
 // get prints nothing until it has every key, and so is never a slow reader either.
 func (s *setCall) get(ctx context.Context) error {
-	if s.format.Rules != (keys.Rules{}) {
-		if err := s.adopt(ctx); err != nil {
+	if s.flags != (keys.Flags{Zero: s.flags.Zero}) {
+		if err := s.checkRules(ctx); err != nil {
 			return err
 		}
 	}
-	elements, err := s.client.Elements(ctx, s.name, s.format.Zero)
+	elements, err := s.client.Elements(ctx, s.name, s.flags.Zero)
 	if err != nil {
 		return err
 	}
@@ -159,6 +188,19 @@ func (s *setCall) get(ctx context.Context) error {
 	size, err := io.Copy(struct{ io.Writer }{spool}, elements) // its Write explains a full disk
 	if err == nil {
 		_, err = io.Copy(stdout{}, io.NewSectionReader(spool, 0, size))
+	}
+	return err
+}
+
+// checkRules refuses key flags that the set was not made with.
+func (s *setCall) checkRules(ctx context.Context) error {
+	asked, err := s.flags.Format(false)
+	if err != nil {
+		return err
+	}
+	set, err := s.client.Describe(ctx, s.name)
+	if err == nil {
+		_, err = keys.Adopt(set.KeyRules, asked.Rules)
 	}
 	return err
 }

@@ -4,7 +4,11 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"iter"
+	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/setmeet/setmeet/internal/keys"
 	"github.com/setmeet/setmeet/intersect"
@@ -13,12 +17,15 @@ import (
 // Records is a source that has been read once.
 type Records struct {
 	Set      *intersect.Set
-	Count    int64 // with repeats
-	KeyBytes int64 // of them all, and a terminator each
+	Count    int64  // of keys, with repeats
+	Keyless  int64  // rows whose key is empty
+	Header   []byte // of a table
+	KeyBytes int64  // of them all, and a terminator each
 	Warnings []string
 
 	source *Source
-	format keys.Lines
+	format keys.Format
+	files  []file // of a directory
 }
 
 // DistinctBytes is KeyBytes without the repeats, taking them to be of average length.
@@ -28,16 +35,23 @@ func (r *Records) DistinctBytes() int64 {
 
 // Load reads the source and prepares the set of its keys. Only with keep may
 // the records be read again; for a pipe that takes a temporary copy.
-func (s *Source) Load(ctx context.Context, format keys.Lines, keep bool) (*Records, error) {
-	data, err := s.first(keep)
-	if err != nil {
+func (s *Source) Load(ctx context.Context, format keys.Format, keep bool) (_ *Records, err error) {
+	r := &Records{source: s, format: format}
+	var data io.Reader
+	if s.IsDir() {
+		if r.files, err = s.hashFiles(ctx, format.Rules); err != nil {
+			return nil, err
+		}
+	} else if data, err = s.first(keep); err != nil {
 		return nil, s.blame(err)
 	}
 	var builder intersect.Builder
 	builder.Grow(s.guessCount(format.End()))
-	r := &Records{source: s, format: format}
-	warnings, err := Scan(data, format, func(b *keys.Batch) { builder.Add(b.Keys...) }, func(b *keys.Batch) error {
-		r.Count += int64(len(b.Keys))
+	summary, err := r.scan(data, func(b *keys.Batch) { builder.Add(b.Keys...) }, func(b *keys.Batch) error {
+		if r.Count == 0 && len(b.Keys) > 0 && bytes.ContainsAny(b.Keys[0], ",;\t") {
+			r.Warnings = s.WarnOfTable(format)
+		}
+		r.Count, r.Keyless = r.Count+int64(len(b.Keys)), r.Keyless+int64(len(b.Records)-len(b.Keys))
 		for _, key := range b.Keys {
 			r.KeyBytes += int64(len(key)) + 1
 		}
@@ -52,17 +66,49 @@ func (s *Source) Load(ctx context.Context, format keys.Lines, keep bool) (*Recor
 	if err != nil {
 		return nil, s.blame(err)
 	}
-	for _, warning := range warnings {
+	r.Header = summary.Header
+	for _, warning := range summary.Warnings {
 		r.Warnings = append(r.Warnings, s.Name+": "+warning)
 	}
 	return r, nil
+}
+
+func (r *Records) scan(data io.Reader, work func(*keys.Batch), drain func(*keys.Batch) error) (keys.Summary, error) {
+	if r.source.IsDir() {
+		return keys.Summary{}, scanFiles(r.files, r.format.End(), work, drain)
+	}
+	data, err := decompress(data, r.source.Name)
+	if err != nil {
+		return keys.Summary{}, err
+	}
+	return Scan(data, r.format, work, drain)
+}
+
+var tableName = regexp.MustCompile(`(?i)\.[ct]sv(\.gz|\.zst)?$`)
+
+// WarnOfTable is for a file that is named as a table, and not read as one.
+func (s *Source) WarnOfTable(format keys.Format) []string {
+	if format.Key != nil || format.Raw || !tableName.MatchString(s.Name) {
+		return nil
+	}
+	return []string{s.Name + ": its whole lines are the keys, any header too; to compare columns, pass " + format.Flag("key")}
+}
+
+// OddName returns a file's name that cannot be printed as one record, if there is one.
+func (r *Records) OddName() string {
+	for _, f := range r.files {
+		if strings.IndexByte(f.path, r.format.End()) >= 0 {
+			return f.path
+		}
+	}
+	return ""
 }
 
 // guessCount samples a large file, so that its ids are gathered without a copy.
 // It errs high: memory that is never touched costs nothing.
 func (s *Source) guessCount(end byte) int {
 	const samples, sampleSize = 64, 2048
-	if !s.inPlace() || s.content.Size() < 8*samples*sampleSize {
+	if !s.inPlace() || compression(s.Name) != "" || s.content.Size() < 8*samples*sampleSize {
 		return 0
 	}
 	sample, lines := make([]byte, sampleSize), 0
@@ -77,19 +123,15 @@ func (s *Source) guessCount(end byte) int {
 	return int(min(1.04*float64(lines)*float64(s.content.Size())/(samples*sampleSize), intersect.MaxLen))
 }
 
-// Each calls visit for every record in order, with its key's index in the Set.
+// Each calls visit for every record in order, with its key's index in the Set, or -1
+// if it has no key.
 func (r *Records) Each(visit func(record []byte, index int) error) error {
 	locate := func(b *keys.Batch) { b.Indexes = r.Set.Indexes(b.Indexes[:0], b.Keys...) }
 	return r.reread(locate, func(b *keys.Batch) error {
-		for i, index := range b.Indexes {
-			if index < 0 {
-				return r.source.blame(ErrChanged)
-			}
-			if err := visit(b.Records[i], index); err != nil {
-				return err
-			}
+		if slices.Contains(b.Indexes, -1) {
+			return r.source.blame(ErrChanged)
 		}
-		return nil
+		return b.Each(b.Indexes, visit)
 	})
 }
 
@@ -117,7 +159,7 @@ func (r *Records) reread(work func(*keys.Batch), drain func(*keys.Batch) error) 
 	var drained error
 	err := r.source.checkUnchanged()
 	if err == nil {
-		_, err = Scan(r.source.reader(), r.format, work, func(b *keys.Batch) error {
+		_, err = r.scan(r.source.reader(), work, func(b *keys.Batch) error {
 			count += int64(len(b.Keys))
 			drained = drain(b)
 			return drained

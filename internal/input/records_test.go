@@ -20,7 +20,7 @@ func load(t *testing.T, path string) *Records {
 		t.Fatal(err)
 	}
 	t.Cleanup(source.Close)
-	records, err := source.Load(t.Context(), keys.Lines{}, true)
+	records, err := source.Load(t.Context(), keys.Format{}, true)
 	if err != nil {
 		t.Fatal(err)
 	}

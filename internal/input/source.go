@@ -8,14 +8,18 @@ import (
 	"io"
 	"io/fs"
 	"os"
+
+	"github.com/setmeet/setmeet/internal/keys"
 )
 
 // ErrChanged is wrapped by the error for a file that is no longer as it was read.
 var ErrChanged = errors.New("the file changed after it was first read")
 
-// A Source is a file or a pipe.
+// A Source is a file, a pipe or a directory.
 type Source struct {
-	Name string // for messages
+	Name     string   // for messages
+	Progress Progress // may be nil
+
 	info fs.FileInfo
 	file *os.File
 
@@ -38,13 +42,31 @@ func Stdin() (*Source, error) {
 }
 
 func newSource(s *Source, err error) (*Source, error) {
-	if err == nil && s.info.IsDir() {
-		err = errors.New("is a directory, not a file of lines")
+	if err == nil && s.info.IsDir() && s.file != nil {
+		err = errors.New("is a directory; give its name instead")
 	}
 	if err != nil {
 		return nil, s.blame(err)
 	}
 	return s, nil
+}
+
+// IsDir reports whether the records are files.
+func (s *Source) IsDir() bool { return s.info.IsDir() }
+
+// Columns returns the likely header of a table in a plain file, or nothing.
+func (s *Source) Columns() []string {
+	defer s.Close()
+	if !s.info.Mode().IsRegular() {
+		return nil
+	}
+	data, err := s.Whole()
+	if err != nil {
+		return nil
+	}
+	start, _ := io.ReadAll(io.LimitReader(data, keys.HeadSize)) // a part may be enough
+	rows, _ := keys.Format{}.Preview(start, 0)
+	return append(rows, nil)[0]
 }
 
 // Is reports whether the source is the file at path.
@@ -85,17 +107,20 @@ func (s *Source) first(keep bool) (r io.Reader, err error) {
 	return io.TeeReader(s.file, s.spool), nil
 }
 
-// Whole returns the source's bytes, to be read without a pause: a pipe is first
+// Whole returns the source's bytes, unpacked, to be read without a pause: a pipe is first
 // read to its end. The reader fails, in place of ending, if the file has changed.
 func (s *Source) Whole() (io.Reader, error) {
 	data, err := s.first(true)
 	if err == nil && !s.inPlace() {
 		_, err = io.Copy(io.Discard, data)
 	}
+	if err == nil {
+		data, err = decompress(s.reader(), s.Name)
+	}
 	if err != nil {
 		return nil, s.blame(err)
 	}
-	return io.MultiReader(s.reader(), endCheck{s}), nil
+	return io.MultiReader(data, endCheck{s}), nil
 }
 
 type endCheck struct{ *Source }
@@ -108,7 +133,12 @@ func (e endCheck) Read([]byte) (int, error) {
 }
 
 // reader reads the content from its start. Many may do so at once.
-func (s *Source) reader() io.Reader { return io.NewSectionReader(s.content, 0, s.content.Size()) }
+func (s *Source) reader() io.Reader {
+	if s.IsDir() {
+		return nil
+	}
+	return io.NewSectionReader(s.content, 0, s.content.Size())
+}
 
 // inPlace reports whether the content is the user's own file, which may change.
 func (s *Source) inPlace() bool { return s.content != nil && s.spool == nil }

@@ -10,29 +10,38 @@ import (
 	"testing/iotest"
 )
 
-func scan(format Lines, r io.Reader) (records, keys, warnings []string, err error) {
-	warnings, err = format.Scan(r, func(*Batch) {}, func(b *Batch) error {
-		for i := range b.Keys {
-			records, keys = append(records, string(b.Records[i])), append(keys, string(b.Keys[i]))
+func scan(format Format, r io.Reader) (records, keys, warnings []string, err error) {
+	summary, err := format.Scan(r, func(*Batch) {}, func(b *Batch) error {
+		places := make([]int, len(b.Keys))
+		for i := range places {
+			places[i] = i
 		}
-		return nil
+		return b.Each(places, func(record []byte, i int) error {
+			if records, keys = append(records, string(record)), append(keys, "NULL"); i >= 0 {
+				keys[len(keys)-1] = string(b.Keys[i])
+			}
+			return nil
+		})
 	})
-	return records, keys, warnings, err
+	if len(summary.Header) > 0 {
+		records = append([]string{string(summary.Header)}, records...)
+	}
+	return records, keys, summary.Warnings, err
 }
 
 func TestLines(t *testing.T) {
-	raw := Lines{Rules: Rules{Raw: true}}
+	raw := Format{Rules: Rules{Raw: true}}
 	for _, c := range []struct {
-		format        Lines
+		format        Format
 		input         string
 		records, keys []string
 	}{
-		{Lines{}, "", nil, nil},
-		{Lines{}, "a\n\nb", []string{"a\n", "b\n"}, []string{"a", "b"}},
-		{Lines{}, "a\r\n\r\nb\r\r\nc\r", []string{"a\r\n", "b\r\r\n", "c\r\n"}, []string{"a", "b", "c"}},
-		{Lines{}, "\ufeffa\n\ufeff\n\ufeffb\n", []string{"a\n", "b\n"}, []string{"a", "b"}},
-		{Lines{Rules: Rules{Fold: true, Trim: true}}, " A \n \nB\n", []string{" A \n", "B\n"}, []string{"a", "b"}},
-		{Lines{Zero: true}, "a\nb\r\x00\x00c", []string{"a\nb\r\x00", "c\x00"}, []string{"a\nb\r", "c"}},
+		{Format{}, "", nil, nil},
+		{Format{}, "a\n\nb", []string{"a\n", "b\n"}, []string{"a", "b"}},
+		{Format{}, "a\r\n\r\nb\r\r\nc\r", []string{"a\r\n", "b\r\r\n", "c\r\n"}, []string{"a", "b", "c"}},
+		{Format{}, "\ufeffa\n\ufeff\n\ufeffb\n", []string{"a\n", "b\n"}, []string{"a", "b"}},
+		{Format{Rules: Rules{Fold: true, Trim: true}}, " A \n \nB\n", []string{" A \n", "B\n"}, []string{"a", "b"}},
+		{Format{Zero: true}, "a\nb\r\x00\x00c", []string{"a\nb\r\x00", "c\x00"}, []string{"a\nb\r", "c"}},
 		{raw, "\ufeffa\r\n\nb", []string{"\ufeffa\r\n", "\n", "b\n"}, []string{"\ufeffa\r", "", "b"}},
 	} {
 		records, keys, warnings, err := scan(c.format, iotest.OneByteReader(strings.NewReader(c.input)))
@@ -52,7 +61,7 @@ func TestLinesAcrossBatches(t *testing.T) {
 		}
 		want = append(want, strings.Repeat("z", 1+lengths[random.IntN(len(lengths))]))
 		text := strings.Join(want, "\n") + "\n"[:seed%2]
-		_, keys, _, err := scan(Lines{Rules: Rules{Raw: true}}, iotest.DataErrReader(strings.NewReader(text)))
+		_, keys, _, err := scan(Format{Rules: Rules{Raw: true}}, iotest.DataErrReader(strings.NewReader(text)))
 		if err != nil || !slices.Equal(keys, want) {
 			t.Fatalf("seed %d: got %d keys, want %d; %v", seed, len(keys), len(want), err)
 		}
@@ -66,7 +75,7 @@ func TestWarningsNameTheFirstLine(t *testing.T) {
 		"a\x00b\n":  "line 100001 has a NUL",
 		"a\rb\r\n":  "line 100001 has a carriage return",
 	} {
-		_, _, warnings, err := scan(Lines{}, strings.NewReader(clean+odd+clean+odd))
+		_, _, warnings, err := scan(Format{}, strings.NewReader(clean+odd+clean+odd))
 		if err != nil || len(warnings) != 1 || !strings.HasPrefix(warnings[0], want) {
 			t.Errorf("%q: got %q, %v", odd, warnings, err)
 		}
@@ -80,7 +89,7 @@ func TestPaddingOnEveryRecordGetsAWarning(t *testing.T) {
 		input string
 		want  int
 	}{{Rules{}, padded, 1}, {Rules{}, padded + "word\n" + padded, 0}, {Rules{Trim: true}, padded, 0}, {Rules{Raw: true}, "a \n", 0}} {
-		if _, _, warnings, err := scan(Lines{Rules: c.rules}, strings.NewReader(c.input)); err != nil || len(warnings) != c.want {
+		if _, _, warnings, err := scan(Format{Rules: c.rules}, strings.NewReader(c.input)); err != nil || len(warnings) != c.want {
 			t.Errorf("%+v on %d bytes: got %q, %v", c.rules, len(c.input), warnings, err)
 		}
 	}
@@ -88,7 +97,7 @@ func TestPaddingOnEveryRecordGetsAWarning(t *testing.T) {
 
 func TestLinesReadAsNULEndedGetAWarning(t *testing.T) {
 	for input, want := range map[string]int{"a\nb\n": 1, "a\nb\x00c\x00": 0, "a": 0} {
-		if _, _, warnings, _ := scan(Lines{Zero: true}, strings.NewReader(input)); len(warnings) != want || want > 0 && !strings.Contains(warnings[0], "no NUL") {
+		if _, _, warnings, _ := scan(Format{Zero: true}, strings.NewReader(input)); len(warnings) != want || want > 0 && !strings.Contains(warnings[0], "no NUL") {
 			t.Errorf("%q: got %q", input, warnings)
 		}
 	}
@@ -97,8 +106,8 @@ func TestLinesReadAsNULEndedGetAWarning(t *testing.T) {
 func TestATextHasItsLinesKey(t *testing.T) {
 	marks := "x" + strings.Repeat("\u0301", 30)
 	for text, want := range map[string]string{"\ufeffa\r\n": "a", "a\r": "a", marks + "\u0301": marks + "\u034f\u0301"} {
-		_, keys, _, _ := scan(Lines{}, strings.NewReader(text))
-		if key, _ := (Rules{}).Key([]byte(text)); string(key) != want || keys[0] != want {
+		_, keys, _, _ := scan(Format{}, strings.NewReader(text))
+		if key, _, _ := (Rules{}).Key([]byte(text)); string(key) != want || keys[0] != want {
 			t.Errorf("%q: got %q and %q", text, key, keys)
 		}
 	}
@@ -112,7 +121,7 @@ func TestLongestLine(t *testing.T) {
 	line := func(n int64) io.Reader {
 		return io.MultiReader(strings.NewReader("a\n\n"), io.LimitReader(endless{}, n), strings.NewReader("\nb\n"))
 	}
-	raw := Lines{Rules: Rules{Raw: true}}
+	raw := Format{Rules: Rules{Raw: true}}
 	if _, keys, _, err := scan(raw, line(MaxLine)); err != nil || len(keys) != 4 {
 		t.Errorf("at the limit: %d keys, %v", len(keys), err)
 	}
@@ -125,7 +134,7 @@ func TestLongestLine(t *testing.T) {
 
 func TestACutStreamIsNotAShorterOne(t *testing.T) {
 	cut := io.MultiReader(strings.NewReader("a\nb"), iotest.ErrReader(io.ErrUnexpectedEOF))
-	if _, _, _, err := scan(Lines{}, cut); !errors.Is(err, io.ErrUnexpectedEOF) {
+	if _, _, _, err := scan(Format{}, cut); !errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -5,140 +5,114 @@ package keys
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
-
-	"golang.org/x/text/cases"
-	"golang.org/x/text/unicode/norm"
 )
 
 // Rules turn text into a key. The zero value compares text in Unicode NFC.
 type Rules struct {
-	Raw  bool // the exact bytes; excludes the others
+	Raw  bool // the exact bytes; excludes the next two
 	Fold bool // ignore case
 	Trim bool // ignore white space at both ends
-}
 
-// Check reports rules that contradict each other.
-func (r Rules) Check() error {
-	if r.Raw && (r.Fold || r.Trim) {
-		return errors.New("--raw compares exact bytes, so it cannot go with --ignore-case or --trim")
-	}
-	return nil
+	Columns int // in a composite key; 0 for one column or a line, which are alike
+	Files   By  // or 0, if the records are not files
 }
 
 // Descriptor names the rules. A change to any key needs a new version in it.
 func (r Rules) Descriptor() string {
-	if r.Raw {
-		return "raw/1"
-	}
 	descriptor := "text/1"
-	if r.Fold {
+	switch {
+	case r.Files != 0 && r.Raw:
+		descriptor = "files/1+" + r.Files.String() + "+raw"
+	case r.Files != 0:
+		descriptor = "files/1+" + r.Files.String()
+	case r.Raw:
+		descriptor = "raw/1"
+	}
+	if r.Fold && !r.Raw {
 		descriptor += "+fold"
 	}
-	if r.Trim {
+	if r.Trim && !r.Raw {
 		descriptor += "+trim"
+	}
+	if r.Columns > 1 && r.Files == 0 {
+		descriptor += "+columns" + strconv.Itoa(r.Columns)
 	}
 	return descriptor
 }
 
 // Parse is the inverse of Descriptor.
 func Parse(descriptor string) (Rules, error) {
-	r := Rules{
-		Raw:  strings.HasPrefix(descriptor, "raw"),
-		Fold: strings.Contains(descriptor, "+fold"),
-		Trim: strings.Contains(descriptor, "+trim"),
+	words := strings.Split(descriptor, "+")
+	r := Rules{Raw: strings.Contains(descriptor, "raw"), Fold: slices.Contains(words, "fold"), Trim: slices.Contains(words, "trim")}
+	if len(words) > 1 {
+		r.Files, _ = parseBy(words[1]) // what is wrong fails the comparison below
 	}
+	_, columns, _ := strings.Cut(descriptor, "+columns")
+	r.Columns, _ = strconv.Atoi(columns)
 	if r.Descriptor() != descriptor {
 		return Rules{}, fmt.Errorf("the key rules %q are unknown to this version of setmeet", descriptor)
 	}
 	return r, nil
 }
 
-// Flags returns the command's flags that select the rules.
+// Flags returns the flags for the rules that a client can adopt.
 func (r Rules) Flags() (flags []string) {
-	if r.Raw {
-		flags = append(flags, "--raw")
+	for _, pair := range (Flags{Raw: r.Raw, IgnoreCase: r.Fold, Trim: r.Trim}).Pairs() {
+		flags = append(flags, "--"+pair[0])
 	}
-	if r.Fold {
-		flags = append(flags, "--ignore-case")
-	}
-	if r.Trim {
-		flags = append(flags, "--trim")
+	if r.Files != 0 && r.Files != AnyWay {
+		flags = append(flags, "--by "+r.Files.String())
 	}
 	return flags
 }
 
-// Adopt returns a stored set's rules, provided that they hold all that was asked for.
+// Adopt returns a stored set's rules, provided that they hold all that was asked
+// for, and that its keys are of the same kind.
 func Adopt(descriptor string, asked Rules) (Rules, error) {
 	rules, err := Parse(descriptor)
 	conflict := slices.DeleteFunc(asked.Flags(), func(flag string) bool { return slices.Contains(rules.Flags(), flag) })
-	if err == nil && len(conflict) > 0 {
+	switch {
+	case err != nil:
+	case rules.Files != 0 && asked.Files == 0:
+		err = fmt.Errorf("the set holds files (--by %v), so the other side must be a directory", rules.Files)
+	case rules.Files == 0 && asked.Files != 0:
+		err = errors.New("the set holds text, not files: compare it with a file of lines or a table, or store it from a directory with --by")
+	case rules.Files != asked.Files && asked.Files != AnyWay:
+		err = fmt.Errorf("the set's files are --by %v; pass that, or no --by", rules.Files)
+	case rules.Columns != asked.Columns && rules.Columns == 0:
+		err = fmt.Errorf("the set's keys are single texts, and these have %d columns: name one column in --key", asked.Columns)
+	case rules.Columns != asked.Columns:
+		err = fmt.Errorf("the set's keys have %d columns: name as many in --key", rules.Columns)
+	case len(conflict) > 0:
 		err = fmt.Errorf("the set was made without %s, so its keys cannot be compared that way", strings.Join(conflict, " and "))
 	}
 	return rules, err
 }
 
-// Key returns the key that a text would have as a line, or false if it has none.
+// Key returns the key of a text that stands by itself, or false if it has none.
+// That is a line, or a key as a set prints it: for a composite one, a row of CSV.
 // The key may share the text's memory.
-func (r Rules) Key(text []byte) ([]byte, bool) {
-	if !r.Raw {
-		text = bytes.TrimRight(bytes.TrimPrefix(text, []byte("\ufeff")), "\r\n")
-	}
+func (r Rules) Key(text []byte) (key []byte, ok bool, err error) {
 	var arena []byte
-	return r.key(text, isASCII(text), &arena)
-}
-
-// key keeps folded ASCII in the arena, which saves an allocation for each line.
-func (r Rules) key(text []byte, ascii bool, arena *[]byte) ([]byte, bool) {
-	if r.Raw {
-		return text, true
+	if r.Files != 0 {
+		return r.listedFile(text, &arena)
 	}
-	if r.Trim {
-		text = bytes.TrimSpace(text)
+	if !r.Raw {
+		text = bytes.TrimRight(bytes.TrimPrefix(text, []byte(bom)), "\r\n")
 	}
-	switch {
-	case ascii && r.Fold:
-		*arena = append(*arena, text...)
-		text = (*arena)[len(*arena)-len(text):]
-		for i, c := range text {
-			if 'A' <= c && c <= 'Z' {
-				text[i] += 'a' - 'A'
-			}
-		}
-	case ascii:
-	case r.Fold:
-		// Unicode's canonical caseless match (D145).
-		text = norm.NFC.Bytes(fold(norm.NFD.Bytes(text)))
-	default:
-		text = norm.NFC.Bytes(text)
+	if r.Columns == 0 {
+		key, ok = r.key(text, isASCII(text), &arena)
+		return key, ok, nil
 	}
-	return text, len(text) > 0
-}
-
-func fold(text []byte) []byte {
-	text = cases.Fold().Bytes(text)
-	// Unicode folds Cherokee to its capitals, but x/text swaps its two cases.
-	for i, r := range string(text) {
-		if r >= 0x13a0 && unicode.Is(unicode.Cherokee, r) {
-			utf8.EncodeRune(text[i:], unicode.ToUpper(r))
-		}
+	cells, ok := splitCSV(text)
+	if !ok || len(cells) != r.Columns {
+		return nil, false, fmt.Errorf("%.100q is not a key of %d columns, written as CSV", text, r.Columns)
 	}
-	return text
-}
-
-func isASCII(text []byte) bool {
-	var seen uint64
-	for ; len(text) >= 16; text = text[16:] {
-		seen |= binary.LittleEndian.Uint64(text) | binary.LittleEndian.Uint64(text[8:])
-	}
-	for _, c := range text {
-		seen |= uint64(c)
-	}
-	return seen&0x8080808080808080 == 0
+	key, ok = r.keyOfCells(cells, &arena)
+	return key, ok, nil
 }

@@ -2,16 +2,22 @@ package keys
 
 import (
 	"bytes"
+	"strings"
 	"testing"
 	"unicode"
 )
 
 var allRules = map[string]Rules{
-	"raw/1":            {Raw: true},
-	"text/1":           {},
-	"text/1+fold":      {Fold: true},
-	"text/1+trim":      {Trim: true},
-	"text/1+fold+trim": {Fold: true, Trim: true},
+	"raw/1":                {Raw: true},
+	"text/1":               {},
+	"text/1+fold":          {Fold: true},
+	"text/1+trim":          {Trim: true},
+	"text/1+fold+trim":     {Fold: true, Trim: true},
+	"raw/1+columns12":      {Raw: true, Columns: 12},
+	"text/1+fold+columns2": {Fold: true, Columns: 2},
+	"files/1+content":      {Files: ByContent},
+	"files/1+path+raw":     {Files: ByPath, Raw: true},
+	"files/1+both+fold":    {Files: ByBoth, Fold: true},
 }
 
 func TestDescriptors(t *testing.T) {
@@ -20,7 +26,7 @@ func TestDescriptors(t *testing.T) {
 			t.Errorf("%s parses to %+v, %v; %+v is %s", descriptor, parsed, err, rules, rules.Descriptor())
 		}
 	}
-	for _, descriptor := range []string{"", "text/2", "raw/1+fold", "text/1+trim+fold", "text/1+stem"} {
+	for _, descriptor := range []string{"", "text/2", "raw/1+fold", "text/1+trim+fold", "text/1+stem", "text/1+columns1", "files/1", "files/1+", "text/1+path", "files/1+path+columns2"} {
 		if _, err := Parse(descriptor); err == nil {
 			t.Errorf("%q was accepted", descriptor)
 		}
@@ -48,9 +54,12 @@ func TestKeys(t *testing.T) {
 		{rules: "text/1+fold", text: "\uab70\u13f8", key: "\u13a0\u13f0"},
 		{rules: "raw/1", text: " Cafe\u0301\r", key: " Cafe\u0301\r"},
 		{rules: "raw/1", text: "", key: ""},
+		{rules: "text/1+fold+columns2", text: `"A","B,""C"`, key: `a,"b,""c"`},
+		{rules: "text/1+fold+columns2", text: "a,", none: true},
+		{rules: "files/1+both+fold", text: strings.Repeat("0f", 32) + "  A/E\u0301", key: strings.Repeat("0f", 32) + "  a/\u00e9"},
 	} {
 		text := []byte(c.text)
-		if key, ok := allRules[c.rules].Key(text); string(key) != c.key || ok == c.none || string(text) != c.text {
+		if key, ok, _ := allRules[c.rules].Key(text); string(key) != c.key || ok == c.none || string(text) != c.text {
 			t.Errorf("%s of %+q = %+q, %v, leaving %+q; want %+q", c.rules, c.text, key, ok, text, c.key)
 		}
 	}
@@ -58,7 +67,7 @@ func TestKeys(t *testing.T) {
 
 func TestEveryCaseOfALetterHasOneKey(t *testing.T) {
 	fold := func(text string) []byte {
-		key, _ := Rules{Fold: true}.Key([]byte(text))
+		key, _, _ := Rules{Fold: true}.Key([]byte(text))
 		return key
 	}
 	for r := range rune(unicode.MaxRune) {

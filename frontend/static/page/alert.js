@@ -15,13 +15,35 @@ export class Problem extends Error {
 }
 
 /**
+ * Puts advice that was written for the command in terms of this page.
+ * @param {string} text
+ */
+export function forThePage(text) {
+  return text
+    .replace(/pass --encoding, such as.*|It is not UTF-8, so it may need --encoding/, "choose its encoding under the file")
+    .replace(/[:.] (pass -|If it is UTF-16|if that ends).*/, "")
+    .replace(/name (.*) in --key/, "tick $1 in the file's preview")
+    .replace(/ \(--by \w+\), so the other side must be a directory/, ", so your side must be a folder")
+    .replace(/, or store it from a directory with --by/, "");
+}
+
+/**
  * @param {Error & {code?: string, status?: number}} error
  * @returns {Problem}
  */
 function explain(error) {
   if (error instanceof Problem) return error;
-  const said = `${error.message.replace(/^\w/, (letter) => letter.toUpperCase()).replace(/(?<![.?])$/, ".")}`;
+  const said = `${forThePage(error.message)
+    .replace(/^\w/, (letter) => letter.toUpperCase())
+    .replace(/(?<![.?])$/, ".")}`;
   const token = byId("token", HTMLInputElement);
+  if (said.includes("does not give them out")) {
+    return new Problem(
+      "This method needs the server's keys, and it does not give them out.",
+      "Choose a method that sends none, or enter the full token.",
+      token,
+    );
+  }
   switch (error.status ?? error.code) {
     case 401:
       return new Problem(

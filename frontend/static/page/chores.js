@@ -37,18 +37,21 @@ function generate({ keys, common }) {
   return new Blob([...parts, text]);
 }
 
+let searches = 0; // a new one ends the one before
+
 /**
  * Counts the records that hold a text, in any case, and returns one page of them.
  * @param {{blob: Blob, query: string, first: number, length: number}} wanted
  */
 async function search({ blob, query, first, length }) {
+  const own = ++searches;
   const sought = query.normalize().toLowerCase();
   const reader = blob.stream().pipeThrough(new TextDecoderStream()).getReader();
   const page = [];
   let total = 0;
   let carry = "";
-  for (let next = await reader.read(); !next.done; next = await reader.read()) {
-    const lines = next.value.split("\n");
+  for (let next = await reader.read(); !next.done && own === searches; next = await reader.read()) {
+    const lines = next.value.split(next.value.includes("\n") ? "\n" : /\r(?!$)/);
     lines[0] = carry + lines[0];
     carry = lines.pop() ?? "";
     for (const line of lines) {
@@ -60,10 +63,10 @@ async function search({ blob, query, first, length }) {
   return { total, page };
 }
 
-self.onmessage = async ({ data: { name, argument } }) => {
+self.onmessage = async ({ data: { name, argument }, ports: [reply] }) => {
   try {
-    self.postMessage({ result: await (name === "generate" ? generate : search)(argument) });
+    reply?.postMessage({ result: await (name === "generate" ? generate : search)(argument) });
   } catch (error) {
-    self.postMessage({ error: String(error) });
+    reply?.postMessage({ error: String(error) });
   }
 };

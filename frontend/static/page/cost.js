@@ -27,13 +27,13 @@ export function computed(stats, theirBytes) {
 /**
  * @param {string} method
  * @param {Cost} ours
- * @param {Cost} [naive] None if the method was naive itself, or while that runs.
+ * @param {Cost} [naive] None if the method was naive itself.
  */
 export function showCost(method, ours, naive) {
   const ratio = naive ? naive.bytes / ours.bytes : 0;
   byId("saving").textContent = ratio >= 1.1 ? `${roughly(ratio)} times fewer bytes` : `${size(ours.bytes)} in all`;
   byId("cost-note").textContent = naive?.computed
-    ? `Sending both sets was computed, not run, since it would send real keys. Its time is the transfer alone, at ${assumedBandwidth / 1e6} Mbit/s.`
+    ? `Sending both sets is computed here, and run only on generated keys. Its time is the transfer alone, at ${assumedBandwidth / 1e6} Mbit/s.`
     : naive
       ? "The naive exchange sends both sets. Both were run just now."
       : "As measured just now.";

@@ -62,6 +62,13 @@ function progressOf(prefix) {
     showProgress(prefix + phases[phase], phase === "loading" || phase === "session" ? undefined : fraction);
 }
 
+/** @param {import("../setmeet.js").Result<import("./folder.js").Member[]>} result */
+function asPaths(result) {
+  /** @param {{path: string}[]} members */
+  const lines = (members) => new Blob([members.map(({ path }) => `${path}\n`).join("")]);
+  return { ...result, matches: lines(result.matches), rest: lines(result.rest), header: new Blob() };
+}
+
 /** @param {AbortSignal} signal */
 async function run(signal) {
   if (!chosenSet()) await loadSets();
@@ -74,29 +81,32 @@ async function run(signal) {
       consent,
     );
   }
-  const keys = await myKeys(signal);
-  const shared = /** @type {const} */ ({ token: token(), signal, blobs: true });
+  const { keys, keyRules } = await myKeys(signal);
+  const shared = /** @type {const} */ ({ token: token(), signal, keyRules, blobs: true });
 
   for (const id of ["results", "overlap-card", "cost-card", "records-card"]) byId(id).hidden = true;
   const climb = startLadder();
-  const result = await intersect(keys, setURL(set.name), {
+  const watched = {
     ...options,
     ...shared,
     onProgress: progressOf(""),
+    /** @param {import("../setmeet.js").Message} message */
     onMessage(message) {
       byId("results").hidden = false;
       climb(message);
     },
-  });
+  };
+  const url = setURL(set.name);
+  const result = keys instanceof Blob ? await intersect(keys, url, watched) : asPaths(await intersect(keys, url, watched));
   const { stats } = result;
   const real = generated && set.sample && stats.method !== "naive";
   showOverlap(stats, result.warnings);
-  showCost(stats.method, measured(stats), real || stats.method === "naive" ? undefined : computed(stats, set.key_bytes));
+  showCost(stats.method, measured(stats), stats.method === "naive" ? undefined : computed(stats, set.key_bytes));
   byId("headline").focus({ preventScroll: true });
   byId("cost-card").scrollIntoView({ block: "nearest" });
   await showRecords(result, keys instanceof File ? keys.name : "keys");
-  if (real) {
-    const naive = await intersect(keys, setURL(set.name), {
+  if (real && keys instanceof Blob) {
+    const naive = await intersect(keys, url, {
       ...shared,
       method: "naive",
       onProgress: progressOf("For comparison, the naive exchange. "),

@@ -1,7 +1,9 @@
-import { Problem } from "./alert.js";
+import { clearError, Problem } from "./alert.js";
 import { byId, checked, onDrop } from "./dom.js";
-import { count, size } from "./format.js";
-import { chore, showProgress } from "./task.js";
+import { filesIn } from "./folder.js";
+import { count, plural, size } from "./format.js";
+import { fileRules, showPreview } from "./preview.js";
+import { chore, perform, showProgress } from "./task.js";
 import { chosenSet } from "./theirs.js";
 
 const sizes = [100, 200, 500, 1e3, 2e3, 5e3, 1e4, 2e4, 5e4, 1e5, 2e5, 5e5, 1e6];
@@ -9,8 +11,9 @@ const sizes = [100, 200, 500, 1e3, 2e3, 5e3, 1e4, 2e4, 5e4, 1e5, 2e5, 5e5, 1e6];
 const percents = [0, 0.1, 1, 5, 10, 25, 50, 75, 90, 95, 98, 99, 99.9, 99.99, 100];
 
 const picker = byId("file", HTMLInputElement);
-/** @type {File | undefined} */
-let file;
+const folderPicker = byId("folder", HTMLInputElement);
+/** @type {File | import("./folder.js").Member[] | undefined} */
+let chosen;
 
 export const isGenerated = () => checked("source") === "generate";
 
@@ -37,34 +40,75 @@ export function showMine() {
     : `That is ${count(common)} keys: ${percent}% of the smaller side.`;
 }
 
-/** @param {File | undefined} chosen */
-function take(chosen) {
-  if (!chosen) return;
-  file = chosen;
-  byId("file-name").textContent = file.name;
-  byId("file-note").textContent = `${size(file.size)}. It is read here, and not uploaded.`;
+/**
+ * @param {NonNullable<typeof chosen>} taken
+ * @param {string} name
+ */
+function take(taken, name) {
+  chosen = taken;
+  clearError();
+  const bytes = Array.isArray(taken) ? taken.reduce((sum, { file }) => sum + file.size, 0) : taken.size;
+  byId("file-name").textContent = name;
+  byId("file-note").textContent =
+    `${Array.isArray(taken) ? `${plural(taken.length, "file")}, ` : ""}${size(bytes)}. It is read here, and not uploaded.`;
   /** @type {HTMLElement | null} */ (document.querySelector("input[name=source][value=file]"))?.click();
   picker.dispatchEvent(new Event("input", { bubbles: true }));
+  showPreview(Array.isArray(taken) ? undefined : taken);
 }
-picker.addEventListener("change", () => take(picker.files?.[0]));
-// So that choosing the same file again, once it has changed, counts.
-picker.addEventListener("click", () => (picker.value = ""));
-onDrop(document.body, ({ files }) => take(files[0]));
+
+/** @param {File} [file] */
+const takeFile = (file) => file && take(file, file.name);
+
+picker.addEventListener("change", () => takeFile(picker.files?.[0]));
+byId("encoding").addEventListener("change", () => chosen instanceof File && takeFile(chosen));
+byId("choose-folder").addEventListener("click", () => folderPicker.click());
+folderPicker.addEventListener("change", () => {
+  const files = [...(folderPicker.files ?? [])];
+  const members = files.map((file) => ({ path: file.webkitRelativePath.replace(/^[^/]*\//, ""), file }));
+  take(members, files[0]?.webkitRelativePath.split("/")[0] ?? "An empty folder");
+});
+// So that choosing the same one again, once it has changed, counts.
+for (const input of [picker, folderPicker]) input.addEventListener("click", () => (input.value = ""));
+
+onDrop(document.body, ({ files, items }) => {
+  const entry = items[0]?.webkitGetAsEntry();
+  if (files.length === 1 && !entry?.isDirectory) return void takeFile(files[0]);
+  const several = files.length > 1;
+  perform(async (signal) => {
+    if (several) throw new Problem("That is more than one thing.", "Drop one file, or one folder.");
+    showProgress("Listing the folder");
+    const members = await filesIn(/** @type {FileSystemDirectoryEntry} */ (entry)).catch((error) => {
+      throw Object.assign(new Error(error.message), { code: "unreadable" });
+    });
+    if (!signal.aborted) take(members, entry?.name ?? "");
+  });
+});
+
+// A text box takes seconds to lay out a long list.
+byId("text").addEventListener("paste", (event) => {
+  const text = event.clipboardData?.getData("text/plain") ?? "";
+  if (text.length < 100_000) return;
+  event.preventDefault();
+  const { value, selectionStart, selectionEnd } = byId("text", HTMLTextAreaElement);
+  takeFile(new File([value.slice(0, selectionStart), text, value.slice(selectionEnd)], "pasted.txt"));
+});
 
 /**
  * @param {AbortSignal} signal
- * @returns {Promise<Blob>}
+ * @returns {Promise<{keys: Blob | import("./folder.js").Member[], keyRules?: import("../setmeet.js").KeyRules}>}
  */
 export async function myKeys(signal) {
   if (isGenerated()) {
     showProgress("Generating keys");
-    return chore("generate", wanted(), signal);
+    return { keys: await chore("generate", wanted(), signal) };
   }
   if (checked("source") === "file") {
-    if (!file) throw new Problem("There is no file yet.", "Drop one on this page, or choose one.", picker);
-    return file;
+    if (!chosen) throw new Problem("There is no file yet.", "Drop one on this page, or choose one.", picker);
+    if (!Array.isArray(chosen)) return { keys: chosen, keyRules: fileRules() };
+    if (chosen.length === 0) throw new Problem("That folder has no files.", "Choose another.", picker);
+    return { keys: chosen };
   }
   const text = byId("text", HTMLTextAreaElement);
   if (!text.value.trim()) throw new Problem("There are no keys yet.", "Paste some, one a line.", text);
-  return new Blob([text.value]);
+  return { keys: new Blob([text.value]) };
 }

@@ -1,3 +1,4 @@
+import { forThePage } from "./alert.js";
 import { byId, make } from "./dom.js";
 import { count, plural } from "./format.js";
 
@@ -42,7 +43,7 @@ export function showOverlap({ mine, theirs, common, exact, error_chance: chance 
   byId("proof").textContent = exact
     ? `Exact, of your ${count(mine)} and the server's ${count(theirs)}.`
     : `Not proven: the chance that this counts a key too many is ${chance < 1e-15 ? "next to none" : `about ${chance.toPrecision(1)}`}.`;
-  byId("warnings").replaceChildren(...warnings.map((warning) => make("li", "", `In your keys, ${warning}.`)));
+  byId("warnings").replaceChildren(...warnings.map((warning) => make("li", "", `In your keys, ${forThePage(warning)}.`)));
   byId("only-mine").textContent = count(mine - common);
   byId("common").textContent = count(common);
   byId("only-theirs").textContent = count(theirs - common);

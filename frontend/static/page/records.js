@@ -5,7 +5,7 @@ import { chore } from "./task.js";
 
 const length = 12;
 const query = byId("search", HTMLInputElement);
-let parts = { matches: new Blob(), rest: new Blob() };
+let parts = { matches: new Blob(), rest: new Blob(), header: new Blob() };
 let stem = "";
 let first = 0;
 let total = 0;
@@ -16,6 +16,7 @@ let searching = new AbortController();
  * @param {number} from
  */
 async function turnTo(from) {
+  first = from;
   searching.abort();
   searching = new AbortController();
   const { signal } = searching;
@@ -23,7 +24,7 @@ async function turnTo(from) {
   try {
     /** @type {{total: number, page: string[]}} */
     const found = await chore("search", { blob, query: query.value, first: from, length }, signal);
-    [first, total] = [from, found.total];
+    total = found.total;
     byId("records").replaceChildren(...found.page.map((record) => make("li", "", record)));
     byId("range").textContent = total
       ? `${count(first + 1)} to ${count(first + found.page.length)} of ${count(total)}`
@@ -38,7 +39,7 @@ async function turnTo(from) {
 }
 
 /**
- * @param {{matches: Blob, rest: Blob}} result
+ * @param {typeof parts} result
  * @param {string} name Of the user's file.
  */
 export function showRecords(result, name) {
@@ -50,10 +51,11 @@ export function showRecords(result, name) {
 }
 
 /** @param {string} label */
-const fileName = (label) => stem.replace(/(\.[^.]+)?$/, (extension) => `-${label}${extension || ".txt"}`);
+const fileName = (label) =>
+  stem.replace(/\.(gz|zst)$/i, "").replace(/(\.[^.]+)?$/, (extension) => `-${label}${extension || ".txt"}`);
 
 byId("records-card").addEventListener("input", () => turnTo(0));
-byId("previous").addEventListener("click", () => turnTo(first - length));
-byId("next").addEventListener("click", () => turnTo(first + length));
-byId("save-matches").addEventListener("click", () => save(parts.matches, fileName("shared")));
-byId("save-rest").addEventListener("click", () => save(parts.rest, fileName("rest")));
+byId("previous").addEventListener("click", () => first > 0 && turnTo(first - length));
+byId("next").addEventListener("click", () => first + length < total && turnTo(first + length));
+byId("save-matches").addEventListener("click", () => save(new Blob([parts.header, parts.matches]), fileName("shared")));
+byId("save-rest").addEventListener("click", () => save(new Blob([parts.header, parts.rest]), fileName("rest")));

@@ -1,4 +1,4 @@
-import { clearError, showError } from "./alert.js";
+import { clearError, Problem, showError } from "./alert.js";
 import { byId } from "./dom.js";
 
 /** @type {AbortController | undefined} */
@@ -21,6 +21,7 @@ export async function perform(work) {
   clearError();
   showProgress("Starting");
   byId("working").hidden = false;
+  byId("working").scrollIntoView({ block: "nearest" });
   try {
     await work(own.signal);
   } catch (error) {
@@ -40,6 +41,12 @@ export function showProgress(phase, fraction) {
   else byId("progress", HTMLProgressElement).value = fraction;
 }
 
+// It stays, so that results can be searched with the server gone.
+const helper = new Worker(new URL("chores.js", import.meta.url), { type: "module" });
+const lost = new Promise((resolve) => {
+  helper.onerror = () => resolve(new Problem("A part of this page did not load.", "Reload it."));
+});
+
 /**
  * Runs one of chores.js's functions in a Worker.
  * @param {"generate" | "search"} name
@@ -49,11 +56,11 @@ export function showProgress(phase, fraction) {
  */
 export function chore(name, argument, signal) {
   signal.throwIfAborted();
-  const worker = new Worker(new URL("chores.js", import.meta.url), { type: "module" });
-  worker.postMessage({ name, argument });
+  const { port1, port2 } = new MessageChannel();
+  helper.postMessage({ name, argument }, [port2]);
   return new Promise((resolve, reject) => {
+    lost.then(reject);
     signal.addEventListener("abort", () => reject(signal.reason));
-    worker.onmessage = ({ data }) => (data.error ? reject(new Error(data.error)) : resolve(data.result));
-    worker.onerror = () => reject(Object.assign(new Error("a part of this page could not be loaded"), { code: "unreachable" }));
-  }).finally(() => worker.terminate());
+    port1.onmessage = ({ data }) => (data.error ? reject(new Error(data.error)) : resolve(data.result));
+  }).finally(() => port1.close());
 }

@@ -46,10 +46,21 @@ export async function loadSets(choose = select.value || "sample-100k") {
 
 select.addEventListener("input", () => {
   const set = chosenSet();
-  const rules = { fold: "Case is ignored.", trim: "Spaces around a key are ignored.", raw: "Exact bytes are compared." };
+  const rules = {
+    fold: "Case is ignored.",
+    trim: "Spaces around a key are ignored.",
+    raw: "Exact bytes are compared.",
+    columns: "A key is several columns.",
+    files: "Compare it with a folder.",
+  };
   const notes = Object.entries(rules).flatMap(([rule, note]) => (set?.key_rules.includes(rule) ? [note] : []));
   byId("set-note").textContent =
-    set?.error ?? [set?.sample ? "Generated ids," : "Stored keys,", `${size(set?.key_bytes ?? 0)} in all.`, ...notes].join(" ");
+    set?.error ??
+    [
+      set?.sample ? "Generated ids," : set?.key_rules.startsWith("files") ? "The keys of files," : "Stored keys,",
+      `${size(set?.key_bytes ?? 0)} in all.`,
+      ...notes,
+    ].join(" ");
 });
 
 /**
@@ -66,6 +77,7 @@ function enterPresses(field, button) {
 }
 enterPresses(byId("token"), byId("use-token"));
 enterPresses(nameField, byId("upload"));
+enterPresses(byId("upload-key"), byId("upload"));
 
 byId("use-token").addEventListener("click", () => loadSets().then(clearError, showError));
 
@@ -109,12 +121,14 @@ byId("upload").addEventListener("click", () =>
     const query = new URLSearchParams({
       "ignore-case": String(byId("upload-fold", HTMLInputElement).checked),
       trim: String(byId("upload-trim", HTMLInputElement).checked),
+      key: byId("upload-key", HTMLInputElement).value.trim(),
     });
+    const packing = { gz: "gzip", zst: "zstd" }[file.name.split(".").slice(1).pop() ?? ""];
     /** @type {SetInfo} */
     const stored = await request(`${setURL(name)}?${query}`, token(), {
       method: "PUT",
       body: file,
-      headers: { "If-None-Match": "*" },
+      headers: { "If-None-Match": "*", ...(packing && { "Content-Encoding": packing }) },
       signal,
     }).catch((error) => {
       throw error.status === 412

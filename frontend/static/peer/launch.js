@@ -1,6 +1,7 @@
 import { SetmeetError } from "./error.js";
 
-/** @import { Job, Notice, Outcome } from "./session.js" */
+/** @import { Job } from "./jobs.js" */
+/** @import { Notice } from "./session.js" */
 
 /**
  * Runs a job in a Worker of its own, so that an abort is immediate and its memory
@@ -8,11 +9,11 @@ import { SetmeetError } from "./error.js";
  * @param {Job} job
  * @param {AbortSignal | undefined} signal
  * @param {(notice: Notice) => void} notify
- * @returns {Promise<Outcome>}
+ * @returns {Promise<any>}
  */
 export async function launch(job, signal, notify) {
   signal?.throwIfAborted();
-  if (typeof Worker === "undefined") return (await import("./session.js")).run(job, notify, signal);
+  if (typeof Worker === "undefined") return (await import("./jobs.js")).run(job, notify, signal);
 
   const script = new URL("worker.js", import.meta.url);
   // A page may only start a Worker of its own origin, but that one may import ours.
@@ -29,14 +30,15 @@ export async function launch(job, signal, notify) {
         reject(
           new SetmeetError(
             "unreachable",
-            `cannot start setmeet from ${script.origin}: is the server running, and does this page's Content-Security-Policy allow its Worker?`,
+            `cannot start setmeet from ${script.origin}: is the server running${shim && ", and does this page's Content-Security-Policy allow its Worker"}?`,
           ),
         );
       };
       worker.onmessage = ({ data }) => {
         try {
           if (data.type === "done") resolve(data.outcome);
-          else if (data.type === "error") reject(new SetmeetError(data.code, data.message, data.status));
+          else if (data.type === "error")
+            reject(data.byCaller ? new TypeError(data.message) : new SetmeetError(data.code, data.message, data.status));
           else notify(data);
         } catch (error) {
           reject(error);

@@ -11,26 +11,52 @@ async function compile() {
   return WebAssembly.compile(gunzipSync(await readFile(new URL(`${url}.gz`))));
 }
 
-/**
- * Loads a new instance of the Go program.
- * @returns {Promise<(host: object) => Promise<void>>} Starts it, and settles when it has exited.
- */
+/** Loads a new instance of the Go program. */
 export async function instantiate() {
   compiled ??= compile();
   const module = await compiled.catch((error) => {
     compiled = undefined;
-    throw new SetmeetError(
-      error instanceof TypeError ? "unreachable" : "unsupported",
-      `cannot load setmeet's WebAssembly module: ${error.message}`,
-    );
+    const code = error instanceof TypeError ? "unreachable" : "unsupported";
+    throw new SetmeetError(code, `cannot load setmeet's WebAssembly module: ${error.message}`);
   });
   const go = new Go();
-  const instance = await WebAssembly.instantiate(module, go.importObject);
-  return (host) => {
+  return { go, instance: await WebAssembly.instantiate(module, go.importObject) };
+}
+
+/**
+ * Runs an instance until it calls its host's end or fail, a call of the host
+ * fails, or the signal aborts. After that the instance is never resumed.
+ * @param {Awaited<ReturnType<typeof instantiate>>} program
+ * @param {(guard: (call: () => void) => void) => object} makeHost It runs the caller's callbacks through guard.
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<any>} What it passed to end.
+ */
+export function drive({ go, instance }, makeHost, signal) {
+  const over = new AbortController();
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    signal?.addEventListener("abort", () => reject(signal.reason), { signal: over.signal });
+    /** @param {() => void} call */
+    const guard = (call) => {
+      try {
+        if (!over.signal.aborted && !signal?.aborted) call();
+      } catch (error) {
+        reject(error); // it must not unwind through Go
+      }
+    };
     // The program takes it before its first pause, so instances cannot mix them up.
-    globalThis.setmeetHost = host;
-    const exited = go.run(instance);
+    globalThis.setmeetHost = Object.assign(makeHost(guard), {
+      /** @type {(promise: Promise<unknown>, answer: (value: unknown) => void) => void} */
+      settle: (promise, answer) => void promise.then((value) => guard(() => answer(value)), reject),
+      end: resolve,
+      /** @type {(reason: string, byCaller: boolean) => void} */
+      fail: (reason, byCaller) => reject(byCaller ? new TypeError(reason) : new SetmeetError("session", reason)),
+    });
+    const stopped = () =>
+      reject(
+        new SetmeetError("unsupported", "setmeet stopped early, most likely out of memory; the command handles larger sets"),
+      );
+    go.run(instance).then(stopped, reject);
     globalThis.setmeetHost = undefined;
-    return exited;
-  };
+  }).finally(() => over.abort());
 }

@@ -30,6 +30,12 @@ function bytesOf(text) {
   return String.fromCharCode(...new TextEncoder().encode(text));
 }
 
+export function needWebSocket() {
+  if (typeof WebSocket === "undefined") {
+    throw new SetmeetError("unsupported", "there is no WebSocket here: use Node 22 or later, or pass --experimental-websocket");
+  }
+}
+
 const keepalive = Uint8Array.of(0xfb);
 
 /** A session's WebSocket, read as a stream of chunks. */

@@ -1,12 +1,13 @@
 import { SetmeetError } from "./error.js";
-import { instantiate } from "./runtime.js";
-import { Link, request } from "./server.js";
-import { chunksOf } from "./text.js";
+import { drive, instantiate } from "./runtime.js";
+import { Link, needWebSocket, request } from "./server.js";
+import { chunksOf, unpacked } from "./text.js";
 
 /** @import { KeyRules, Message, Progress, Stats } from "../setmeet.js" */
 
 /**
- * @typedef {object} Job
+ * @typedef {object} Intersection
+ * @property {"intersect"} kind
  * @property {string} url
  * @property {string} token
  * @property {string} method
@@ -14,68 +15,70 @@ import { chunksOf } from "./text.js";
  * @property {Record<string, number> & {timeout: number}} numbers
  * @property {Blob} blob
  * @property {boolean} list The blob is packed keys, not a file.
+ * @property {Blob[]} [files] Then the keys are their paths.
+ * @property {boolean} blobs
  */
 
 /**
  * @typedef {{type: "message", message: Message} | {type: "progress", progress: Progress}
- *   | {type: "output", matches: Uint8Array<ArrayBuffer>, rest: Uint8Array<ArrayBuffer>, raw: boolean}} Notice
- * @typedef {{stats: Stats, warnings: string[]}} Outcome
+ *   | {type: "output", matches: Uint8Array<ArrayBuffer>, rest: Uint8Array<ArrayBuffer>}} Notice
+ * @typedef {{stats: Stats, warnings: string[], header: Uint8Array<ArrayBuffer>}} Outcome
  */
 
 /**
- * Runs one job in this thread. It is the host that wasm/ calls.
- * @param {Job} job
+ * Runs an intersection in this thread, as the host that wasm/ calls.
+ * @param {Intersection} job
  * @param {(notice: Notice) => void} notify
  * @param {AbortSignal} [signal]
  * @returns {Promise<Outcome>}
  */
-export async function run(job, notify, signal) {
-  if (typeof WebSocket === "undefined") {
-    throw new SetmeetError("unsupported", "there is no WebSocket here: use Node 22 or later, or pass --experimental-websocket");
-  }
-  const { url, token, numbers } = job;
-  /** @type {(phase: Progress["phase"], fraction: number) => void} */
-  const progress = (phase, fraction) => notify({ type: "progress", progress: { phase, fraction } });
+export async function runIntersection(job, notify, signal) {
+  needWebSocket();
+  const { url, token, numbers, files = [] } = job;
   /** @param {string} path */
-  const get = (path) =>
-    request(url + path, token, {
-      signal: AbortSignal.any(
-        [signal, numbers.timeout > 0 && AbortSignal.timeout(numbers.timeout)].filter((s) => s instanceof AbortSignal),
-      ),
-    });
+  const get = (path) => {
+    const signals = [signal, numbers.timeout > 0 && AbortSignal.timeout(numbers.timeout)];
+    return request(url + path, token, { signal: AbortSignal.any(signals.filter((s) => s instanceof AbortSignal)) });
+  };
 
   // Asking for the key rules first keeps the server from waiting while this side hashes.
-  progress("loading", 0);
+  notify({ type: "progress", progress: { phase: "loading", fraction: 0 } });
   let roundTrip = -performance.now();
-  const [set, start] = await Promise.all([get("").finally(() => (roundTrip += performance.now())), instantiate()]);
-  const raw = String(set.key_rules).startsWith("raw");
+  const [set, program, blob] = await Promise.all([
+    get("").finally(() => (roundTrip += performance.now())),
+    instantiate(),
+    unpacked(job.blob),
+  ]);
+  const encoding = job.list || /^(raw|files)/.test(set.key_rules) ? null : (job.keyRules.encoding ?? "");
+  const filesSize = files.reduce((sum, file) => sum + file.size + 1, 0);
   const began = performance.now();
-  const over = new AbortController();
+  let opened = 0; // bytes of the files so far
   /** @type {Link | undefined} */
   let link;
+  /** @type {Outcome | undefined} */
+  let outcome;
 
-  /** @type {Promise<Outcome>} */
-  const outcome = new Promise((resolve, reject) => {
-    signal?.throwIfAborted();
-    signal?.addEventListener("abort", () => reject(signal.reason), { signal: over.signal });
+  /** @param {(call: () => void) => void} guard */
+  function makeHost(guard) {
     /** @param {Notice} notice */
-    const tell = (notice) => {
-      try {
-        if (!over.signal.aborted && !signal?.aborted) notify(notice);
-      } catch (error) {
-        reject(error); // it must not unwind through Go
-      }
-    };
-    /** @type {Outcome} */
-    let result;
+    const tell = (notice) => guard(() => notify(notice));
+    /** @type {(phase: Progress["phase"], fraction: number) => void} */
+    const progress = (phase, fraction) => tell({ type: "progress", progress: { phase, fraction } });
+    /** @type {() => Promise<Uint8Array | null>} */
+    const unopened = async () => null;
     const host = {
-      job: { ...job, size: job.blob.size, setRules: String(set.key_rules) },
-      /** @type {(promise: Promise<unknown>, answer: (value: unknown) => void) => void} */
-      settle: (promise, answer) => void promise.then((value) => over.signal.aborted || answer(value)).catch(reject),
-      read: async () => /** @type {Uint8Array | null} */ (null),
+      job: { ...job, size: blob.size, setRules: String(set.key_rules) },
+      read: unopened,
+      readFile: unopened,
       /** @param {Progress["phase"]} phase */
       async rewind(phase) {
-        host.read = chunksOf(job.blob, raw || job.list, (fraction) => tell({ type: "progress", progress: { phase, fraction } }));
+        host.read = chunksOf(blob, encoding, (fraction) => job.files || progress(phase, fraction));
+      },
+      /** @param {number} place */
+      async openFile(place) {
+        const [file = new Blob(), before] = [files[place], opened];
+        opened += file.size + 1;
+        host.readFile = chunksOf(file, null, (fraction) => progress("hashing", (before + fraction * file.size) / filesSize));
       },
       async connect() {
         progress("session", 0);
@@ -83,11 +86,8 @@ export async function run(job, notify, signal) {
         link = new Link(url, token, numbers.timeout);
         if (!(await link.open())) {
           // A browser hides why a handshake failed, but a plain request meets the same checks.
-          throw await get("/intersect").catch((error) =>
-            error.status === 426
-              ? new SetmeetError("unreachable", "the WebSocket failed; a proxy on the way may not pass it")
-              : error,
-          );
+          const blocked = new SetmeetError("unreachable", "the WebSocket failed; a proxy on the way may not pass it");
+          throw await get("/intersect").catch((error) => (error.status === 426 ? blocked : error));
         }
         roundTrip = Math.min(roundTrip, (performance.now() - dialed) / 2); // one for TCP, one for the upgrade
         return roundTrip;
@@ -97,8 +97,8 @@ export async function run(job, notify, signal) {
       send: (frame) => link?.send(frame),
       /** @type {(sent: boolean, steps: string[], bytes: number, mine: number, theirs: number) => void} */
       message: (sent, steps, bytes, mine, theirs) => tell({ type: "message", message: { sent, steps, bytes, mine, theirs } }),
-      /** @type {(counts: Stats, warnings: string[]) => void} */
-      finish(counts, warnings) {
+      /** @type {(counts: Stats, warnings: string[], header: Uint8Array<ArrayBuffer>) => void} */
+      finish(counts, warnings, header) {
         const stats = {
           ...counts,
           method: job.method,
@@ -108,25 +108,14 @@ export async function run(job, notify, signal) {
           round_trip_seconds: roundTrip / 1000,
           key_rules: set.key_rules,
         };
-        result = { stats, warnings };
+        outcome = { stats, warnings, header };
         link?.close();
       },
       /** @type {(matches: Uint8Array<ArrayBuffer>, rest: Uint8Array<ArrayBuffer>) => void} */
-      output: (matches, rest) => tell({ type: "output", matches, rest, raw }),
-      end: () => resolve(result),
-      /** @param {string} reason */
-      fail: (reason) => reject(new SetmeetError("session", reason)),
+      output: (matches, rest) => tell({ type: "output", matches, rest }),
     };
-    start(host).then(
-      () =>
-        reject(
-          new SetmeetError("unsupported", "setmeet stopped early, most likely out of memory; the command handles larger sets"),
-        ),
-      reject,
-    );
-  });
-  return outcome.finally(() => {
-    over.abort();
-    link?.close();
-  });
+    return host;
+  }
+  await drive(program, makeHost, signal).finally(() => link?.close());
+  return /** @type {Outcome} */ (outcome);
 }

@@ -1,4 +1,4 @@
-import { run } from "./session.js";
+import { run } from "./jobs.js";
 
 self.onmessage = async ({ data: job }) => {
   try {
@@ -8,6 +8,12 @@ self.onmessage = async ({ data: job }) => {
     self.postMessage({ type: "done", outcome });
   } catch (error) {
     const { code, message, status } = /** @type {import("./error.js").SetmeetError} */ (error);
-    self.postMessage({ type: "error", code: typeof code === "string" ? code : "session", message, status });
+    self.postMessage({
+      type: "error",
+      byCaller: error instanceof TypeError,
+      code: typeof code === "string" ? code : "session",
+      message,
+      status,
+    });
   }
 };

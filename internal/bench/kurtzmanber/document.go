@@ -143,9 +143,9 @@ func (r *Results) rounds() (string, report.Section) {
 }
 
 func (r *Results) unproven() (string, report.Section) {
-	stable := report.Table{Caption: "The stable rule, on " + r.Stable[0].String(), Head: []string{"q", "Rounds", "Wrong", "Estimated"}}
+	stable := report.Table{Caption: "The stable rule, on " + r.Stable[0].String(), Head: []string{"q", "Rounds", "Wrong", "0.39^q", "Estimated"}}
 	for _, row := range r.Stable {
-		stable.Add("%v\t%.1f\t%s\t%.2f%%", row.Parameter, row.Rounds, row.Wrong.Percent(), 100*row.Doubt)
+		stable.Add("%v\t%.1f\t%s\t%.2f%%\t%.2f%%", row.Parameter, row.Rounds, row.Wrong.Percent(), 100*math.Pow(-math.Expm1(-0.5), row.Parameter), 100*row.Doubt)
 	}
 	disjoint := report.Table{Caption: "The disjoint rule, on disjoint sets", Head: []string{"Set size", "c", "Rounds", "Wrong"}}
 	for _, row := range r.Disjoint {
@@ -154,12 +154,12 @@ func (r *Results) unproven() (string, report.Section) {
 	q := wholeNumbers(1, len(r.Stable))
 	q.Label = "q"
 	first, middle, last := r.Stable[0], r.Stable[len(r.Stable)/2-1], r.Stable[len(r.Stable)-1]
-	return fmt.Sprintf("On nearly equal sets the stable rule is wrong %.1f%% of the time at q = %v, %.2f%% at q = %v and %.2f%% at q = %v.",
+	return fmt.Sprintf("At its worst the stable rule is wrong %.1f%% of the time at q = %v, %.2f%% at q = %v and %.2f%% at q = %v.",
 			100*first.Wrong.Value, first.Parameter, 100*middle.Wrong.Value, middle.Parameter, 100*last.Wrong.Value, last.Parameter),
 		report.Section{
 			Heading: "How often the rules without proof are wrong",
-			Text: []string{"The paper does not analyse the stable rule. Its result is wrong if the client keeps a stranger. Nearly equal sets are the " +
-				"worst case, since their tables stay fullest. Each session estimates its own chance of being wrong, and the mean of that is shown too."},
+			Text: []string{"The paper does not analyse the stable rule. Its result is wrong if the client keeps a stranger. The worst case is " +
+				"one stranger among equal sets, which survives a round with chance 1 − e^(−½) = 0.39. Each session estimates its own chance of being wrong, and the mean of that is shown too."},
 			Tables: []report.Table{stable, disjoint},
 			Charts: []report.Chart{{Title: stable.Caption, X: q, Y: report.Axis{Label: "chance of a wrong result", Log: true}, Series: []report.Series{
 				series(report.Series{Name: "measured"}, r.Stable, func(row wrongness) report.Point { return point(row.Parameter, row.Wrong) }),

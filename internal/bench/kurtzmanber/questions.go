@@ -1,7 +1,9 @@
 package kurtzmanber
 
 import (
+	"fmt"
 	"math"
+	"slices"
 
 	"github.com/setmeet/setmeet/internal/bench/sample"
 	"github.com/setmeet/setmeet/internal/paper"
@@ -30,8 +32,8 @@ func (l *lab) wrongness(s Sizes, parameter float64, options intersect.PaperOptio
 
 func (l *lab) stable() (rows []wrongness) {
 	for q := 1; q <= 8; q++ {
-		// Nearly equal sets fill the tables most, so they are the worst case.
-		rows = append(rows, l.wrongness(Sizes{256, 256, 224}, float64(q), intersect.PaperOptions{Stop: intersect.Stable, Q: q}))
+		// Full tables and one stranger are the worst case: no other drop restarts the count.
+		rows = append(rows, l.wrongness(Sizes{256, 255, 255}, float64(q), intersect.PaperOptions{Stop: intersect.Stable, Q: q}))
 	}
 	return rows
 }
@@ -93,6 +95,9 @@ type tradeOff struct {
 
 func (l *lab) tradeOff(n int, size float64, shrink bool) tradeOff {
 	trials := l.run(Sizes{n, n, 0}, intersect.PaperOptions{Stop: intersect.Stable, Q: 50, TableSize: size, Shrink: shrink}, l.trials/10)
+	if l.err == nil && slices.ContainsFunc(trials, func(t trial) bool { return t.common > 0 }) {
+		l.err = fmt.Errorf("tables of %v times %d keys left a stranger", size, 2*n)
+	}
 	bits := sample.Of(trials, func(t trial) float64 { return t.bits / float64(2*n) })
 	return tradeOff{n, size, shrink, sample.Mean(sample.Of(trials, roundsOf)), sample.Mean(bits)}
 }

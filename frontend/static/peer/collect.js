@@ -1,0 +1,28 @@
+/**
+ * Gathers the records that the peer hands over, in the form that the caller wants.
+ * @param {unknown[] | undefined} list The caller's items, if the keys came as such.
+ * @param {boolean} blobs
+ * @returns {{add: (chunk: Uint8Array<ArrayBuffer>) => void, result: () => unknown}}
+ */
+export function collector(list, blobs) {
+  if (blobs && !list) {
+    /** @type {Blob[]} */
+    const parts = [];
+    // A Blob for each part, so that the browser may keep them on the disk.
+    return { add: (chunk) => parts.push(new Blob([chunk])), result: () => new Blob(parts, { type: "text/plain" }) };
+  }
+  /** @type {unknown[]} */
+  const found = [];
+  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  return {
+    add(chunk) {
+      const numbers = new DataView(chunk.buffer);
+      for (let at = 4; at <= chunk.length; at += 4) {
+        const n = numbers.getUint32(at - 4, true); // a place in the list, or a record's length
+        found.push(list ? list[n] : decoder.decode(chunk.subarray(at, at + n)));
+        if (!list) at += n;
+      }
+    },
+    result: () => found,
+  };
+}

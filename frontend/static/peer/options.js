@@ -1,0 +1,69 @@
+/** @import { KeyRules, Options } from "../setmeet.js" */
+
+const keyRuleNames = ["raw", "ignoreCase", "trim", "zero", "key", "delimiter", "noHeader", "encoding", "by", "descriptor"];
+
+/** The stopping rule that each of the paper's options is for. */
+const ruleOf = { alpha: "cost", beta: "cost", gamma: "cost", q: "stable", c: "disjoint" };
+
+/**
+ * Checks the options, and puts them as wasm/ reads them.
+ * @param {string | URL} setURL
+ * @param {Options} settings
+ */
+export function jobOf(setURL, settings) {
+  const { token = "", method = "auto", keyRules = {}, paper = {}, optimize = "time", ...more } = settings;
+  const { bandwidth = 50e6, timeout = 30_000, seed = randomSeed(), ...unknown } = more;
+  /** @type {KeyRules & {descriptor?: string}} */
+  const rules = typeof keyRules === "string" ? { descriptor: keyRules } : { ...keyRules };
+  if (Array.isArray(rules.key)) rules.key = rules.key.map((column) => `"${String(column).replaceAll('"', '""')}"`).join();
+  else if (rules.key !== undefined) rules.key = String(rules.key);
+  if (rules.encoding) {
+    try {
+      new TextDecoder(rules.encoding);
+    } catch {
+      throw new TypeError(`the encoding ${rules.encoding} is unknown; try windows-1252, utf-16le or shift_jis`);
+    }
+  }
+  if (Object.keys(paper).length > 0 && method !== "paper") throw new TypeError('the option paper needs method: "paper"');
+  const { stop = "cost", shrink = false, ...prices } = paper;
+  const defaults = { alpha: 0, beta: 0, gamma: 0, q: 0, c: 0, tableSize: 0 };
+  for (const name of Object.keys(unknown)) throw new TypeError(`there is no option ${name}`);
+  for (const name of Object.keys(prices)) indexIn(Object.keys(defaults), name, "an option of paper");
+  for (const name of Object.keys(rules)) indexIn(keyRuleNames, name, "a key rule");
+  for (const [name, rule] of Object.entries(ruleOf)) {
+    if (name in prices && rule !== stop) throw new TypeError(`paper.${name} needs stop: "${rule}"`);
+  }
+  const numbers = {
+    ...defaults,
+    ...Object.fromEntries(Object.entries(prices).filter(([, value]) => value !== undefined)),
+    method: indexIn(["auto", "naive", "paper"], method, "method"),
+    stop: indexIn(["cost", "stable", "disjoint"], stop, "paper.stop"),
+    bandwidth: indexIn(["bytes", "time"], optimize, "optimize") && bandwidth,
+    shrink: Number(shrink),
+    seed,
+    timeout: Math.min(Math.ceil(timeout), 2 ** 31 - 1),
+  };
+  for (const [name, value] of Object.entries(numbers)) {
+    if (!Number.isFinite(value) || value < 0) throw new TypeError(`${name} must be a number, and not negative`);
+  }
+  const url = new URL(setURL, globalThis.location?.href);
+  url.pathname = url.pathname.replace(/\/$/, "");
+  if (!/^https?:$/.test(url.protocol) || !/\/v1\/sets\/[^/]+$/.test(url.pathname) || url.search || url.hash) {
+    throw new TypeError("a set's URL looks like http://HOST/v1/sets/NAME");
+  }
+  return { url: url.href, token: token?.trim() ?? "", method, numbers, keyRules: rules };
+}
+
+/**
+ * @param {string[]} choices
+ * @param {string} choice
+ * @param {string} what
+ */
+function indexIn(choices, choice, what) {
+  if (!choices.includes(choice)) throw new TypeError(`${what} must be one of ${choices.join(", ")}, not ${choice}`);
+  return choices.indexOf(choice);
+}
+
+function randomSeed() {
+  return Number((crypto.getRandomValues(new BigUint64Array(1))[0] ?? 0n) >> 11n);
+}

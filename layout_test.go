@@ -19,12 +19,15 @@ var rows = [][]string{
 	{"cmd/setmeet"},
 	{"internal/cli"},
 	{"api"},
-	{"internal/bench/kurtzmanber"},
-	{"client", "internal/store", "internal/report", "internal/bench/sample", "frontend"},
+	{"internal/runs"},
+	{"internal/bench/harness", "internal/bench/results", "internal/bench/published", "internal/bench/kurtzmanber", "internal/bench/lavault"},
+	{"internal/bench/method", "internal/bench/runfile", "internal/bench/shaper", "internal/bench/sample"},
+	{"client", "internal/store", "internal/report", "frontend"},
 	{"internal/transport", "internal/input", "internal/rest", "internal/workload"},
 	{"wasm"},
 	// Pure from here down.
-	{"intersect", "internal/keys", "internal/samples"},
+	{"internal/lock"},
+	{"intersect", "mutex", "internal/keys", "internal/samples"},
 	{"internal/plan", "internal/paper"},
 	{"internal/codes/sketch"},
 	{"internal/codes/table", "internal/codes/ribbon", "internal/codes/gauge", "internal/codes/bittable"},
@@ -43,7 +46,7 @@ func rowOf(path string) int {
 	return slices.IndexFunc(rows, func(row []string) bool { return slices.Contains(row, strings.TrimPrefix(path, module)) })
 }
 
-func isPure(path string) bool { return rowOf(path) >= rowOf("intersect") }
+func isPure(path string) bool { return rowOf(path) >= rowOf("internal/lock") }
 
 // list returns the given field of `go list` for every package that has source.
 func list(t *testing.T, field string, env ...string) map[string][]string {
@@ -79,6 +82,8 @@ func TestImportsPointDown(t *testing.T) {
 					t.Errorf("%s imports %s, which is not below it", path, imported)
 				case !own && isPure(path) && !slices.Contains(pureImports, imported):
 					t.Errorf("%s must be pure, and imports %s", path, imported)
+				case strings.Contains(imported, "montanaflynn/stats") && !strings.Contains(path, "/bench/"):
+					t.Errorf("%s imports the statistics package, which belongs in the benchmarks", path)
 				case strings.Contains(imported, "labstack/echo") && path != module+"api":
 					t.Errorf("%s imports Echo, which belongs in api", path)
 				}

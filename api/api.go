@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/setmeet/setmeet/internal/runs"
 	"github.com/setmeet/setmeet/intersect"
 )
 
@@ -28,14 +29,17 @@ type Server struct {
 	catalog  *catalog
 	metrics  *metrics
 
-	sessions, publicSessions, writes slots
-	changes                          *semaphore.Weighted // bytes of the PATCHes in memory
+	queue *runs.Queue // nil without a data directory
+
+	sessions, publicSessions, writes, watchers slots
+	changes                                    *semaphore.Weighted // bytes of the PATCHes in memory
 
 	// Every handler holds this for reading, so that Run can wait for them all.
 	// Sessions outlive their requests as far as net/http can tell.
 	handlers sync.RWMutex
 	// working ends when the grace does.
-	working context.Context
+	working  context.Context
+	stopping <-chan struct{} // closed when the grace begins
 }
 
 // New checks the configuration, starts to listen and opens the sets. Connections
@@ -47,7 +51,7 @@ func New(ctx context.Context, config Config) (_ *Server, err error) {
 	}
 	s := &Server{
 		config: config, sessions: make(slots, config.MaxSessions), writes: make(slots, config.MaxSessions),
-		publicSessions: make(slots, (config.MaxSessions+1)/2), changes: semaphore.NewWeighted(2 * changeMax),
+		watchers: make(slots, config.MaxSessions), publicSessions: make(slots, (config.MaxSessions+1)/2), changes: semaphore.NewWeighted(2 * changeMax),
 	}
 	address, err := net.ResolveTCPAddr("tcp", config.Listen)
 	if err != nil {
@@ -64,6 +68,9 @@ func New(ctx context.Context, config Config) (_ *Server, err error) {
 	}
 	if s.catalog, err = openCatalog(ctx, &config); err != nil {
 		return nil, errors.Join(err, s.listener.Close())
+	}
+	if err := s.openQueue(); err != nil {
+		return nil, errors.Join(err, s.catalog.close(), s.listener.Close())
 	}
 	s.metrics = newMetrics(s)
 	return s, nil
@@ -95,7 +102,13 @@ func (s *Server) URL() string {
 func (s *Server) Run(ctx context.Context) (err error) {
 	working, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stop(nil)
-	s.working = working
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	s.working, s.stopping = working, ctx.Done()
+	var queue sync.WaitGroup
+	if s.queue != nil {
+		queue.Go(func() { s.queue.Serve(ctx) })
+	}
 	server := &http.Server{
 		Handler:           s.handler(),
 		TLSConfig:         s.tls,
@@ -115,6 +128,7 @@ func (s *Server) Run(ctx context.Context) (err error) {
 	}()
 	select {
 	case err = <-failed:
+		cancel()
 	case <-ctx.Done():
 	}
 	s.config.Logger.Info("shutting down", "sessions", len(s.sessions), "writes", len(s.writes))
@@ -123,6 +137,7 @@ func (s *Server) Run(ctx context.Context) (err error) {
 		_ = server.Close() // the grace is over
 	}
 	s.handlers.Lock()
+	queue.Wait()
 	return errors.Join(err, s.catalog.close())
 }
 

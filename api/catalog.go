@@ -165,12 +165,14 @@ func (c *catalog) get(name string) (*set, error) {
 	return &set{Info: v.Info, unreadable: v.Err(), use: v.Use, keys: v.Keys(), repeats: v.Repeats(), release: v.Release}, nil
 }
 
+var errNoData = problem(http.StatusServiceUnavailable, "this server has no data directory; start it with --data")
+
 func (c *catalog) checkWritable(name string) error {
 	switch {
 	case c.readOnly[name] != nil:
 		return problem(http.StatusConflict, "the set %q is read-only", name)
 	case c.store == nil:
-		return problem(http.StatusServiceUnavailable, "this server has no data directory; start it with --data")
+		return errNoData
 	}
 	return checkName(name)
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/setmeet/setmeet/internal/transport"
 )
 
-// Config describes a server. Each field is a flag of `setmeet serve`, and a zero
-// one has that flag's default.
+// Config describes a server. Most fields are flags of `setmeet serve`, and a zero
+// one has the flag's default.
 type Config struct {
 	Listen string // host:port; port 0 picks one
 	Data   string // the directory of stored sets
@@ -41,6 +41,10 @@ type Config struct {
 	// Grace is how long work under way may go on once Run's context has ended.
 	// A negative one is none.
 	Grace time.Duration
+
+	// Program is the setmeet command, which carries out benchmarks. By default it is
+	// looked for on the PATH.
+	Program string
 
 	Logger *slog.Logger
 }

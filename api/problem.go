@@ -14,6 +14,7 @@ import (
 
 	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/runs"
 	"github.com/setmeet/setmeet/internal/store"
 )
 
@@ -41,6 +42,10 @@ func (s *Server) explain(c echo.Context, err error) *huma.ErrorModel {
 		return problem(unrouted.Code, "there is no route %.20s %.200s; see /openapi.json", c.Request().Method, c.Request().URL.EscapedPath())
 	case errors.Is(err, store.ErrNotFound):
 		return problem(http.StatusNotFound, "there is no set named %q", name)
+	case errors.Is(err, runs.ErrNotFound):
+		return problem(http.StatusNotFound, "there is no such run")
+	case errors.As(err, &unreadable) && name == "":
+		return problem(http.StatusInternalServerError, "the run cannot be read: %v", unreadable)
 	case errors.As(err, &unreadable):
 		return problem(http.StatusInternalServerError, "%s", cannotRead(name, unreadable))
 	case errors.Is(err, input.ErrChanged):

@@ -41,6 +41,7 @@ func (s *Server) handler() http.Handler {
 	r.addReads()
 	r.addWrites()
 	r.addSession()
+	r.addRuns()
 
 	compressing := gzhttp.GzipHandler(e)
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {

@@ -70,7 +70,7 @@ export { SetmeetError };
  */
 
 /**
- * @typedef {object} Stats The fields of the command's --stats-json, and three more.
+ * @typedef {object} Stats The fields of the command's --stats-json, and some more.
  * @property {string} method
  * @property {boolean} exact
  * @property {number} error_chance
@@ -83,6 +83,9 @@ export { SetmeetError };
  * @property {number} messages
  * @property {number} rounds
  * @property {number} seconds From the start of hashing until the result is known.
+ * @property {number} latency_seconds Hashing, the session from the server's hello on, and sorting out the records.
+ * @property {number} busy_seconds In WebAssembly.
+ * @property {number} memory_bytes That it took.
  * @property {number} key_bytes About what this side's distinct keys would take to send.
  * @property {number} round_trip_seconds
  * @property {string} key_rules

@@ -35,7 +35,7 @@ func Main(args []string) int {
 		root.Version = build.Main.Version
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(intersectCommand(), serveCommand(), setsCommand(), benchCommand(), peerCommand(), healthCommand())
+	root.AddCommand(intersectCommand(), serveCommand(), setsCommand(), withRuns(benchCommand()), peerCommand(), healthCommand())
 	completeChoices(root)
 	root.SetArgs(args)
 
@@ -75,7 +75,9 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	parent := &cobra.Command{Use: name, Short: short, RunE: func(cmd *cobra.Command, _ []string) error {
 		var names []string
 		for _, child := range cmd.Commands() {
-			names = append(names, child.Name())
+			if !child.Hidden {
+				names = append(names, child.Name())
+			}
 		}
 		return usageError(cmd, fmt.Errorf("want %s", english.WordSeries(names, "or")))
 	}}

@@ -44,7 +44,7 @@ type intersection struct {
 	keyFlags      keys.Flags
 	theirFlags    theirFlags
 	optimize      choice
-	method        method
+	method        methodFlags
 	bandwidth     bandwidth
 	stats         bool
 	statsFile     string

@@ -10,13 +10,13 @@ import (
 	"github.com/setmeet/setmeet/intersect"
 )
 
-// A method is --method, and the flags of the paper's.
-type method struct {
+// methodFlags are --method, and those of the paper's.
+type methodFlags struct {
 	name, stop choice
 	paper      intersect.PaperOptions
 }
 
-func (m *method) addFlags(flags *pflag.FlagSet) {
+func (m *methodFlags) addFlags(flags *pflag.FlagSet) {
 	m.name.words = []string{intersect.Auto: "auto", intersect.Naive: "naive", intersect.Paper: "paper"}
 	m.stop.words = []string{intersect.Cost: "cost", intersect.Stable: "stable", intersect.Disjoint: "disjoint"}
 	flags.Var(&m.name, "method", "naive sends all the keys; paper is Kurtz and Manber's algorithm as published")
@@ -31,7 +31,7 @@ func (m *method) addFlags(flags *pflag.FlagSet) {
 }
 
 // check refuses a flag that would have no effect, and an answer that a rule cannot give.
-func (m *method) check(flags *pflag.FlagSet, s selection) error {
+func (m *methodFlags) check(flags *pflag.FlagSet, s selection) error {
 	m.paper.Stop = intersect.Stop(m.stop.index)
 	for _, flag := range [][2]string{
 		{"stop"}, {"table-size"}, {"shrink"}, {"alpha", "cost"}, {"beta", "cost"}, {"gamma", "cost"},
@@ -62,7 +62,7 @@ func (m *method) check(flags *pflag.FlagSet, s selection) error {
 	return m.paper.Check()
 }
 
-func (m *method) options() *intersect.Options {
+func (m *methodFlags) options() *intersect.Options {
 	return &intersect.Options{Method: intersect.Method(m.name.index), Paper: m.paper}
 }
 
@@ -72,7 +72,7 @@ func keyBits(mine *input.Records) float64 {
 }
 
 // warnOfDoubt says so when a result is not proven.
-func (m *method) warnOfDoubt(result *intersect.Result) {
+func (m *methodFlags) warnOfDoubt(result *intersect.Result) {
 	chance := fmt.Sprintf("about %.2g", result.Doubt)
 	if result.Doubt < 1e-15 {
 		chance = "below 1e-15"

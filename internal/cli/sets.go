@@ -144,7 +144,10 @@ func (s *setCall) content(ctx context.Context, format keys.Format) (io.Reader, e
 		return nil, err
 	}
 	var list bytes.Buffer
-	for key := range records.Keys() { // from memory, so without an error
+	for key, err := range records.Keys() {
+		if err != nil {
+			return nil, err
+		}
 		list.Write(append(slices.Clip(key), 0))
 	}
 	s.flags.Zero, s.flags.By = true, format.Files.String()

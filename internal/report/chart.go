@@ -39,6 +39,9 @@ type Series struct {
 	Points    []Point
 }
 
+// Paint returns the colour of the series on white.
+func (s Series) Paint() string { return paletteLight[s.Color%paletteSize] }
+
 // A Point has an interval, unless Low and High are equal.
 type Point struct{ X, Y, Low, High float64 }
 
@@ -136,6 +139,9 @@ func (a Axis) style(axis *plot.Axis) {
 	}
 	axis.Color, axis.Tick.Color, axis.Tick.Length = standIn(rule), standIn(rule), 4
 	var round plot.Ticker = plot.DefaultTicks{}
+	if a.Ticks != nil && axis.Min <= axis.Max {
+		axis.Min, axis.Max = axis.Min-0.25, axis.Max+0.25
+	}
 	if a.Log {
 		if axis.Min > axis.Max { // nothing is plotted
 			axis.Min, axis.Max = 1, 10

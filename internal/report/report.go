@@ -34,6 +34,10 @@ type Table struct {
 	Words   int
 	Head    []string
 	Rows    [][]string
+
+	// In HTML, a table may show only its caption at first, and its rows may begin with links.
+	Folded bool
+	Links  []string
 }
 
 // Add appends a row, whose cells are separated by tabs in the format.
@@ -123,6 +127,9 @@ func (d *Document) Markdown(w io.Writer) error {
 		fmt.Fprintf(&out, "- %s\n", literal(finding))
 	}
 	for _, s := range d.Sections {
+		if len(s.Text)+len(s.Tables) == 0 {
+			continue
+		}
 		fmt.Fprintf(&out, "\n## %s\n", literal(s.Heading))
 		for _, text := range s.Text {
 			fmt.Fprintf(&out, "\n%s\n", literal(text))

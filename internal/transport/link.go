@@ -55,6 +55,8 @@ type Link struct {
 	heard  atomic.Int64 // when the last byte arrived, after start
 	probe  probe
 
+	sent, received, messages atomic.Int64
+
 	open   context.Context // ends with Close or the total limit
 	close  context.CancelCauseFunc
 	alive  context.Context // and also once the peer can say no more
@@ -84,6 +86,18 @@ func newLink(ctx context.Context, s stream, limits Limits) *Link {
 // Context ends when work for this session is no longer of use.
 func (l *Link) Context() context.Context { return l.alive }
 
+// Traffic returns the bytes of the frames so far and the messages that they have
+// completed, without keepalives.
+func (l *Link) Traffic() (sent, received int64, messages int) {
+	return l.sent.Load(), l.received.Load(), int(l.messages.Load())
+}
+
+func (l *Link) count(bytes *atomic.Int64, frame []byte) {
+	if bytes.Add(int64(len(frame))); wire.Kind(frame[0]) == wire.Last {
+		l.messages.Add(1)
+	}
+}
+
 // Read returns the peer's frames, less its keepalives.
 func (l *Link) Read(p []byte) (n int, err error) {
 	if len(l.unread) == 0 {
@@ -93,6 +107,7 @@ func (l *Link) Read(p []byte) (n int, err error) {
 		if l.unread == nil {
 			return 0, context.Cause(l.alive)
 		}
+		l.count(&l.received, l.unread)
 	}
 	n = copy(p, l.unread)
 	l.unread = l.unread[n:]
@@ -111,6 +126,7 @@ func (l *Link) Write(frame []byte) (int, error) {
 	}
 	broken, err := await(l, l.sendSoon(frame))
 	if broken == nil && err == nil {
+		l.count(&l.sent, frame)
 		return len(frame), nil
 	}
 	if broken != nil {

@@ -3,10 +3,12 @@ package workload
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // A Workload is two sets by their sizes, or two of Debian's word lists.
@@ -14,6 +16,7 @@ type Workload struct {
 	Name                 string
 	Mine, Theirs, Common int
 	Lists                [2]string // files in /usr/share/dict; else keys are generated
+	KeyBytes             int       // of those; 0 is 32
 }
 
 // Named are the workloads that the published figures use.
@@ -27,13 +30,21 @@ var Named = []Workload{
 	{Name: "equal", Mine: 1e6, Theirs: 1e6, Common: 1e6},
 	{Name: "lopsided", Mine: 1000, Theirs: 1e6, Common: 100},
 	{Name: "subset", Mine: 1e5, Theirs: 101_000, Common: 1e5},
-	{"us-uk", 104_334, 103_494, 101_668, [2]string{"american-english", "british-english"}},
-	{"en-de", 104_334, 356_010, 2274, [2]string{"american-english", "ngerman"}},
+	{"us-uk", 104_334, 103_494, 101_668, [2]string{"american-english", "british-english"}, 0},
+	{"en-de", 104_334, 356_010, 2274, [2]string{"american-english", "ngerman"}, 0},
 }
 
-const keySize = 32
+// Available is false if its word lists are not installed.
+func (w Workload) Available() bool {
+	return w.Lists[0] == "" || !slices.ContainsFunc(w.Lists[:], func(list string) bool {
+		_, err := os.Stat(filepath.Join(dictionaries, list))
+		return err != nil
+	})
+}
 
-// Elements returns the two sets. Generated keys are 32 random bytes, the same
+const dictionaries = "/usr/share/dict"
+
+// Elements returns the two sets. Generated keys are random bytes, the same
 // for the same seed, and the common ones come first.
 func (w Workload) Elements(seed uint64) (mine, theirs [][]byte, err error) {
 	if w.Lists[0] != "" {
@@ -44,6 +55,7 @@ func (w Workload) Elements(seed uint64) (mine, theirs [][]byte, err error) {
 		return mine, theirs, err
 	}
 	var key [32]byte
+	keySize := cmp.Or(w.KeyBytes, 32)
 	binary.LittleEndian.PutUint64(key[:], seed)
 	data := make([]byte, keySize*(w.Mine+w.Theirs-w.Common))
 	_, _ = rand.NewChaCha8(key).Read(data) // never fails
@@ -51,10 +63,10 @@ func (w Workload) Elements(seed uint64) (mine, theirs [][]byte, err error) {
 	for i := range keys {
 		keys[i] = data[i*keySize:][:keySize:keySize]
 	}
-	return keys[:w.Mine:w.Mine], append(keys[:w.Common:w.Common], keys[w.Mine:]...), nil
+	return keys[:w.Mine:w.Mine], slices.Concat(keys[:w.Common], keys[w.Mine:]), nil
 }
 
 func words(list string) ([][]byte, error) {
-	data, err := os.ReadFile(filepath.Join("/usr/share/dict", list))
+	data, err := os.ReadFile(filepath.Join(dictionaries, list))
 	return bytes.Split(bytes.TrimSuffix(data, []byte("\n")), []byte("\n")), err
 }

@@ -54,7 +54,7 @@ function explain(error) {
     case 403:
       return new Problem("The server does not allow that.", said, token);
     case 404:
-      return new Problem("That set is no longer on the server.", "Choose another.");
+      return new Problem("That is no longer on the server.", "Choose another.");
     case 429:
     case 503:
       return new Problem("The server is busy.", `${said} Try again in a moment.`);

@@ -6,6 +6,7 @@ import { startLadder } from "./ladder.js";
 import { isGenerated, myKeys, showMine } from "./mine.js";
 import { showOverlap } from "./overlap.js";
 import { showRecords } from "./records.js";
+import { record } from "./runfile.js";
 import { perform, showProgress } from "./task.js";
 import { chosenSet, loadSets, setURL, token } from "./theirs.js";
 
@@ -73,6 +74,7 @@ function asPaths(result) {
 async function run(signal) {
   if (!chosenSet()) await loadSets();
   const [set, { options }, generated] = [chosenSet(), method(), isGenerated()];
+  const chosenMethod = byId("method", HTMLSelectElement).value;
   if (!set) throw new Problem("The server has no set for you.", "Upload one, or enter a token.");
   if (needsConsent() && !consent.checked) {
     throw new Problem(
@@ -100,6 +102,8 @@ async function run(signal) {
   const result = keys instanceof Blob ? await intersect(keys, url, watched) : asPaths(await intersect(keys, url, watched));
   const { stats } = result;
   const real = generated && set.sample && stats.method !== "naive";
+  const kind = generated ? "generated" : "own";
+  record(kind, chosenMethod, stats);
   showOverlap(stats, result.warnings);
   showCost(stats.method, measured(stats), stats.method === "naive" ? undefined : computed(stats, set.key_bytes));
   byId("headline").focus({ preventScroll: true });
@@ -111,6 +115,7 @@ async function run(signal) {
       method: "naive",
       onProgress: progressOf("For comparison, the naive exchange. "),
     });
+    record(kind, "naive", naive.stats);
     showCost(stats.method, measured(stats), measured(naive.stats));
   }
   byId("status").textContent = `${byId("headline").textContent}. ${byId("saving").textContent}.`;

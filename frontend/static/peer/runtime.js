@@ -20,7 +20,7 @@ export async function instantiate() {
     throw new SetmeetError(code, `cannot load setmeet's WebAssembly module: ${error.message}`);
   });
   const go = new Go();
-  return { go, instance: await WebAssembly.instantiate(module, go.importObject) };
+  return { go, busy: 0, instance: await WebAssembly.instantiate(module, go.importObject) };
 }
 
 /**
@@ -31,7 +31,7 @@ export async function instantiate() {
  * @param {AbortSignal} [signal]
  * @returns {Promise<any>} What it passed to end.
  */
-export function drive({ go, instance }, makeHost, signal) {
+export function drive(program, makeHost, signal) {
   const over = new AbortController();
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
@@ -47,7 +47,12 @@ export function drive({ go, instance }, makeHost, signal) {
     // The program takes it before its first pause, so instances cannot mix them up.
     globalThis.setmeetHost = Object.assign(makeHost(guard), {
       /** @type {(promise: Promise<unknown>, answer: (value: unknown) => void) => void} */
-      settle: (promise, answer) => void promise.then((value) => guard(() => answer(value)), reject),
+      settle: (promise, answer) =>
+        void promise.then((value) => {
+          const resumed = performance.now();
+          guard(() => answer(value));
+          program.busy += performance.now() - resumed;
+        }, reject),
       end: resolve,
       /** @type {(reason: string, byCaller: boolean) => void} */
       fail: (reason, byCaller) => reject(byCaller ? new TypeError(reason) : new SetmeetError("session", reason)),
@@ -56,7 +61,7 @@ export function drive({ go, instance }, makeHost, signal) {
       reject(
         new SetmeetError("unsupported", "setmeet stopped early, most likely out of memory; the command handles larger sets"),
       );
-    go.run(instance).then(stopped, reject);
+    program.go.run(program.instance).then(stopped, reject);
     globalThis.setmeetHost = undefined;
   }).finally(() => over.abort());
 }

@@ -5,9 +5,9 @@ import { SetmeetError } from "./error.js";
  * @param {string} url
  * @param {string} token
  * @param {RequestInit & {headers?: Record<string, string>}} [init]
- * @returns {Promise<any>} The JSON of the answer.
+ * @returns {Promise<Response>} One that succeeded.
  */
-export async function request(url, token, init = {}) {
+export async function respond(url, token, init = {}) {
   const { origin } = new URL(url, globalThis.location?.href);
   if (/\p{Cc}/u.test(token)) throw new SetmeetError("refused", "a token cannot hold a control character", 401);
   const headers = { ...init.headers, ...(token && { Authorization: `Bearer ${bytesOf(token)}` }) };
@@ -17,9 +17,20 @@ export async function request(url, token, init = {}) {
     const foreign = own && own !== origin ? `, with --allow-origin ${own}` : "";
     throw new SetmeetError("unreachable", `cannot reach ${origin}: is the server running${foreign}?`);
   });
-  const body = await response.json().catch(() => undefined);
-  if (response.ok && body) return body;
-  throw new SetmeetError("refused", body?.detail ?? `the answer from ${origin} is not a setmeet server's`, response.status);
+  if (response.ok) return response;
+  const problem = await response.json().catch(() => undefined);
+  throw new SetmeetError("refused", problem?.detail ?? `the answer from ${origin} is not a setmeet server's`, response.status);
+}
+
+/**
+ * @param {Parameters<typeof respond>} args
+ * @returns {Promise<any>} The JSON of the answer.
+ */
+export async function request(...args) {
+  const response = await respond(...args);
+  return response.json().catch(() => {
+    throw new SetmeetError("refused", "the answer is not a setmeet server's", response.status);
+  });
 }
 
 /**

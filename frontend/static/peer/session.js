@@ -52,6 +52,8 @@ export async function runIntersection(job, notify, signal) {
   const encoding = job.list || /^(raw|files)/.test(set.key_rules) ? null : (job.keyRules.encoding ?? "");
   const filesSize = files.reduce((sum, file) => sum + file.size + 1, 0);
   const began = performance.now();
+  let connecting = 0; // until the hello, in milliseconds
+  let greeted = false;
   let opened = 0; // bytes of the files so far
   /** @type {Link | undefined} */
   let link;
@@ -83,6 +85,7 @@ export async function runIntersection(job, notify, signal) {
       async connect() {
         progress("session", 0);
         const dialed = performance.now();
+        connecting = -dialed;
         link = new Link(url, token, numbers.timeout);
         if (!(await link.open())) {
           // A browser hides why a handshake failed, but a plain request meets the same checks.
@@ -92,7 +95,12 @@ export async function runIntersection(job, notify, signal) {
         roundTrip = Math.min(roundTrip, (performance.now() - dialed) / 2); // one for TCP, one for the upgrade
         return roundTrip;
       },
-      receive: async () => link?.receive(),
+      async receive() {
+        const chunk = await link?.receive();
+        if (!greeted) connecting += performance.now();
+        greeted = true;
+        return chunk;
+      },
       /** @param {Uint8Array<ArrayBuffer>} frame */
       send: (frame) => link?.send(frame),
       /** @type {(sent: boolean, steps: string[], bytes: number, mine: number, theirs: number) => void} */
@@ -117,5 +125,9 @@ export async function runIntersection(job, notify, signal) {
     return host;
   }
   await drive(program, makeHost, signal).finally(() => link?.close());
-  return /** @type {Outcome} */ (outcome);
+  const done = /** @type {Outcome} */ (outcome);
+  done.stats.latency_seconds = (performance.now() - began - connecting) / 1000;
+  done.stats.busy_seconds = program.busy / 1000;
+  done.stats.memory_bytes = /** @type {WebAssembly.Memory} */ (program.instance.exports.mem).buffer.byteLength;
+  return done;
 }

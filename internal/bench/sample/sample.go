@@ -2,8 +2,10 @@
 package sample
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"math/rand/v2"
 
 	"github.com/montanaflynn/stats"
 )
@@ -74,4 +76,43 @@ func Of[T any](items []T, measure func(T) float64) []float64 {
 		values[i] = measure(item)
 	}
 	return values
+}
+
+// Median has a bootstrap interval. Its resampling is seeded, so a report repeats.
+func Median(values []float64) Estimate {
+	median, _ := stats.Median(values) // fails only for none
+	random, medians, again := rand.New(rand.NewPCG(1, 2)), make([]float64, 1000), make([]float64, len(values))
+	for i := range medians {
+		for j := range again {
+			again[j] = values[random.IntN(len(values))]
+		}
+		medians[i], _ = stats.Median(again)
+	}
+	return Estimate{median, Percentile(medians, 2.5), Percentile(medians, 97.5)}
+}
+
+// Percentile is by the nearest rank, so it is always one of the values.
+func Percentile(values []float64, percent float64) float64 {
+	value, _ := stats.PercentileNearestRank(values, percent) // fails only for none
+	return value
+}
+
+// Spread is the median absolute deviation.
+func Spread(values []float64) float64 {
+	spread, _ := stats.MedianAbsoluteDeviation(values) // fails only for none
+	return spread
+}
+
+// Above reports whether the second values are larger than the first by more than
+// chance, one time in twenty: Mann and Whitney's test, with ties as halves. Three of
+// each, without any overlap, are the least that can show it.
+func Above(first, second []float64) bool {
+	var u float64
+	for _, a := range first {
+		for _, b := range second {
+			u += float64(1+cmp.Compare(b, a)) / 2
+		}
+	}
+	n, m := float64(len(first)), float64(len(second))
+	return (u-n*m/2-0.5)/math.Sqrt(n*m*(n+m+1)/12) > 1.645
 }

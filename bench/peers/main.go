@@ -1,0 +1,48 @@
+// Command peers measures other projects' ways to intersect with setmeet's harness,
+// and writes a run file. It is a module of its own, so setmeet depends on none of them.
+package main
+
+import (
+	"context"
+	"flag"
+	"log"
+	"os"
+
+	"github.com/setmeet/setmeet/internal/bench/harness"
+	"github.com/setmeet/setmeet/internal/bench/method"
+	"github.com/setmeet/setmeet/internal/bench/runfile"
+)
+
+var peers = []method.Method{negentropyMethod, bloomMethod}
+
+func main() {
+	log.SetFlags(0)
+	var r runfile.Request
+	adding := func(to *[]string) func(string) error {
+		return func(name string) error { *to = append(*to, name); return nil }
+	}
+	flag.StringVar(&r.Suite, "suite", "", "quick or standard")
+	flag.Func("workload", "NAME or N,M,COMMON; may be repeated", func(text string) error {
+		w, err := runfile.ParseWanted(text)
+		r.Workloads = append(r.Workloads, w)
+		return err
+	})
+	flag.Func("method", "negentropy or bloom; may be repeated", adding(&r.Methods))
+	flag.Func("link", "loopback, lan, wan or mobile; may be repeated", adding(&r.Links))
+	flag.IntVar(&r.Trials, "trials", 0, "for each cell")
+	r.Seed = flag.Uint64("seed", 1, "the same seed gives the same sets as in setmeet's runs")
+	output := flag.String("o", "peers.json", "the run file")
+	flag.Parse()
+
+	plan, err := harness.NewPlan(r, peers)
+	if err != nil {
+		log.Fatal(err)
+	}
+	run, err := plan.Run(context.Background(), harness.Options{Command: "go run -C bench/peers ."})
+	if err == nil {
+		err = os.WriteFile(*output, run.JSON(), 0o666)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}

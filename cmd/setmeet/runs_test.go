@@ -1,0 +1,147 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/chromedp"
+
+	"github.com/setmeet/setmeet/internal/bench/runfile"
+)
+
+const (
+	shortRun = `{"workloads": [{"mine": 300, "theirs": 200, "common": 50}], "links": ["loopback"], "trials": 2, "label": "<b>x</b>"}`
+	longRun  = `{"workloads": [{"mine": 1000, "theirs": 1000}], "links": ["mobile"], "trials": 1000}`
+)
+
+func (s *server) startRun(t *testing.T, body string) string {
+	t.Helper()
+	return s.call("POST /v1/runs", body).want(t, 202, `"id":"\w+","status":"queued"`).header.Get("Location")
+}
+
+func (s *server) awaitRun(t *testing.T, path, text string) {
+	t.Helper()
+	eventually(t, path+" read "+text, func() bool { return strings.Contains(s.call("GET "+path, "").body, text) })
+}
+
+func TestRunsByREST(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	s := startServer(t, "--data", dir)
+	s.call("GET /v1/runs/published/report", "").want(t, 200, "<svg")
+	s.call("PUT /v1/sets/a", numbers(0, 500)+"\xff\n").want(t, 201, "")
+	s.call("PUT /v1/sets/b", numbers(400, 600)+"\xff\n400\n").want(t, 201, "")
+
+	long, short, stored := s.startRun(t, longRun), s.startRun(t, shortRun), s.startRun(t, `{"workloads": [{"sets": ["a", "b"]}], "links": ["lan"], "trials": 1}`)
+	s.awaitRun(t, long, `"running"`)
+	s.call("GET "+short, "").want(t, 200, `"queued"`)
+	s.call("GET "+long+"/report", "").want(t, 409, "running")
+	s.call("DELETE "+long, "").want(t, 204, "")
+	s.call("GET "+stored+"/events", "").want(t, 200, `(?s)\Adata: {.*"status":"done","progress":1,[^\n]*\n\n\z`)
+	s.call("GET "+stored+"/report?format=json", "").want(t, 200, `"name":"a and b","mine":501,"theirs":201,"common":101`)
+
+	cut, waiting := s.startRun(t, longRun), s.startRun(t, shortRun)
+	s.awaitRun(t, cut, "calibrating")
+	s.kill()
+	s = startServer(t, "--data", dir)
+	s.awaitRun(t, waiting, `"done"`)
+	s.call("GET "+cut, "").want(t, 200, `"failed".*"the server stopped`)
+	s.call("GET "+long, "").want(t, 200, `"cancelled"`)
+	for format, want := range map[string]string{"html": "&lt;b&gt;x", "md": `# \\<b`, "csv": "^workload,method,link,peer,", "benchfmt": "BenchmarkIntersect/"} {
+		s.call("GET "+short+"/report?format="+format, "").want(t, 200, want)
+	}
+	s.call("GET "+waiting+"/compare/"+filepath.Base(short), "").want(t, 200, "0 regressions in 6 cells")
+	s.call("DELETE "+short, "").want(t, 204, "")
+	s.call("GET "+short, "").want(t, 404, "no such run")
+	s.call("DELETE /v1/runs/published", "").want(t, 409, "stays")
+}
+
+func TestARunThatDiesLeavesTheServerUp(t *testing.T) {
+	t.Parallel()
+	if _, err := os.Stat("/proc/self/task"); err != nil {
+		t.Skip("needs /proc to find the worker")
+	}
+	s := startServer(t)
+	run := s.startRun(t, longRun)
+	s.awaitRun(t, run, `"doing"`)
+	for _, path := range must(filepath.Glob("/proc/" + strconv.Itoa(s.cmd.Process.Pid) + "/task/*/children")) {
+		for child := range strings.FieldsSeq(string(must(os.ReadFile(path)))) {
+			must(0, syscall.Kill(must(strconv.Atoi(child)), syscall.SIGKILL))
+		}
+	}
+	s.awaitRun(t, run, "signal: killed")
+	s.awaitRun(t, s.startRun(t, shortRun), `"done"`)
+}
+
+func TestBadRunsAreRefusedAtOnce(t *testing.T) {
+	t.Parallel()
+	s := startServer(t, "--public", "--token", "t", "-i", "folded="+writeFile(t, "a"))
+	const owner = "Authorization: Bearer t"
+	for body, want := range map[string]string{
+		`{"against": "http://127.0.0.1:1"}`:                           "unknown field",
+		`{"kind": "other"}`:                                           "no kind",
+		`{"suite": "all"}`:                                            "no suite",
+		`{"methods": ["magic"]}`:                                      "no method",
+		`{"links": ["127.0.0.1:1"]}`:                                  "no link",
+		`{"trials": -1}`:                                              "trials",
+		`{"trials": "3"}`:                                             "trials cannot be this string",
+		`{"trials": 1000}`:                                            "sessions, beyond",
+		`{"workloads": ["../x"]}`:                                     "no workload",
+		`{"workloads": [null]}`:                                       "workload",
+		`{"workloads": [{"files": ["a", "b"]}]}`:                      "a workload is",
+		`{"workloads": [{"mine": 1, "theirs": 1, "common": 2}]}`:      "no more in common",
+		`{"workloads": [{"mine": 9000000000000000000, "theirs": 1}]}`: "beyond the limit",
+		`{"workloads": [{"mine": 999999, "theirs": 1, "key_bytes": 4096}]}`: "beyond the limit",
+		`{"workloads": [{"sets": ["folded", "none"]}]}`:                     "no set named",
+		`{"workloads": [{"sets": ["folded", "sample-1k"]}]}`:                "different key rules",
+	} {
+		s.call("POST /v1/runs", body, owner).want(t, 422, want)
+	}
+	s.call("POST /v1/runs", "{", owner).want(t, 400, "not JSON")
+	s.call("POST /v1/runs", strings.Repeat(" ", 1<<17), owner).want(t, 413, "for a run")
+	s.call("POST /v1/runs", "{}").want(t, 401, "token")
+	s.call("DELETE /v1/runs/published", "").want(t, 401, "token")
+	s.call("GET /v1/runs", "").want(t, 200, `^{"runs":\[{"id":"published"[^{]*{}}\]}`)
+	eventually(t, "a full queue", func() bool { return s.call("POST /v1/runs", longRun, owner).status == 429 })
+}
+
+func TestBenchInABrowser(t *testing.T) {
+	s := startServer(t)
+	b := openPage(t, s.url)
+	b.choose("size", "3")
+	b.press("run")
+	downloads := t.TempDir()
+	must(chromedp.CallBrowser(b.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: downloads}))
+	b.press("save-run")
+	file := filepath.Join(downloads, "run.json")
+	eventually(t, "the download", func() bool { _, err := os.Stat(file); return err == nil })
+	if got := run(t, "bench", "report", "--format", "csv", file); !strings.Contains(got, ",auto-bytes,real,wasm,1000,100000,250,1,") || !strings.Contains(got, ",naive,real,wasm,") {
+		t.Errorf("the page's run is\n%s", got)
+	}
+
+	s.startRun(t, shortRun)
+	b.do(chromedp.Navigate(s.url + "/runs"))
+	const report = `$("report").contentDocument?.body?.innerText`
+	b.until(report + `?.includes("Bytes against overlap")`)
+	b.choose("what", "sizes")
+	b.choose("label", "<i>mine</i>")
+	b.eval(`[...$("sizes").querySelectorAll("input")].forEach((input, i) => input.value = [300, 200, 50][i]); $("start").click()`)
+	b.until(`$("runs").querySelector("progress:not([hidden])")?.value > 0`)
+	b.until(report + `?.includes("<i>mine</i>")`)
+	b.eval(`[...$("runs").querySelectorAll("input")].slice(0, 2).forEach((tick) => tick.click()); $("compare").click()`)
+	b.until(report + `?.includes("0 regressions in 6 cells")`)
+
+	r := must(runfile.Parse([]byte(run(t, "bench", "run", "--peer", "wasm", "--workload", "900,800,700", "--link", "lan", "--trials", "1", "-o", "-"))))
+	bytes := map[string]int64{}
+	for _, c := range r.Cells {
+		bytes[c.Method+" "+c.Peer] = c.Samples[0].BytesSent + c.Samples[0].BytesReceived
+	}
+	if len(r.Cells) != 10 || bytes["paper wasm"] != bytes["paper native"] || bytes["naive wasm"] < 1700*32 || r.Machine.Browser == "" {
+		t.Errorf("got %v in %q", bytes, r.Machine.Browser)
+	}
+}

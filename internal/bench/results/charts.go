@@ -1,0 +1,79 @@
+package results
+
+import (
+	"slices"
+
+	"github.com/setmeet/setmeet/internal/bench/runfile"
+	"github.com/setmeet/setmeet/internal/bench/sample"
+	"github.com/setmeet/setmeet/internal/report"
+)
+
+var (
+	bytesAxis   = report.Axis{Label: "bytes", Log: true}
+	latencyAxis = report.Axis{Label: "milliseconds", Log: true}
+)
+
+// chart has a series for each entrant, over the places that cell knows.
+func (g *grid) chart(c report.Chart, m metric, xs []float64, cell func(place int, entrant string) *runfile.Cell) report.Chart {
+	for color, entrant := range g.entrants {
+		s := report.Series{Name: entrant, Color: color, Joined: true}
+		for place, x := range xs {
+			if found := cell(place, entrant); found != nil {
+				e := sample.Median(m.values(found))
+				s.Points = append(s.Points, report.Point{X: x, Y: e.Value, Low: e.Low, High: e.High})
+			}
+		}
+		if len(s.Points) > 0 {
+			c.Series = append(c.Series, s)
+		}
+	}
+	return c
+}
+
+// sweepCharts returns bytes, with the limit, and then latency.
+func (g *grid) sweepCharts(kind, against string, x report.Axis, place func(runfile.Workload) float64) []report.Chart {
+	ws := slices.DeleteFunc(slices.Clone(g.Workloads), func(w runfile.Workload) bool { return w.Sweep != kind })
+	at := slices.IndexFunc(g.Cells, func(c runfile.Cell) bool { return len(ws) > 0 && c.Workload == ws[0].Name })
+	if at < 0 {
+		return nil
+	}
+	link, xs := g.Cells[at].Link, sample.Of(ws, place)
+	onLink := func(i int, entrant string) *runfile.Cell { return g.at(ws[i].Name, entrant, link) }
+	bytes := g.chart(report.Chart{Title: "Bytes against " + against, X: x, Y: bytesAxis}, bytesUsed, xs, onLink)
+	limit := report.Series{Name: "the limit", Color: 7, Predicted: true}
+	for i, w := range ws {
+		limit.Points = append(limit.Points, report.Point{X: xs[i], Y: w.Limit()})
+	}
+	bytes.Series = append(bytes.Series, limit)
+	return []report.Chart{bytes, g.chart(report.Chart{Title: "Latency on " + link + " against " + against, X: x, Y: latencyAxis}, latency, xs, onLink)}
+}
+
+func (g *grid) overlapCharts() []report.Chart {
+	return g.sweepCharts("overlap", "overlap", report.Axis{Label: "keys in common, %"}, func(w runfile.Workload) float64 { return 100 * float64(w.Common) / float64(max(w.Mine, 1)) })
+}
+
+func (g *grid) growthCharts() []report.Chart {
+	return slices.Concat(
+		g.sweepCharts("size", "size, with 99% in common", report.Axis{Label: "keys on each side", Log: true}, func(w runfile.Workload) float64 { return float64(w.Mine) }),
+		g.sweepCharts("key", "the length of a key", report.Axis{Label: "bytes in a key", Log: true}, func(w runfile.Workload) float64 { return w.KeyBytes }))
+}
+
+// byName is for a chart whose places are names.
+func byName(label string, names []string) (report.Axis, []float64) {
+	axis, xs := report.Axis{Label: label, Ticks: map[float64]string{}}, make([]float64, len(names))
+	for i, name := range names {
+		xs[i], axis.Ticks[float64(i)] = float64(i), name
+	}
+	return axis, xs
+}
+
+// linkCharts are of the first few workloads. The tables have them all.
+func (g *grid) linkCharts() (charts []report.Chart) {
+	axis, xs := byName("link", g.links)
+	main := g.main()
+	for i := 0; i < len(main); i += (len(main) + 3) / 4 {
+		charts = append(charts, g.chart(report.Chart{Title: "Latency by link: " + main[i].Name, X: axis, Y: latencyAxis}, latency, xs,
+			func(place int, entrant string) *runfile.Cell { return g.at(main[i].Name, entrant, g.links[place]) }))
+	}
+	return charts
+}

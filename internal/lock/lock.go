@@ -1,0 +1,66 @@
+// Package lock makes a lock that survives failures out of package mutex.
+//
+// Members pass the token among themselves. A Coordinator decides who is a
+// member, and relays for those that have no direct link; it never grants the
+// lock. The tree is never repaired, only reset: the coordinator raises the
+// epoch, freezes every member, and installs a new star.
+//
+// No two members hold the lock with time left on their leases, and every grant
+// has a higher fence than all before it. That holds however packets are delayed,
+// reordered or lost, provided that clocks' rates differ by under 5%. Every waiter
+// is served once the network heals, provided that losses are reported to Lost.
+// A driver never sends a packet twice.
+//
+// Both machines are pure, and neither is safe for concurrent use. A driver
+// hands in the time with each call, sends the packets that come back, and
+// calls Tick when Wake says so.
+package lock
+
+import (
+	"time"
+
+	"github.com/setmeet/setmeet/mutex"
+)
+
+// An ID names one membership. It is not zero, and is never used again for the
+// same lock. Small ones make short packets.
+type ID = mutex.ID
+
+// Limits on every lock.
+const (
+	MaxMembers = 4096
+	MinTTL     = 10 * time.Millisecond
+	MaxTTL     = 24 * time.Hour
+)
+
+// Never is the time to wake a machine that has nothing to do.
+const Never time.Duration = 1<<63 - 1
+
+// A Time is a reading of two clocks, each from any fixed origin. A lease ends
+// when either says so: the monotonic clock may stand still while the machine
+// sleeps, and the wall clock may be set back.
+type Time struct{ Mono, Wall time.Duration }
+
+// A Fence is an epoch in its high 40 bits, and a count of entries in the rest.
+// A resource refuses one below the highest that it has accepted. It must not
+// compare it with the current epoch, because a holder outlives resets.
+type Fence uint64
+
+const (
+	counterBits = 24
+	maxCounter  = 1<<counterBits - 1
+	maxEpoch    = 1<<(64-counterBits) - 1
+)
+
+// A Reason says why a membership ended.
+type Reason uint8
+
+// After Restarting, join again when Member.RetryAfter has passed.
+const (
+	Left       Reason = iota + 1 // by Leave, or from idleness
+	Lapsed                       // no renewal was confirmed in time
+	Unknown                      // the coordinator has expired it, or has restarted
+	Restarting                   // leases from before a restart may still run
+	Full                         // the lock has all the members it may have
+	TooLong                      // the coordinator gives no lease that long
+)

@@ -12,29 +12,42 @@ import (
 
 	"github.com/setmeet/setmeet/internal/bench/kurtzmanber"
 	"github.com/setmeet/setmeet/internal/input"
+	"github.com/setmeet/setmeet/internal/report"
 )
 
 func benchCommand() *cobra.Command {
 	return group("bench", "Measure, and reproduce the papers' analyses",
-		group("paper", "Reproduce a paper's analysis with the real state machines", paperIntersectionCommand()))
+		group("paper", "Reproduce a paper's analysis with the real state machines", paperIntersectionCommand(), paperMutexCommand()))
 }
 
 func paperIntersectionCommand() *cobra.Command {
+	var trials int
+	cmd := paperCommand("intersection", "Kurtz and Manber's Table 1, their model and theorems, and the questions they leave open",
+		func(seed uint64) (findings, error) {
+			if trials < 10 || trials > 100_000 {
+				return nil, errors.New("--trials must be from 10 to 100000")
+			}
+			bar := newProgress(kurtzmanber.Batches, "running sessions")
+			return kurtzmanber.Run(seed, trials, func() { _ = bar.Add(1) })
+		})
+	cmd.Flags().IntVar(&trials, "trials", 1000, "for each row of Table 1; the other experiments follow")
+	return cmd
+}
+
+// findings are a paper's results, which are also its JSON.
+type findings interface{ Document() *report.Document }
+
+func paperCommand(name, short string, run func(seed uint64) (findings, error)) *cobra.Command {
 	format := choice{words: []string{"text", "html", "md", "json"}}
 	var path string
 	var seed uint64
-	var trials int
 	cmd := &cobra.Command{
-		Use:     "intersection",
-		Short:   "Kurtz and Manber's Table 1, their model and theorems, and the questions they leave open",
-		Example: "  setmeet bench paper intersection --format html -o paper.html",
+		Use:     name,
+		Short:   short,
+		Example: "  setmeet bench paper " + name + " --format html -o paper.html",
 		Args:    operands(0),
 		RunE: func(*cobra.Command, []string) error {
-			if trials < 10 || trials > 100_000 {
-				return errors.New("--trials must be from 10 to 100000")
-			}
-			bar := newProgress(kurtzmanber.Batches, "running sessions")
-			results, err := kurtzmanber.Run(seed, trials, func() { _ = bar.Add(1) })
+			results, err := run(seed)
 			if err != nil {
 				return err
 			}
@@ -45,7 +58,6 @@ func paperIntersectionCommand() *cobra.Command {
 	cmd.Flags().Var(&format, "format", "only html has charts")
 	cmd.Flags().StringVarP(&path, "output", "o", "-", "write to `FILE`")
 	cmd.Flags().Uint64Var(&seed, "seed", 1, "the same seed gives the same figures")
-	cmd.Flags().IntVar(&trials, "trials", 1000, "for each row of Table 1; the other experiments follow")
 	return cmd
 }
 

@@ -115,6 +115,9 @@ func (m *machine) sendOpening() error {
 		microseconds:  uint64(min(max(o.RoundTrip, 0), roundTripMax).Microseconds()),
 		bitsPerSecond: uint64(min(max(o.BitsPerSecond, 0), bitsPerSecondMax)),
 	}
+	if t.bitsPerSecond == 0 {
+		t.microseconds = 0 // it has no say, and its length would make the bytes vary
+	}
 	n, theirs := float64(m.set.Len()), float64(m.peer.size)
 	switch {
 	case o.Method == Naive:

@@ -8,6 +8,7 @@ import (
 	"mime"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -115,7 +116,11 @@ func (u *upload) feed(add func(key []byte) error) error {
 	if err := u.checkUnwrapped(start); err != nil {
 		return err
 	}
+	first, tabular := true, false
 	summary, err := input.Scan(lines, u.format, func(*keys.Batch) {}, func(b *keys.Batch) error {
+		if first && len(b.Keys) > 0 {
+			first, tabular = false, u.format.Key == nil && u.format.Files == 0 && !u.format.Raw && looksLikeRows(b.Keys)
+		}
 		for _, key := range b.Keys {
 			if err := add(key); err != nil {
 				return err
@@ -123,8 +128,17 @@ func (u *upload) feed(add func(key []byte) error) error {
 		}
 		return nil
 	})
-	u.warnings = summary.Warnings
+	if u.warnings = summary.Warnings; tabular {
+		u.warnings = append(u.warnings, "it looks like a table, but its whole lines are the keys, any header too; to store columns, pass --key")
+	}
 	return err
+}
+
+// looksLikeRows reports whether the first few lines all have one of the usual separators.
+func looksLikeRows(lines [][]byte) bool {
+	return len(lines) > 1 && slices.ContainsFunc([]byte(",;\t"), func(separator byte) bool {
+		return !slices.ContainsFunc(lines[:min(len(lines), 20)], func(line []byte) bool { return bytes.IndexByte(line, separator) < 0 })
+	})
 }
 
 // checkUnwrapped refuses two slips that would replace a set with nonsense.

@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 	"reflect"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
@@ -83,7 +84,7 @@ func preconditions(c echo.Context) store.Condition {
 }
 
 func (s *Server) put(c echo.Context, in *replacement) (*described, error) {
-	format, err := formatOf(in.Flags)
+	format, err := formatOf(c, in.Flags)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +101,8 @@ func (s *Server) put(c echo.Context, in *replacement) (*described, error) {
 	return answer(status, d), err
 }
 
-func formatOf(flags keys.Flags) (keys.Format, error) {
+func formatOf(c echo.Context, flags keys.Flags) (keys.Format, error) {
+	flags.Key = strings.Join(c.QueryParams()["key"], ",") // as the flag adds up
 	format, err := flags.Format(false)
 	if err == nil {
 		_, err = input.Decoder(flags.Encoding)
@@ -135,7 +137,7 @@ func (s *Server) rulesOf(c echo.Context, asked *keys.Rules) (keys.Rules, store.C
 }
 
 func (s *Server) add(c echo.Context, in *addition) (*described, error) {
-	format, err := formatOf(in.Flags)
+	format, err := formatOf(c, in.Flags)
 	if err != nil {
 		return nil, err
 	}

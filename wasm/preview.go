@@ -12,7 +12,11 @@ import (
 func runPreview(h *host) error {
 	h.await("rewind", "loading")
 	start, _ := io.ReadAll(io.LimitReader(&source{host: h, method: "read"}, keys.HeadSize)) // a source does not fail
-	rows, err := keys.Format{}.Preview(start, 3)
+	format, err := formatOf(h.Get("job"))
+	if err != nil {
+		return err
+	}
+	rows, separator, err := format.Preview(start, 3)
 	if err != nil {
 		return err
 	}
@@ -20,6 +24,6 @@ func runPreview(h *host) error {
 	for _, row := range rows {
 		table = append(table, listOf(row))
 	}
-	h.Call("end", table)
+	h.Call("end", map[string]any{"rows": table, "separator": separator})
 	return nil
 }

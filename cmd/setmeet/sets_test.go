@@ -77,6 +77,9 @@ func TestRoutes(t *testing.T) {
 		{"PATCH" + a, `{"add": ["X"], "remove": ["x"]}`, "", 422, "both added and removed"},
 		{"GET" + a + "/elements", "", "", 200, `\Atwo\nthrée\nfour\n\z`},
 
+		{"PUT" + a + "?key=b&key=a", "a,b\n1,2\n", "", 200, `"key_rules":"text/1\+columns2"`},
+		{"PATCH" + a, `{"add": ["3"]}`, "", 422, "not a key of 2 columns"},
+		{"PUT" + a, "a,b\n1,2\n", "", 200, `"warnings":\["it looks like a table`},
 		{"PUT" + a, "caf\xe9\n", "", 200, `"warnings":\["line 1 is not UTF-8`},
 		{"PUT" + a, "\xff\xfea\x00\n\x00", "", 200, `"count":1`},
 		{"PATCH" + a, `{"add": ["b\nc"]}`, "", 200, `"count":2`},

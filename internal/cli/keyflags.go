@@ -35,11 +35,11 @@ func completeWords(cmd *cobra.Command, flag string, words ...string) {
 }
 
 // completeColumns offers those of a table that is already on the command line.
-func completeColumns(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+func completeColumns(_ *cobra.Command, args []string, typed string) (names []string, _ cobra.ShellCompDirective) {
 	for _, arg := range args {
 		if source, err := input.Find(arg); err == nil && names == nil {
 			for _, name := range source.Columns() {
-				names = append(names, wire.Printable(name))
+				names = append(names, typed[:strings.LastIndexByte(typed, ',')+1]+wire.Printable(name))
 			}
 		}
 	}
@@ -49,7 +49,7 @@ func completeColumns(_ *cobra.Command, args []string, _ string) (names []string,
 // columns add up when the flag is repeated, where a string would keep only the last.
 type columns string
 
-func (*columns) Type() string { return "COL[,COL…]" }
+func (*columns) Type() string { return "COL[,COL...]" }
 
 func (c *columns) String() string { return string(*c) }
 
@@ -78,6 +78,9 @@ type theirFlags struct {
 func (t *theirFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.Var((*columns)(&t.key), "their-key", "THEIRS is a table with these key columns, if not those of --key")
+	_ = cmd.RegisterFlagCompletionFunc("their-key", func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		return completeColumns(cmd, args[min(len(args), 1):], typed)
+	})
 	flags.BoolVar(&t.lines, "their-lines", false, "THEIRS is a list of lines, though MINE is a table")
 	flags.BoolVar(&t.noHeader, "their-no-header", false, "the first row of THEIRS is data")
 	flags.StringVar(&t.encoding, "their-encoding", "", "the `NAME` of the encoding of THEIRS; --encoding is for MINE")
@@ -97,6 +100,9 @@ func (t *theirFlags) apply(f keys.Flags, mine keys.Format) (keys.Flags, error) {
 	theirs, err := f.Format(false)
 	if err != nil {
 		return f, fmt.Errorf("for THEIRS, %w", err)
+	}
+	if t.lines && mine.Columns > 0 {
+		return f, fmt.Errorf("a line is one text, and the key of MINE has %d columns: with --their-lines, name one in --key", mine.Columns)
 	}
 	if theirs.Columns != mine.Columns {
 		count := func(f keys.Format) string { return strconv.Itoa(max(f.Columns, 1)) }

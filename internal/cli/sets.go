@@ -135,7 +135,6 @@ func (s *setCall) add(ctx context.Context) error {
 // content returns what to upload. Of a directory that is only its keys.
 func (s *setCall) content(ctx context.Context, format keys.Format) (io.Reader, error) {
 	if !s.source.IsDir() {
-		warn(s.source.WarnOfTable(format))
 		return s.source.Whole()
 	}
 	hashed := showHashing(s.source)
@@ -203,6 +202,9 @@ func (s *setCall) checkRules(ctx context.Context) error {
 	}
 	set, err := s.client.Describe(ctx, s.name)
 	if err == nil {
+		// Its keys are printed whatever their kind.
+		kind, _ := keys.Parse(set.KeyRules) // Adopt reports any error
+		asked.Files, asked.Columns = cmp.Or(asked.Files, kind.Files), cmp.Or(asked.Columns, kind.Columns)
 		_, err = keys.Adopt(set.KeyRules, asked.Rules)
 	}
 	return err

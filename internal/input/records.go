@@ -49,7 +49,7 @@ func (s *Source) Load(ctx context.Context, format keys.Format, keep bool) (_ *Re
 	builder.Grow(s.guessCount(format.End()))
 	summary, err := r.scan(data, func(b *keys.Batch) { builder.Add(b.Keys...) }, func(b *keys.Batch) error {
 		if r.Count == 0 && len(b.Keys) > 0 && bytes.ContainsAny(b.Keys[0], ",;\t") {
-			r.Warnings = s.WarnOfTable(format)
+			r.Warnings = s.warnOfTable(format)
 		}
 		r.Count, r.Keyless = r.Count+int64(len(b.Keys)), r.Keyless+int64(len(b.Records)-len(b.Keys))
 		for _, key := range b.Keys {
@@ -86,8 +86,8 @@ func (r *Records) scan(data io.Reader, work func(*keys.Batch), drain func(*keys.
 
 var tableName = regexp.MustCompile(`(?i)\.[ct]sv(\.gz|\.zst)?$`)
 
-// WarnOfTable is for a file that is named as a table, and not read as one.
-func (s *Source) WarnOfTable(format keys.Format) []string {
+// warnOfTable is for a file that is named as a table, and not read as one.
+func (s *Source) warnOfTable(format keys.Format) []string {
 	if format.Key != nil || format.Raw || !tableName.MatchString(s.Name) {
 		return nil
 	}

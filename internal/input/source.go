@@ -65,7 +65,7 @@ func (s *Source) Columns() []string {
 		return nil
 	}
 	start, _ := io.ReadAll(io.LimitReader(data, keys.HeadSize)) // a part may be enough
-	rows, _ := keys.Format{}.Preview(start, 0)
+	rows, _, _ := keys.Format{}.Preview(start, 0)
 	return append(rows, nil)[0]
 }
 

@@ -58,7 +58,11 @@ func decompress(r io.Reader, name string) (_ io.Reader, err error) {
 	case ".gz":
 		r, err = gzip.NewReader(bufio.NewReaderSize(r, 64<<10))
 	case ".zst":
-		r, err = zstd.NewReader(r, zstd.WithDecoderConcurrency(1)) // which then needs no Close
+		// To the decoder no bytes are no data, but they are what a failed export leaves.
+		packed := bufio.NewReader(r)
+		if _, err = packed.Peek(1); err == nil {
+			r, err = zstd.NewReader(packed, zstd.WithDecoderConcurrency(1)) // which then needs no Close
+		}
 	default:
 		return r, nil
 	}

@@ -21,10 +21,11 @@ const (
 // A layout is what the start of a table tells.
 type layout struct {
 	dialect
-	names        []string
-	header, body int // where each begins
+	names        []string // without the blank cells at its end
+	width        int      // with them
+	header, body int      // where each begins
 	columns      []int
-	spaced       bool // the header has a space after each separator, so that is no part of a cell
+	warning      string
 }
 
 // number returns the column that a name stands for, from 1, or 0 if it is no number.
@@ -57,8 +58,7 @@ type head struct {
 
 func (f Format) headOf(data []byte) head {
 	h, end := head{start: len(data) - len(bytes.TrimPrefix(data, []byte(bom)))}, f.End()
-	// As Excel for Mac writes it. A line feed in a quoted cell does not count.
-	if first := bytes.IndexAny(data, "\r\n"); !f.Zero && first >= 0 && data[first] == '\r' && !bytes.Contains(data, []byte("\r\n")) {
+	if !f.Zero && endsInCR(data) {
 		end = '\r'
 	}
 	if h.data = data; len(data) < HeadSize && !bytes.HasSuffix(data, []byte{end}) {
@@ -83,13 +83,28 @@ func (f Format) headOf(data []byte) head {
 	return h
 }
 
+// endsInCR tells Excel for Mac's files by their first line end outside quotes.
+func endsInCR(data []byte) bool {
+	quoted := false
+	for i, c := range data {
+		if quoted = quoted != (c == '"'); !quoted && (c == '\r' || c == '\n') {
+			return c == '\r' && !bytes.HasPrefix(bytes.TrimLeft(data[i:], "\r"), []byte("\n"))
+		}
+	}
+	return false
+}
+
+func (h *head) lineAt(offset int) int {
+	return 1 + bytes.Count(h.data[:offset], []byte{h.dialects[0].end})
+}
+
 // rows yields a layout for each row that is not blank, as if it were the header.
 // A line that cannot begin a row is passed over, since a title may be anything.
 func (h *head) rows(d dialect) func(func(layout) bool) {
 	return func(yield func(layout) bool) {
 		for at, n := h.start, 0; n < headLines && at < len(h.data); n++ {
 			cells, length, _, _ := d.row(nil, h.data[at:], widthMax)
-			l := layout{dialect: d, header: at, body: at + length}
+			l := layout{dialect: d, header: at, body: at + length, width: len(cells)}
 			for len(cells) > 0 && cells[len(cells)-1].blank() {
 				cells = cells[:len(cells)-1]
 			}
@@ -127,72 +142,6 @@ func (l *layout) find(column string) (found []int) {
 	return found
 }
 
-// named finds the first row that holds the columns, under the separator that makes it so.
-func (h *head) named(columns []string) (best layout, found bool) {
-	for _, d := range h.dialects {
-		alone := 0
-		for l := range h.rows(d) {
-			if alone > 0 {
-				alone++
-			}
-			if alone > 5 || found && len(best.names) > 1 && l.header > best.header {
-				break
-			}
-			if !l.holds(columns) {
-				continue
-			}
-			// A name on a line by itself may be a title above the real header.
-			if !found || len(l.names) > 1 && (len(best.names) == 1 || l.header < best.header) || l.header == best.header && len(l.names) > len(best.names) {
-				best, found = l, true
-			}
-			if alone = max(alone, 1); len(l.names) > 1 {
-				break
-			}
-		}
-	}
-	// With no separator in the header, one in a row is text.
-	if found && !h.stated && len(best.names) == 1 && !bytes.ContainsAny(h.data[best.header:best.body], ",;\t|") {
-		best.separator = best.end
-	}
-	return best, found
-}
-
-// guess finds the separator under which most rows are of one width, and the first
-// row that is not much narrower than they are.
-func (h *head) guess() (best layout, err error) {
-	var bestRows, bestWidth int
-	for i, d := range h.dialects {
-		rows, tally := slices.Collect(h.rows(d)), map[int]int{}
-		width := 0
-		for _, l := range rows {
-			if tally[len(l.names)]++; len(l.names) > 1 && tally[len(l.names)] > tally[width] {
-				width = len(l.names)
-			}
-		}
-		// A few commas in the one column of a list do not make it a table.
-		if width > 0 && len(rows[0].names) == 1 && tally[width] <= tally[1]/2 {
-			width = 0
-		}
-		switch {
-		case width > 0 && tally[width] == bestRows && (best.separator != h.dialects[0].separator || !h.stated):
-			err = fmt.Errorf("its cells could be separated by %q or by %q; say which with --delimiter", best.separator, d.separator)
-		case width > 0 && tally[width] > bestRows:
-			best, bestRows, bestWidth, err = rows[slices.IndexFunc(rows, func(l layout) bool { return 2*len(l.names) > width })], tally[width], width, nil
-		case i == 0:
-			best = layout{dialect: d}
-		}
-	}
-	if bestWidth == 0 {
-		if !h.stated {
-			best.separator = best.end
-		}
-		for l := range h.rows(best.dialect) {
-			return l, nil
-		}
-	}
-	return best, err
-}
-
 // layoutOf reads the start of a table, which is all of it if shorter than HeadSize.
 func (f Format) layoutOf(data []byte) (l layout, err error) {
 	h, found := f.headOf(data), false
@@ -203,18 +152,23 @@ func (f Format) layoutOf(data []byte) (l layout, err error) {
 		if l, err = h.guess(); err != nil && l.holds(f.Key) {
 			return l, err
 		}
+		if err := h.openQuote(l); err != nil && (!l.holds(f.Key) || len(l.names) == 0) {
+			return l, err
+		}
+		if f.Theirs && l.width == 1 && l.holds(f.Key) {
+			l.warning = "its first line is taken for a header; if it is a list, pass --their-lines"
+		}
 	}
 	switch {
 	case f.NoHeader:
-		l.header, l.body = h.start, h.start
+		l.header, l.body, l.warning = h.start, h.start, ""
 	case len(l.names) == 0:
 		return l, errors.New("it has no header, and so no columns")
 	}
 	l.body = min(l.body, len(data))
-	l.spaced = !f.Raw && len(l.names) > 1 && !slices.ContainsFunc(l.names[1:], func(name string) bool { return !strings.HasPrefix(name, " ") })
-	width := len(l.names)
+	width := l.width
 	for row := range h.rows(l.dialect) {
-		width = max(width, len(row.names))
+		width = max(width, row.width)
 	}
 	for _, column := range f.Key {
 		// A number is a name only where it cannot be a place, as a year is.
@@ -247,18 +201,25 @@ func (f Format) unknown(column string, names []string) error {
 	return fmt.Errorf("there is no column %q; the columns are %s%s", column, strings.Join(there, ", "), advice)
 }
 
-// Preview returns the likely header of the table that begins with data, and a few rows.
-func (f Format) Preview(data []byte, count int) (rows [][]string, err error) {
+// spaced reports whether the header has a space between a column and the separator
+// before it, so that one is no part of its cells either.
+func (l *layout) spaced(column int) bool {
+	return column > 0 && column < len(l.names) && strings.HasPrefix(l.names[column], " ")
+}
+
+// Preview returns the likely header of the table that begins with data, a few rows,
+// and their separator, if they have one.
+func (f Format) Preview(data []byte, count int) (rows [][]string, separator string, err error) {
 	if err := f.checkText(data); err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	h := f.headOf(data)
-	l, _ := h.guess() // where two separators fit, naming a column will tell
+	l, _ := h.guess() // where two separators fit, it shows the first
 	h.start = l.header
 	for row := range h.rows(l.dialect) {
 		if rows = append(rows, row.names); len(rows) > count {
 			break
 		}
 	}
-	return rows, nil
+	return rows, strings.Trim(string(l.separator), "\r\n\x00"), nil
 }

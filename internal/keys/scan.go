@@ -116,6 +116,9 @@ func (s *scanner) begin(summary *Summary) (rest []byte, err error) {
 	if summary.Header = bytes.Clone(rest[s.header:s.body]); len(summary.Header) > 0 && !bytes.HasSuffix(summary.Header, []byte{s.end}) {
 		summary.Header = append(summary.Header, s.end)
 	}
+	if s.warning != "" {
+		s.warnings = append(s.warnings, s.warning)
+	}
 	s.lines = int64(bytes.Count(rest[:s.body], []byte{s.end}))
 	return rest[s.body:], nil
 }
@@ -214,23 +217,29 @@ func (s *scanner) splitLines(b *Batch) {
 
 func (s *scanner) splitRows(b *Batch) {
 	width, picked := slices.Max(s.columns)+1, make([]cell, len(s.columns))
-	filler := string([]byte{s.separator, s.end}) + " \t\r\""
 	for data := b.data; len(data) > 0; {
+		if !s.Raw {
+			data = bytes.TrimPrefix(data, []byte(bom)) // where cat has joined two files
+		}
 		var length int
-		b.cells, length, _, _ = s.row(b.cells[:0], data, width) // fill has checked it
+		b.cells, length, _, _ = s.row(b.cells[:0], data, width)
+		if length == 0 { // fill has checked it, but not without the mark
+			b.lines, b.err = bytes.Count(b.data[:len(b.data)-len(data)], []byte{s.end}), errOpenQuote
+			return
+		}
 		record := data[:length]
 		data = data[length:]
 		for i, column := range s.columns {
 			if picked[i] = (cell{}); column < len(b.cells) {
 				picked[i] = b.cells[column]
 			}
-			if s.spaced && column > 0 && !picked[i].quoted {
+			if !s.Raw && s.spaced(column) && !picked[i].quoted {
 				picked[i].text = bytes.TrimLeft(picked[i].text, " ")
 			}
 		}
 		key, ok := s.keyOfCells(picked, &b.arena)
 		switch {
-		case (!ok || key[0] <= ' ') && len(bytes.Trim(record, filler)) == 0:
+		case (!ok || key[0] <= ' ') && s.blank(b, record):
 			continue // a blank row
 		case ok:
 			b.Keys = append(b.Keys, key)
@@ -240,4 +249,9 @@ func (s *scanner) splitRows(b *Batch) {
 		b.Records = append(b.Records, record)
 	}
 	b.lines = bytes.Count(b.data, []byte{s.end})
+}
+
+func (s *scanner) blank(b *Batch, record []byte) bool {
+	b.cells, _, _, _ = s.row(b.cells[:0], record, len(record))
+	return !slices.ContainsFunc(b.cells, func(c cell) bool { return !c.blank() })
 }

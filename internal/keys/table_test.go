@@ -49,7 +49,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 			"E-mail Address, 1": {"a@x,01001", "NULL", "b@x,7"},
 		} {
 			records, keys, warnings, err := scanTable(Flags{Key: key}, text)
-			if err != nil || warnings != nil || !slices.Equal(keys, want) || !strings.Contains(records[0], "note") || !strings.Contains(text, strings.TrimSpace(records[1])) {
+			if err != nil || warnings != nil && (key != "2" || !strings.Contains(name, "title")) || !slices.Equal(keys, want) || !strings.Contains(records[0], "note") || !strings.Contains(text, strings.TrimSpace(records[1])) {
 				t.Errorf("%q by %s: records %q, keys %q, %v, %v", name, key, records, keys, warnings, err)
 			}
 		}
@@ -72,6 +72,17 @@ func TestTables(t *testing.T) {
 		{Flags{Key: "2", NoHeader: true}, "", nil},
 		{Flags{Key: "1", NoHeader: true, Delimiter: ";"}, "1,5;2\n", []string{"1,5"}},
 		{Flags{Key: "b", Delimiter: "tab"}, "a\tb", nil},
+		{Flags{Key: "1"}, "id;price;note\n1;1,50;\n2;2,50;x\n3;3,50;\n4;4,50;x\n", []string{"1", "2", "3", "4"}},
+		{Flags{Key: "1"}, "id,email,,,\n1,a,q,r,s\n2,b,q,r,s\n", []string{"1", "2"}},
+		{Flags{Key: "3"}, "Exported,May\nid,email,x\n1,a,q\n2,b,r\n", []string{"q", "r"}},
+		{Flags{Key: "email"}, "Report,May\nSorted by,Email\n\nemail,name,city\na,A,X\n", []string{"a"}},
+		{Flags{Key: "email"}, "Customers, Email\nname;email\nA;a\n", []string{"a"}},
+		{Flags{Key: "email"}, "email\na\nfoo,email\nb\n", []string{"a", "foo,email", "b"}},
+		{Flags{Key: "email"}, "email\na;;\nb;;\n", []string{"a", "b"}},
+		{Flags{Key: "email"}, "name,id, email\nA,1, a\n", []string{"a"}},
+		{Flags{Key: "id"}, "id,n\r1,a\r2,b\r\n", []string{"1", "2"}},
+		{Flags{Key: "id"}, "id,\"n\rx\"\n1,a\n" + bom + "2,b\n", []string{"1", "2"}},
+		{Flags{Key: "n"}, "id,n\n\",\",\n1,a\n", []string{"NULL", "a"}},
 		{Flags{Key: "2024"}, "id,2024\n1,x\n", []string{"x"}},
 		{Flags{Key: `"a,b"`}, "\"a,b\",c\n1,2\n", []string{"1"}},
 		{Flags{Key: "ID"}, "id,ID\n1,2\n", []string{"2"}},
@@ -81,6 +92,17 @@ func TestTables(t *testing.T) {
 	} {
 		if _, keys, _, err := scanTable(c.flags, c.text); err != nil || !slices.Equal(keys, c.want) {
 			t.Errorf("%+v of %q: got %q, %v", c.flags, c.text, keys, err)
+		}
+	}
+}
+
+func TestADoubtfulHeaderGetsAWarning(t *testing.T) {
+	for _, c := range [][3]string{
+		{"1", "name\nDoe, J\nRoe, R\n", "line 2 is taken for the header"},
+		{"email", "Sorted by,Email\nemail,name,city\na,A,X\n", "though line 1"},
+	} {
+		if _, _, warnings, _ := scanTable(Flags{Key: c[0]}, c[1]); len(warnings) != 1 || !strings.Contains(warnings[0], c[2]) {
+			t.Errorf("%q: got %q", c, warnings)
 		}
 	}
 }
@@ -96,6 +118,8 @@ func TestTableErrors(t *testing.T) {
 		{Flags{Key: "3", NoHeader: true}, "1,3\n", "its rows have 2"},
 		{Flags{Key: "id"}, "id,id\n", "columns 1 and 2 are both"},
 		{Flags{Key: "id"}, "", "no header"},
+		{Flags{Key: "id"}, "id,\"n\n1,a\n2,b\n", "line 1 has a quote"},
+		{Flags{Key: "1", NoHeader: true}, "1," + strings.Repeat("x", HeadSize) + "\n", "--delimiter"},
 		{Flags{Key: "1"}, "a,b;c\n1,2;3\n", "--delimiter"},
 		{Flags{Key: "größe"}, "id,gr\xf6\xdfe\n", "--encoding"},
 		{Flags{Key: "a"}, "a,b\n" + rows + "2,\"open\n3,z\n", "line 400002 has a quote that is not closed"},

@@ -8,6 +8,7 @@ const encoding = () => byId("encoding", HTMLSelectElement).value;
 let rows = [];
 /** @type {number[]} The key's columns, in the order that they were ticked. */
 let key = [];
+let delimiter = "";
 let loading = new AbortController();
 
 /**
@@ -22,13 +23,15 @@ export async function showPreview(blob) {
   byId("preview").hidden = true;
   if (!blob) return;
   try {
-    rows = await launch({ kind: "preview", blob, encoding: encoding() }, signal, () => {});
+    const keyRules = { key: "1", delimiter: byId("separator", HTMLSelectElement).value };
+    ({ rows, separator: delimiter } = await launch({ kind: "preview", blob, encoding: encoding(), keyRules }, signal, () => {}));
   } catch (error) {
     if (!signal.aborted) showError(error);
   }
   const [names = [], ...data] = rows;
   if (signal.aborted || names.length === 0) return;
-  const heads = names.slice(0, 200).map((name, column) => {
+  const heads = Array.from({ length: Math.min(Math.max(...rows.map((row) => row.length)), 200) }, (_, column) => {
+    const name = names[column] ?? "";
     const box = Object.assign(document.createElement("input"), { type: "checkbox", name: "column" });
     box.addEventListener("change", () => {
       key = box.checked ? [...key, column] : key.filter((other) => other !== column);
@@ -38,7 +41,7 @@ export async function showPreview(blob) {
   });
   const body = data.map((row) => make("tr", "", ...heads.map((_, column) => make("td", "", row[column]?.slice(0, 100) ?? ""))));
   byId("preview-table").replaceChildren(make("table", "", make("tr", "", ...heads), ...body));
-  byId("preview").hidden = names.length < 2 && !("name" in blob && /\.[ct]sv/i.test(String(blob.name)));
+  byId("preview").hidden = !delimiter && !("name" in blob && /\.[ct]sv/i.test(String(blob.name)));
   showKey();
 }
 
@@ -60,6 +63,6 @@ noHeader.addEventListener("change", showKey);
 export function fileRules() {
   return {
     encoding: encoding(),
-    ...(key.length > 0 && { key: key.map((column) => String(column + 1)), noHeader: noHeader.checked }),
+    ...(key.length > 0 && { key: key.map((column) => String(column + 1)), noHeader: noHeader.checked, delimiter }),
   };
 }

@@ -4,7 +4,7 @@ import { chunksOf, unpacked } from "./text.js";
 
 /** @import { Intersection, Notice } from "./session.js" */
 
-/** @typedef {Intersection | {kind: "preview", blob: Blob, encoding: string}} Job */
+/** @typedef {Intersection | {kind: "preview", blob: Blob, encoding: string, keyRules: import("../setmeet.js").KeyRules}} Job */
 
 /**
  * Runs a job in this thread.

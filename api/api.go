@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/setmeet/setmeet/internal/relay"
 	"github.com/setmeet/setmeet/internal/runs"
 	"github.com/setmeet/setmeet/intersect"
 )
@@ -29,17 +30,19 @@ type Server struct {
 	catalog  *catalog
 	metrics  *metrics
 
-	queue *runs.Queue // nil without a data directory
+	// Both are nil without a data directory.
+	queue *runs.Queue
+	locks *relay.Hub
 
 	sessions, publicSessions, writes, watchers slots
+	lockLinks, demoLinks                       slots
 	changes                                    *semaphore.Weighted // bytes of the PATCHes in memory
 
 	// Every handler holds this for reading, so that Run can wait for them all.
 	// Sessions outlive their requests as far as net/http can tell.
 	handlers sync.RWMutex
-	// working ends when the grace does.
-	working  context.Context
-	stopping <-chan struct{} // closed when the grace begins
+	// running ends when the grace begins, and working when it is over.
+	running, working context.Context
 }
 
 // New checks the configuration, starts to listen and opens the sets. Connections
@@ -52,6 +55,7 @@ func New(ctx context.Context, config Config) (_ *Server, err error) {
 	s := &Server{
 		config: config, sessions: make(slots, config.MaxSessions), writes: make(slots, config.MaxSessions),
 		watchers: make(slots, config.MaxSessions), publicSessions: make(slots, (config.MaxSessions+1)/2), changes: semaphore.NewWeighted(2 * changeMax),
+		lockLinks: make(slots, lockLinksMax), demoLinks: make(slots, demoLinksMax),
 	}
 	address, err := net.ResolveTCPAddr("tcp", config.Listen)
 	if err != nil {
@@ -71,6 +75,9 @@ func New(ctx context.Context, config Config) (_ *Server, err error) {
 	}
 	if err := s.openQueue(); err != nil {
 		return nil, errors.Join(err, s.catalog.close(), s.listener.Close())
+	}
+	if s.catalog.store != nil {
+		s.locks = relay.NewHub(s.catalog.store, config.Logger)
 	}
 	s.metrics = newMetrics(s)
 	return s, nil
@@ -104,7 +111,7 @@ func (s *Server) Run(ctx context.Context) (err error) {
 	defer stop(nil)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	s.working, s.stopping = working, ctx.Done()
+	s.running, s.working = ctx, working
 	var queue sync.WaitGroup
 	if s.queue != nil {
 		queue.Go(func() { s.queue.Serve(ctx) })
@@ -132,6 +139,9 @@ func (s *Server) Run(ctx context.Context) (err error) {
 	case <-ctx.Done():
 	}
 	s.config.Logger.Info("shutting down", "sessions", len(s.sessions), "writes", len(s.writes))
+	if s.locks != nil {
+		s.locks.Close()
+	}
 	defer time.AfterFunc(s.config.Grace, func() { stop(errShutdown) }).Stop()
 	if server.Shutdown(working) != nil {
 		_ = server.Close() // the grace is over

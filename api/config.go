@@ -20,7 +20,7 @@ type Config struct {
 	// Without any of these three, the server is for this machine alone.
 	Token     string // its bearer may do everything
 	ReadToken string // its bearer may intersect with any set
-	Public    bool   // anyone may intersect with public sets and Files
+	Public    bool   // anyone may intersect with public sets and Files, and join locks named demo-*
 
 	AllowOrigins []string // of pages that may call the server
 	AllowHosts   []string // that a reverse proxy sends

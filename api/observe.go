@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -37,6 +38,9 @@ func newMetrics(s *Server) *metrics {
 	gauge("setmeet_sets", "Sets being served.", func() int { return len(s.catalog.names()) - len(samples.Sizes) })
 	gauge("setmeet_sessions_active", "Sessions under way.", func() int { return len(s.sessions) })
 	gauge("setmeet_writes_active", "Writes under way.", func() int { return len(s.writes) })
+	if s.locks != nil {
+		addLockMetrics(add, s)
+	}
 	return &metrics{
 		registry:     registry,
 		requests:     counter("setmeet_http_requests_total", "Requests answered.", "route", "code"),
@@ -47,6 +51,23 @@ func newMetrics(s *Server) *metrics {
 			Buckets: prometheus.ExponentialBuckets(0.001, 4, 10),
 		}, []string{"route"}),
 	}
+}
+
+func addLockMetrics(add promauto.Factory, s *Server) {
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "setmeet_locks_active", Help: "Locks in use."}, func() float64 { return float64(len(s.locks.List())) })
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "setmeet_lock_members", Help: "Members of all locks."}, func() (n float64) {
+		for _, l := range s.locks.List() {
+			n += float64(len(l.Members))
+		}
+		return n
+	})
+	total := func(name, help string, value *atomic.Int64) {
+		add.NewCounterFunc(prometheus.CounterOpts{Name: name, Help: help}, func() float64 { return float64(value.Load()) })
+	}
+	total("setmeet_lock_joins_total", "Members admitted.", &s.locks.Joins)
+	total("setmeet_lock_expiries_total", "Members whose lease ran out.", &s.locks.Expiries)
+	total("setmeet_lock_resets_total", "Resets of a lock's tree.", &s.locks.Resets)
+	total("setmeet_lock_relayed_total", "Messages relayed between members.", &s.locks.Relayed)
 }
 
 // factsKey holds what a handler adds to its line in the log.

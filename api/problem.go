@@ -48,6 +48,8 @@ func (s *Server) explain(c echo.Context, err error) *huma.ErrorModel {
 		return problem(http.StatusInternalServerError, "the run cannot be read: %v", unreadable)
 	case errors.As(err, &unreadable):
 		return problem(http.StatusInternalServerError, "%s", cannotRead(name, unreadable))
+	case errors.As(err, new(*store.StaleError)):
+		return problem(http.StatusConflict, "%v", err)
 	case errors.Is(err, input.ErrChanged):
 		return problem(http.StatusConflict, "the set %q has lost its keys: %v; restart the server", name, input.ErrChanged)
 	case errors.Is(err, keys.ErrLongLine):

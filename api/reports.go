@@ -125,7 +125,7 @@ func (s *Server) watchRun(c echo.Context, in *runID) (*huma.StreamResponse, erro
 		}
 		status, changed, err = s.findRun(in.ID)
 		select {
-		case <-s.stopping:
+		case <-s.running.Done():
 			err = errShutdown
 		default:
 		}

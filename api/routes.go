@@ -30,7 +30,7 @@ func (s *Server) handler() http.Handler {
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
 		config.Info.Version = build.Main.Version
 	}
-	config.Info.Description = "Stores sets, and finds exactly what they share with a client's."
+	config.Info.Description = "Stores sets, and finds exactly what they share with a client's. Members of its locks meet here."
 	config.CreateHooks, config.DocsPath, config.SchemasPath, config.OpenAPIPath = nil, "", "", ""
 	config.RejectUnknownQueryParameters = true
 	config.Transformers = []huma.Transformer{spellOut}
@@ -42,6 +42,7 @@ func (s *Server) handler() http.Handler {
 	r.addWrites()
 	r.addSession()
 	r.addRuns()
+	r.addLocks()
 
 	compressing := gzhttp.GzipHandler(e)
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {

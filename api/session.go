@@ -14,12 +14,26 @@ import (
 )
 
 func (r router) addSession() {
-	r.plain(public, huma.Operation{
-		OperationID: "intersect", Path: "/v1/sets/{name}/intersect", Summary: "Run one session on a WebSocket",
+	r.plain(public, webSocket("intersect", "/v1/sets/{name}/intersect", "Run one session on a WebSocket"), r.intersect)
+}
+
+func webSocket(id, path, summary string) huma.Operation {
+	return huma.Operation{
+		OperationID: id, Path: path, Summary: summary,
 		Description: "The subprotocol is " + transport.Subprotocol + ". A browser offers its token beside it, as setmeet.token.BASE64URL.",
 		Parameters:  []*huma.Param{{Name: "name", In: "path", Required: true, Schema: &huma.Schema{Type: "string"}}},
 		Responses:   map[string]*huma.Response{"101": {Description: "Switching Protocols"}},
-	}, r.intersect)
+	}
+}
+
+// requireHandshake is the last of a WebSocket's checks, because a browser learns
+// why a handshake failed only by a plain request.
+func requireHandshake(c echo.Context, command string) error {
+	if isHandshake(c.Request()) {
+		return nil
+	}
+	c.Response().Header().Set("Upgrade", "websocket")
+	return problem(http.StatusUpgradeRequired, "this is a WebSocket; use `%s`", command)
 }
 
 func (s *Server) intersect(c echo.Context) error {
@@ -39,10 +53,8 @@ func (s *Server) intersect(c echo.Context) error {
 		return err
 	}
 	defer s.sessions.release()
-	// Last, because a browser learns why a handshake failed only by a plain request.
-	if !isHandshake(c.Request()) {
-		c.Response().Header().Set("Upgrade", "websocket")
-		return problem(http.StatusUpgradeRequired, "this is a WebSocket; use `setmeet intersect`")
+	if err := requireHandshake(c, "setmeet intersect"); err != nil {
+		return err
 	}
 
 	options := intersect.Options{KeyRules: found.KeyRules, Seed: rand.Uint64()}
@@ -81,8 +93,8 @@ func (s *Server) explainAny(c echo.Context, err error) error {
 }
 
 func isHandshake(r *http.Request) bool {
-	return r.Method == http.MethodGet && r.ContentLength == 0 &&
-		strings.EqualFold(r.Header.Get("Upgrade"), "websocket") && strings.HasSuffix(r.URL.Path, "/intersect")
+	return r.Method == http.MethodGet && r.ContentLength == 0 && strings.EqualFold(r.Header.Get("Upgrade"), "websocket") &&
+		(strings.HasSuffix(r.URL.Path, "/intersect") || strings.HasSuffix(r.URL.Path, "/join"))
 }
 
 // explained yields only errors that a client may see.

@@ -80,7 +80,7 @@ func (s *sites) checkSite(c echo.Context) (answered bool, err error) {
 		return false, nil
 	}
 	header.Set("Access-Control-Allow-Methods", "GET, PUT, POST, PATCH, DELETE")
-	header.Set("Access-Control-Allow-Headers", "Authorization, Content-Encoding, Content-Type, If-Match, If-None-Match")
+	header.Set("Access-Control-Allow-Headers", "Authorization, Content-Encoding, Content-Type, If-Match, If-None-Match, Setmeet-Fence")
 	header.Set("Access-Control-Max-Age", "600")
 	return true, c.NoContent(http.StatusNoContent)
 }

@@ -15,13 +15,13 @@ import (
 )
 
 type replacement struct {
-	rest.Target
+	rest.WriteTarget
 	keys.Flags
 	Public bool `query:"public" doc:"Under --public, let anyone intersect with the set"`
 }
 
 type addition struct {
-	rest.Target
+	rest.WriteTarget
 	keys.Flags
 }
 
@@ -61,6 +61,9 @@ func writing[I, O any](s *Server, write func(echo.Context, *I) (*O, error)) func
 		if err := s.catalog.checkWritable(c.Param("name")); err != nil {
 			return nil, err
 		}
+		if _, _, err := fenceOf(c); err != nil {
+			return nil, err
+		}
 		if !s.writes.take() {
 			return nil, busy(c, http.StatusTooManyRequests, "%d writes are under way, which is the limit (--max-sessions)", cap(s.writes))
 		}
@@ -74,8 +77,13 @@ func busy(c echo.Context, status int, format string, args ...any) error {
 	return problem(status, format, args...)
 }
 
-func preconditions(c echo.Context) store.Condition {
+func (s *Server) preconditions(c echo.Context) store.Condition {
 	return func(current *store.Version) error {
+		if lock, fence, _ := fenceOf(c); lock != "" { // writing has checked it
+			if err := s.catalog.store.Fence(c.Param("name"), lock, fence); err != nil {
+				return err
+			}
+		}
 		if current == nil {
 			return checkPreconditions(c, false, "")
 		}
@@ -94,7 +102,7 @@ func (s *Server) put(c echo.Context, in *replacement) (*described, error) {
 		if status = http.StatusOK; current == nil {
 			status = http.StatusCreated
 		}
-		return preconditions(c)(current)
+		return s.preconditions(c)(current)
 	})
 	d := describe(&set{Info: info})
 	d.Warnings = content.warnings
@@ -132,7 +140,7 @@ func (s *Server) rulesOf(c echo.Context, asked *keys.Rules) (keys.Rules, store.C
 		if current.KeyRules != found.KeyRules {
 			return problem(http.StatusConflict, "the set has been replaced by one with other key rules; try again")
 		}
-		return preconditions(c)(current)
+		return s.preconditions(c)(current)
 	}, nil
 }
 
@@ -152,7 +160,7 @@ func (s *Server) add(c echo.Context, in *addition) (*described, error) {
 	return answer(http.StatusOK, d), err
 }
 
-func (s *Server) patch(c echo.Context, in *rest.Target) (*described, error) {
+func (s *Server) patch(c echo.Context, in *rest.WriteTarget) (*described, error) {
 	rules, condition, err := s.rulesOf(c, nil)
 	if err != nil {
 		return nil, err
@@ -170,6 +178,6 @@ func (s *Server) patch(c echo.Context, in *rest.Target) (*described, error) {
 	return answer(http.StatusOK, describe(&set{Info: info})), err
 }
 
-func (s *Server) delete(c echo.Context, in *rest.Target) (*struct{}, error) {
-	return nil, s.catalog.store.Delete(c.Request().Context(), in.Name, preconditions(c))
+func (s *Server) delete(c echo.Context, in *rest.WriteTarget) (*struct{}, error) {
+	return nil, s.catalog.store.Delete(c.Request().Context(), in.Name, s.preconditions(c))
 }

@@ -82,7 +82,7 @@ func (c *Coordinator) Receive(now time.Duration, from ID, data []byte) (Orders, 
 	switch s := c.byID[from]; {
 	case s == nil:
 		c.fromStranger(now, from, in)
-	case in.kind.amongMembers():
+	case in.kind.AmongMembers():
 		// A member that is gone has caused a reset, so dropping its packets needs no other.
 		if in.epoch == c.epoch && c.byID[ID(in.to)] != nil {
 			c.send(in)
@@ -141,12 +141,19 @@ func (c *Coordinator) Wake() time.Duration { return c.wake }
 type CoordinatorStatus struct {
 	Epoch   uint64
 	Frozen  bool
-	Members []ID // in order of joining
+	Opens   time.Duration // no one is admitted before
+	Members []ID          // in order of joining
 }
+
+// Epoch returns the present one.
+func (c *Coordinator) Epoch() uint64 { return c.epoch }
+
+// Has reports whether id is a member.
+func (c *Coordinator) Has(id ID) bool { return c.byID[id] != nil }
 
 // Status returns the view as of the last call.
 func (c *Coordinator) Status() CoordinatorStatus {
-	status := CoordinatorStatus{Epoch: c.epoch, Frozen: c.frozen}
+	status := CoordinatorStatus{Epoch: c.epoch, Frozen: c.frozen, Opens: c.opens}
 	for _, s := range c.seats {
 		status.Members = append(status.Members, s.id)
 	}

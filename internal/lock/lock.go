@@ -22,8 +22,8 @@ import (
 	"github.com/setmeet/setmeet/mutex"
 )
 
-// An ID names one membership. It is not zero, and is never used again for the
-// same lock. Small ones make short packets.
+// An ID names one membership. It is not zero, and its coordinator never gives it
+// out again. Small ones make short packets.
 type ID = mutex.ID
 
 // Limits on every lock.

@@ -39,7 +39,8 @@ type Packet struct {
 	Data []byte
 }
 
-func (k Kind) amongMembers() bool { return k <= Busy }
+// AmongMembers reports whether the kind is one whose loss must be told to Lost.
+func (k Kind) AmongMembers() bool { return k <= Busy }
 
 func (k Kind) fromCoordinator() bool { return k >= Lease }
 

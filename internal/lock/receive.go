@@ -21,7 +21,7 @@ func (m *Member) receive(now Time, data []byte, viaCoordinator bool) (Step, erro
 		return Step{}, err
 	}
 	control := viaCoordinator && in.kind.fromCoordinator()
-	if !control && (!in.kind.amongMembers() || ID(in.to) != m.config.ID) {
+	if !control && (!in.kind.AmongMembers() || ID(in.to) != m.config.ID) {
 		return Step{}, misdirected()
 	}
 	switch {

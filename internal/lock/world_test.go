@@ -187,7 +187,7 @@ func (w *world) obey(orders Orders) {
 		p := w.owners[packet.To]
 		if !w.dropped(packet, p, p) {
 			w.after(w.delay(), func() { p.receive(packet, (*Member).Receive) })
-		} else if packet.Kind.amongMembers() {
+		} else if packet.Kind.AmongMembers() {
 			w.after(w.upTo(50*ms), func() { w.linkBroke(server, packet.To) })
 		}
 	}
@@ -252,7 +252,7 @@ func (w *world) carry(p *process, packet Packet) {
 }
 
 func (w *world) dropped(packet Packet, a, b *process) bool {
-	return w.weather == severed && packet.Kind.amongMembers() || w.now < max(a.cutUntil, b.cutUntil) || w.faulty() && w.chance(w.loss)
+	return w.weather == severed && packet.Kind.AmongMembers() || w.now < max(a.cutUntil, b.cutUntil) || w.faulty() && w.chance(w.loss)
 }
 
 // Each packet has a delay of its own, so they overtake each other.

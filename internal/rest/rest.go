@@ -1,4 +1,4 @@
-// Package rest holds the parameters that the server's routes share. They are
+// Package rest holds the parameters and messages that the server's routes share. They are
 // exported because huma reads nothing else, and here so that api need not be.
 package rest
 
@@ -7,4 +7,10 @@ type Target struct {
 	Name        string `path:"name" example:"customers" doc:"Up to 100 letters, digits, '.', '_' and '-', starting with a letter or digit"`
 	IfMatch     string `header:"If-Match" doc:"Go on only if the set has one of these ETags, or with * if it exists"`
 	IfNoneMatch string `header:"If-None-Match" doc:"Go on only if the set has none of these ETags, or with * if it does not exist"`
+}
+
+// WriteTarget is the Target of a write.
+type WriteTarget struct {
+	Target
+	Fence string `header:"Setmeet-Fence" example:"jobs=16777217" doc:"LOCK=FENCE. Go on only if the set has had no higher fence from that lock"`
 }

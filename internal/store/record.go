@@ -4,7 +4,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"io"
 	"regexp"
 	"time"
 
@@ -52,11 +51,16 @@ func (r *record) files() (names []string) {
 var nameSyntax = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$`)
 
 // CheckName reports a text that cannot name a set.
-func CheckName(name string) error {
+func CheckName(name string) error { return checkName(name, "set") }
+
+// CheckLockName reports a text that cannot name a lock.
+func CheckLockName(name string) error { return checkName(name, "lock") }
+
+func checkName(name, of string) error {
 	if nameSyntax.MatchString(name) {
 		return nil
 	}
-	return fmt.Errorf("%.120q cannot name a set: use up to 100 letters, digits, '.', '_' and '-', starting with a letter or digit", name)
+	return fmt.Errorf("%.120q cannot name a %s: use up to 100 letters, digits, '.', '_' and '-', starting with a letter or digit", name, of)
 }
 
 // A set's files begin with its name in hex. So a name is never a path, names
@@ -78,12 +82,7 @@ func ownerOf(file string) (name string, ok bool) {
 }
 
 func readRecord(path, name string) (r record, err error) {
-	file, err := openSealed(path, nil)
-	if err != nil {
-		return record{}, err
-	}
-	defer file.close()
-	text, err := io.ReadAll(file)
+	text, err := readFile(path)
 	if err != nil {
 		return record{}, err
 	}

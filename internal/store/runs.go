@@ -2,7 +2,6 @@ package store
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -33,34 +32,11 @@ func (s *Store) Runs() (ids []string, err error) {
 
 // SaveRun replaces a run whole. Calls must not overlap.
 func (s *Store) SaveRun(id string, contents []byte) error {
-	if err := makeDir(s.runsDir()); err != nil {
-		return err
-	}
-	draft := filepath.Join(s.runsDir(), "new")
-	_ = os.Remove(draft) // a failed save's
-	w, err := createSealed(draft)
-	if err != nil {
-		return err
-	}
-	_, _ = w.Write(contents) // close repeats any error
-	if _, err = w.close(); err == nil {
-		err = os.Rename(draft, s.runPath(id))
-	}
-	if err != nil {
-		return err
-	}
-	return syncDir(s.runsDir())
+	return replaceFile(s.runPath(id), contents)
 }
 
 // LoadRun returns what SaveRun was given.
-func (s *Store) LoadRun(id string) ([]byte, error) {
-	file, err := openSealed(s.runPath(id), nil)
-	if err != nil {
-		return nil, err
-	}
-	defer file.close()
-	return io.ReadAll(file)
-}
+func (s *Store) LoadRun(id string) ([]byte, error) { return readFile(s.runPath(id)) }
 
 // DeleteRun removes one.
 func (s *Store) DeleteRun(id string) error {

@@ -31,6 +31,8 @@ type Store struct {
 	// heap is charged for the ids that writes hold in memory, by key.
 	heap *semaphore.Weighted
 
+	fencing sync.Mutex // held from reading a fence until its successor is on the disk
+
 	mu      sync.Mutex
 	sets    map[string]*Version
 	holders map[string]int           // by file, the versions and drafts that need it

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/setmeet/setmeet/internal/lock"
 	"github.com/setmeet/setmeet/internal/parallel"
 	"github.com/setmeet/setmeet/intersect"
 )
@@ -246,6 +247,8 @@ func TestEveryFormatOpens(t *testing.T) {
 		must(s.Patch(t.Context(), "Fruit", FeedOf(list("plum")), list("fig"), always))
 		put(t, s, "bytes", "", "\x00\n\xff")
 		put(t, s, "empty")
+		must(0, s.SaveLock("Jobs", lock.Record{Epoch: 2048, Lease: 10 * time.Second}))
+		must(0, s.Fence("Fruit", "Jobs", 1<<63+1))
 		s.Close()
 	}
 	fixtures := must(filepath.Glob("testdata/format-*"))
@@ -260,6 +263,10 @@ func TestEveryFormatOpens(t *testing.T) {
 		s := must(Open(dir, 1000))
 		wantKeys(t, s, "bytes", "", "\x00\n\xff")
 		wantKeys(t, s, "empty")
+		if r := must(s.LoadLock("Jobs")); r != (lock.Record{Epoch: 2048, Lease: 10 * time.Second}) {
+			t.Errorf("%s: the lock's record is %+v", fixture, r)
+		}
+		wantStale(t, s.Fence("Fruit", "Jobs", 1<<63), 1<<63+1)
 		wantKeys(t, s, "Fruit", "pear", "äpfel", "plum")
 		info := must(s.Patch(t.Context(), "Fruit", FeedOf(list("fig")), list("pear"), always))
 		if wantKeys(t, s, "Fruit", "äpfel", "plum", "fig"); !info.Public || info.KeyRules != "text/1+fold+trim" || len(s.Names()) != 3 {

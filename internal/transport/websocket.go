@@ -21,44 +21,55 @@ const Subprotocol = "setmeet.v1"
 
 // Dial opens a session with the set at an http or https URL.
 func Dial(ctx context.Context, client *http.Client, set *url.URL, token string, limits Limits) (*Link, error) {
+	start := time.Now()
+	var asked, answered atomic.Int64
+	conn, err := dial(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		WroteHeaders:         func() { asked.Store(int64(time.Since(start))) },
+		GotFirstResponseByte: func() { answered.Store(int64(time.Since(start))) },
+	}), client, set.JoinPath("intersect"), token, limits)
+	if err != nil {
+		return nil, err
+	}
+	link := newLink(ctx, newSocket(conn), limits)
+	link.measure(max(time.Duration(answered.Load()-asked.Load()), 0))
+	return link, nil
+}
+
+func dial(ctx context.Context, client *http.Client, to *url.URL, token string, limits Limits) (*websocket.Conn, error) {
 	options := &websocket.DialOptions{HTTPClient: client, Subprotocols: []string{Subprotocol}, HTTPHeader: http.Header{}}
 	if err := Authorize(options.HTTPHeader, token); err != nil {
 		return nil, err
 	}
-	start := time.Now()
-	var asked, answered atomic.Int64
-	dialing := httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		WroteHeaders:         func() { asked.Store(int64(time.Since(start))) },
-		GotFirstResponseByte: func() { answered.Store(int64(time.Since(start))) },
-	})
 	if limits.Silence > 0 {
 		var cancel context.CancelFunc
-		dialing, cancel = context.WithTimeoutCause(dialing, limits.Silence, limits.ErrSilent())
+		ctx, cancel = context.WithTimeoutCause(ctx, limits.Silence, limits.ErrSilent())
 		defer cancel()
 	}
 
 	//nolint:bodyclose // Dial has read and closed it
-	conn, response, err := websocket.Dial(dialing, set.JoinPath("intersect").String(), options)
+	conn, response, err := websocket.Dial(ctx, to.String(), options)
 	switch {
 	case err == nil && conn.Subprotocol() == Subprotocol:
-		link := newLink(ctx, newSocket(conn), limits)
-		link.measure(max(time.Duration(answered.Load()-asked.Load()), 0))
-		return link, nil
+		return conn, nil
 	case err == nil:
 		_ = conn.CloseNow()
 		return nil, fmt.Errorf("this WebSocket does not speak %s", Subprotocol)
-	case dialing.Err() != nil:
-		return nil, context.Cause(dialing)
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
 	case response != nil && response.StatusCode != http.StatusSwitchingProtocols:
 		return nil, ResponseError(response)
 	}
 	return nil, RequestError(err)
 }
 
+func accept(w http.ResponseWriter, r *http.Request) (*websocket.Conn, error) {
+	return websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{Subprotocol}, InsecureSkipVerify: true})
+}
+
 // Accept turns a request into a session's link. The caller has checked who may
 // make it, from which origin. On an error, the request has been answered.
 func Accept(ctx context.Context, w http.ResponseWriter, r *http.Request, limits Limits) (*Link, error) {
-	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{Subprotocols: []string{Subprotocol}, InsecureSkipVerify: true})
+	conn, err := accept(w, r)
 	if err != nil {
 		return nil, err
 	}

@@ -1,5 +1,5 @@
-// Package client calls a setmeet server: it stores sets there, and intersects
-// with them.
+// Package client calls a setmeet server: it stores sets there, intersects with
+// them, and takes its locks.
 package client
 
 import (
@@ -65,12 +65,14 @@ type Error struct {
 
 func (e *Error) Error() string { return (*transport.StatusError)(e).Error() }
 
-// setURL keeps a name from reaching any other route.
-func (c *Client) setURL(name string) (*url.URL, error) {
+func (c *Client) setURL(name string) (*url.URL, error) { return c.urlOf("set", name) }
+
+// urlOf keeps a name from reaching any other route.
+func (c *Client) urlOf(kind, name string) (*url.URL, error) {
 	if strings.Trim(name, ".") == "" || strings.ContainsAny(name, "/%") {
-		return nil, fmt.Errorf("%q cannot name a set", name)
+		return nil, fmt.Errorf("%q cannot name a %s", name, kind)
 	}
-	return c.server.JoinPath("v1", "sets", name), nil
+	return c.server.JoinPath("v1", kind+"s", name), nil
 }
 
 // do returns a successful response, whose Body must be closed.

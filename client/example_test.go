@@ -30,3 +30,30 @@ func Example() {
 	fmt.Println(result.Common, result.Shared([]byte("Pear")), result.Shared([]byte("Plum")))
 	// Output: 1 true false
 }
+
+func ExampleMutex() {
+	ctx := context.Background()
+	c, err := client.New(serverURL, client.Options{Token: "secret"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	mutex, err := c.Mutex("harvest", client.MutexOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer mutex.Close()
+
+	held, fence, err := mutex.Lock(ctx)
+	if err != nil {
+		log.Fatal(err)
+	}
+	// held stops the write if the lock is lost, and the fence makes the server
+	// refuse it if a later holder has written meanwhile.
+	fenced := client.Condition{Lock: "harvest", Fence: fence}
+	set, err := c.Put(held, "picked", client.Upload{Lines: strings.NewReader("plum\n"), Condition: fenced})
+	fmt.Println(set.Count, err)
+	fmt.Println(mutex.Unlock())
+	// Output:
+	// 1 <nil>
+	// <nil>
+}

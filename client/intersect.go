@@ -35,11 +35,8 @@ func (c *Client) Intersect(ctx context.Context, name string, texts iter.Seq[[]by
 		return nil, err
 	}
 	link, err := transport.Dial(ctx, c.direct, to, c.token, c.limits)
-	if refused := (*transport.StatusError)(nil); errors.As(err, &refused) {
-		err = (*Error)(refused)
-	}
 	if err != nil {
-		return nil, err
+		return nil, public(err)
 	}
 	result, err := meet(link, texts, options)
 	if err != nil {

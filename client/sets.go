@@ -16,6 +16,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/rest"
 	"github.com/setmeet/setmeet/internal/transport"
 )
 
@@ -60,6 +61,11 @@ func (f Format) query() url.Values {
 type Condition struct {
 	IfMatch     string // an ETag, or "*" for any version
 	IfNoneMatch string // "*" for a set that must be new
+
+	// With a Lock's name, the write fails with status 409 if the set has had a higher
+	// Fence from that lock.
+	Lock  string
+	Fence uint64
 }
 
 func (c Condition) header() http.Header {
@@ -69,6 +75,9 @@ func (c Condition) header() http.Header {
 	}
 	if c.IfNoneMatch != "" {
 		header.Set("If-None-Match", c.IfNoneMatch)
+	}
+	if c.Lock != "" || c.Fence != 0 { // the server refuses a fence without a name
+		header.Set(rest.FenceHeader, fmt.Sprint(c.Lock, "=", c.Fence))
 	}
 	return header
 }

@@ -1,0 +1,82 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/setmeet/setmeet/internal/member"
+	"github.com/setmeet/setmeet/internal/transport"
+)
+
+var (
+	// ErrLocked is TryLock's answer when the lock is taken.
+	ErrLocked = member.ErrBusy
+	// ErrLockLost means that a holder's lease could not be renewed.
+	ErrLockLost = member.ErrLost
+)
+
+// MutexOptions adjust a Mutex.
+type MutexOptions struct {
+	// TTL is the lease, from 10 milliseconds to 24 hours; 10 seconds if zero. It is
+	// renewed by itself. A member that dies holds up the others for this long.
+	TTL time.Duration
+
+	// Listen is an address, such as ":0", at which to take direct links from other
+	// members that have one. Without it, every message goes through the server.
+	Listen string
+}
+
+// A Mutex is a member of one of a server's locks. Any number of goroutines may use
+// it, and take turns. If no other member has asked since it last had the lock, it
+// enters again without a message.
+type Mutex struct{ peer *member.Peer }
+
+// Mutex returns a member of the named lock, which connects when it is first locked.
+func (c *Client) Mutex(name string, options MutexOptions) (*Mutex, error) {
+	to, err := c.urlOf("lock", name)
+	if err != nil {
+		return nil, err
+	}
+	peer, err := member.New(member.Config{HTTP: c.direct, URL: to, Token: c.token, Limits: c.limits, TTL: options.TTL, Listen: options.Listen})
+	if err != nil {
+		return nil, err
+	}
+	return &Mutex{peer}, nil
+}
+
+// Lock waits for the lock, or until ctx ends; after that ctx does not matter. Once
+// connected, it waits through a restart of the server, or an outage within the
+// client's Timeout.
+//
+// held ends at Unlock, or with the cause ErrLockLost when the lease cannot be
+// renewed. The holder then has a fifth of the TTL to stop. A process that is paused
+// cannot, so only a resource that checks the fence is safe from it. The fence is
+// higher than that of every earlier holder; a Condition passes it to a set.
+func (m *Mutex) Lock(ctx context.Context) (held context.Context, fence uint64, err error) {
+	held, fence, err = m.peer.Lock(ctx)
+	return held, fence, public(err)
+}
+
+// TryLock is Lock, but returns ErrLocked where that would wait for another holder.
+// It still has to ask, and while a member is silent the answer can take that member's TTL.
+func (m *Mutex) TryLock(ctx context.Context) (held context.Context, fence uint64, err error) {
+	held, fence, err = m.peer.TryLock(ctx)
+	return held, fence, public(err)
+}
+
+// Unlock must follow every Lock that succeeds. It returns ErrLockLost if the lease
+// ran out first, so that there may have been another holder meanwhile.
+func (m *Mutex) Unlock() error { return m.peer.Unlock() }
+
+// Close unlocks, and leaves. A process that ends without it may hold up the other
+// members for the TTL.
+func (m *Mutex) Close() error { return m.peer.Close() }
+
+// public turns a server's refusal into an Error.
+func public(err error) error {
+	if refused, ok := errors.AsType[*transport.StatusError](err); ok {
+		return (*Error)(refused)
+	}
+	return err
+}

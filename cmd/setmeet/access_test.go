@@ -43,7 +43,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 		for token, refusals := range callers {
 			for level, routes := range []map[string]int{
 				{"GET /healthz": 200, "GET /openapi.json": 200, "GET /": 200},
-				{"GET /v1/sets": 200, "GET /v1/sets/open": 200, "GET /v1/sets/open/intersect": 101, "GET /v1/sets/file/intersect": 101},
+				{"GET /v1/sets": 200, "GET /v1/sets/open": 200, "GET /v1/sets/open/intersect": 101, "GET /v1/sets/file/intersect": 101, "GET /v1/locks": 200},
 				{"GET /metrics": 200, "GET /v1/sets/private": 200, "GET /v1/sets/private/intersect": 101, "GET /v1/sets/absent": 404},
 				{
 					"GET /v1/sets/open/elements": 200, "HEAD /v1/sets/open/elements": 200, "GET /v1/sets/file/elements": 200,
@@ -147,5 +147,41 @@ func TestTLS(t *testing.T) {
 	cmd.Env = append(cmd.Environ(), "URL="+s.url, "SETMEET_TLS_CERT="+cert)
 	if out, err := cmd.CombinedOutput(); err != nil || string(out) != "SSL_CERT_FILE\nuse https\nsetmeet: a has 5 keys\n5\n" {
 		t.Errorf("got %q, %v", out, err)
+	}
+}
+
+func TestWhoMayUseALock(t *testing.T) {
+	t.Parallel()
+	// For reading a lock and joining it, and then the same for a demo's. None exists yet.
+	for flags, callers := range map[string]map[string][4]int{
+		"--token=full --read-token=read":          {"": {401, 401, 401, 401}, "read": {404, 403, 404, 403}, "full": {404, 101, 404, 101}},
+		"--token=full --read-token=read --public": {"": {401, 401, 404, 101}, "read": {404, 403, 404, 101}, "wrong": {401, 401, 401, 401}},
+		"--public": {"": {403, 403, 404, 101}},
+	} {
+		s := startServer(t, strings.Fields(flags)...)
+		for token, want := range callers {
+			for i, path := range []string{"a", "a/join", "demo-a", "demo-a/join"} {
+				headers := []string{"Authorization: Bearer " + token}
+				if strings.HasSuffix(path, "/join") {
+					headers = append(headers, handshake...)
+				}
+				s.call("GET /v1/locks/"+path, "", headers...).want(t, want[i], "")
+			}
+		}
+	}
+
+	s, full := startServer(t, "--token=full", "--public"), "Authorization: Bearer full"
+	lists := run(t, "lock", "--token=full", s.url+"/v1/locks/private", "--", "setmeet", "lock", s.url+"/v1/locks/demo-a", "--",
+		need(t, "install curl", "curl"), "-s", s.url+"/v1/locks", "--next", "-sH", full, s.url+"/v1/locks")
+	if public, all, _ := strings.Cut(lists, "\n"); strings.Contains(public, "private") || !strings.Contains(public, `"name":"demo-a","epoch":1,"state":"open","members":[{"id":1,`) || !strings.Contains(all, "private") {
+		t.Errorf("the lists are %s", lists)
+	}
+	s.call("GET /v1/locks/private", "", full).want(t, 200, `"members":\[\]`)
+	s.call("GET /v1/locks/private/join", "", full).want(t, 426, "setmeet lock")
+	s.call("GET /v1/locks/.a", "", full).want(t, 400, "cannot name a lock")
+	s.call("GET /v1/locks/demo-a/join", "", append(handshake, "Origin: http://other.example")...).want(t, 403, "--allow-origin")
+	s.call("GET /openapi.json", "").want(t, 200, `(?s)"/v1/locks/\{name\}/join".*"Setmeet-Fence"`)
+	for _, fence := range []string{"", "7", "a=", "a=-1", "a/b=1", "a=18446744073709551616"} {
+		s.call("PUT /v1/sets/a", "", full, "Setmeet-Fence: "+fence).want(t, 400, "such as jobs=")
 	}
 }

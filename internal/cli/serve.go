@@ -21,7 +21,8 @@ import (
 
 const serveHelp = `Serve sets for others to intersect with, at http://HOST:PORT/v1/sets/NAME.
 Uploaded sets are kept in the data directory. Each NAME=PATH is a file or a directory
-served as a read-only set, read once at the start under the key flags.
+served as a read-only set, read once at the start under the key flags. Members of a lock
+meet at /v1/locks/NAME.
 
 Without --token, --read-token or --public, it serves only this machine.
 
@@ -60,7 +61,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&config.TLSKey, "tls-key", "", "the certificate's key, in a PEM `FILE`")
 	flags.StringVar(&config.Token, "token", "", "its bearer may do everything")
 	flags.StringVar(&config.ReadToken, "read-token", "", "its bearer may intersect with any set")
-	flags.BoolVar(&config.Public, "public", false, "anyone may intersect with sets marked public or given as NAME=PATH")
+	flags.BoolVar(&config.Public, "public", false, "anyone may intersect with sets marked public or given as NAME=PATH, and join locks named demo-*")
 	flags.StringSliceVar(&config.AllowOrigins, "allow-origin", nil, "pages from `ORIGIN` may call the API")
 	flags.StringSliceVar(&config.AllowHosts, "allow-host", nil, "accept this Host `NAME` from a reverse proxy")
 	keyFlags(cmd, &format)

@@ -33,6 +33,7 @@ type setCall struct {
 	options client.Options
 	flags   keys.Flags
 	public  bool
+	fenced  client.Condition
 
 	client *client.Client
 	name   string // empty for the server as a whole
@@ -62,9 +63,14 @@ func setsCommand() *cobra.Command {
 	put := add("put URL FILE", "Create or replace a set from a file or a directory", s.put)
 	keyFlags(put, &s.flags)
 	put.Flags().BoolVar(&s.public, "public", false, "let anyone intersect with it, on a server run with --public")
-	keyFlags(add("add URL FILE", "Add a file's or a directory's keys to a set, under the set's key rules", s.add), &s.flags)
+	extend := add("add URL FILE", "Add a file's or a directory's keys to a set, under the set's key rules", s.add)
+	keyFlags(extend, &s.flags)
 	keyFlags(add("get URL", "Print a set's keys", s.get), &s.flags)
-	add("rm URL", "Delete a set", func(ctx context.Context) error { return s.client.Delete(ctx, s.name, client.Condition{}) })
+	remove := add("rm URL", "Delete a set", func(ctx context.Context) error { return s.client.Delete(ctx, s.name, s.fenced) })
+	for _, write := range []*cobra.Command{put, extend, remove} {
+		write.Flags().StringVar(&s.fenced.Lock, "lock", "", "the `NAME` of the lock that --fence is from, or SETMEET_LOCK")
+		write.Flags().Uint64Var(&s.fenced.Fence, "fence", 0, "write only if the set has had no fence above `N`, or SETMEET_FENCE")
+	}
 	add("ls SERVER", "List a server's sets, or describe the one that a URL names", s.list)
 	tokenFlag(sets.PersistentFlags(), &s.options.Token)
 	timeoutFlag(sets.PersistentFlags(), &s.options.Timeout)
@@ -74,6 +80,9 @@ func setsCommand() *cobra.Command {
 // parse returns the URL as messages may show it.
 func (s *setCall) parse(cmd *cobra.Command, args []string) (label string, err error) {
 	if err := fromEnvironment(cmd.Flags(), "token"); err != nil {
+		return "", err
+	}
+	if err := s.parseFence(cmd); err != nil {
 		return "", err
 	}
 	u, err := parseSetURL(args[0])
@@ -95,6 +104,19 @@ func (s *setCall) parse(cmd *cobra.Command, args []string) (label string, err er
 	s.options.Timeout = cmp.Or(s.options.Timeout, -1)
 	s.client, err = client.New(u.String(), s.options)
 	return label, err
+}
+
+// parseFence makes a write under `setmeet lock` carry its fence.
+func (s *setCall) parseFence(cmd *cobra.Command) error {
+	flags := cmd.Flags()
+	if flags.Lookup("fence") == nil {
+		return nil
+	}
+	err := fromEnvironment(flags, "lock", "fence")
+	if err == nil && (s.fenced.Lock != "") != flags.Changed("fence") {
+		return errors.New("--lock and --fence go together, as do SETMEET_LOCK and SETMEET_FENCE")
+	}
+	return err
 }
 
 func parseServerURL(text string) (*url.URL, error) {
@@ -159,7 +181,7 @@ func (s *setCall) upload(ctx context.Context, format keys.Format, send func(cont
 	if err != nil {
 		return err
 	}
-	set, err := send(ctx, s.name, client.Upload{Lines: lines, Format: client.Format(s.flags), Public: s.public})
+	set, err := send(ctx, s.name, client.Upload{Lines: lines, Format: client.Format(s.flags), Public: s.public, Condition: s.fenced})
 	if err != nil {
 		return err
 	}

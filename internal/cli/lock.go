@@ -1,0 +1,225 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net/url"
+	"os"
+	"os/exec"
+	"path"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/setmeet/setmeet/internal/guard"
+	"github.com/setmeet/setmeet/internal/input"
+	"github.com/setmeet/setmeet/internal/member"
+	"github.com/setmeet/setmeet/internal/store"
+	"github.com/setmeet/setmeet/internal/transport"
+)
+
+const lockHelp = `Run a command while holding a lock, as flock(1) does on one machine.
+URL is http(s)://HOST/v1/locks/NAME.
+
+The command gets SETMEET_LOCK, the lock's name, and SETMEET_FENCE, a number that rises
+with every grant; setmeet sets passes them on. If the lease cannot be renewed, the
+command's process group gets SIGTERM and then SIGKILL before anyone else can enter.
+
+The status is the command's, or else
+    1  the lock was taken, under -n or -w; see -E
+    2  a mistake in this command line
+   69  the server cannot be reached, or refuses
+   75  the lock was lost, and the command stopped
+  126  the command cannot be run
+  127  the command was not found`
+
+const lockExamples = `  setmeet lock http://127.0.0.1:8080/v1/locks/migrate -- ./migrate.sh
+  setmeet lock -n -E 0 --hold 30s http://127.0.0.1:8080/v1/locks/nightly -- ./report.sh`
+
+const statusUnavailable exitStatus = 69
+
+// answerMax is how long a try waits. The answer takes a few messages, unless a member
+// has gone silent, which may well be the holder.
+const answerMax = 2 * time.Second
+
+// A lockCall is one run of `setmeet lock`.
+type lockCall struct {
+	config   member.Config
+	try      bool
+	wait     seconds
+	conflict uint8
+	hold     time.Duration
+
+	signals chan os.Signal
+}
+
+func lockCommand() *cobra.Command {
+	l := &lockCall{config: member.Config{HTTP: transport.HTTPClient, TTL: member.DefaultTTL}, wait: -1, signals: make(chan os.Signal, 16)}
+	l.config.Limits.Silence = transport.DefaultLimits.Silence
+	cmd := &cobra.Command{
+		Use: "lock [flags] URL -- COMMAND...", Short: "Run a command while holding a lock", Long: lockHelp, Example: lockExamples,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			switch {
+			case cmd.ArgsLenAtDash() != 1 || len(args) < 2:
+				return usageError(cmd, errors.New("want a lock's URL, then --, then the command"))
+			case l.try && l.wait > 0:
+				return errors.New("-n does not wait, so it takes no -w")
+			case l.config.TTL < 100*time.Millisecond || l.config.TTL > 24*time.Hour:
+				return errors.New("--ttl must be from 100ms to 24h")
+			}
+			if l.config.URL, err = parseLockURL(args[0]); err != nil {
+				return err
+			}
+			if err := fromEnvironment(cmd.Flags(), "token"); err != nil {
+				return err
+			}
+			if err := transport.CheckToken(l.config.Token); err != nil {
+				return err
+			}
+			return l.run(cmd.Context(), args[1:])
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.BoolVarP(&l.try, "nonblock", "n", false, "fail at once if the lock is taken")
+	flags.VarP(&l.wait, "wait", "w", "fail if the lock is still taken after this many `SECONDS`")
+	flags.Uint8VarP(&l.conflict, "conflict-exit-code", "E", 1, "the status `N` for those two")
+	flags.Var((*timeLimit)(&l.config.TTL), "ttl", "the lease: how long the others wait for a holder that has died")
+	flags.Var((*timeLimit)(&l.hold), "hold", "keep the lock at least this long, even if the command ends sooner")
+	tokenFlag(flags, &l.config.Token)
+	timeoutFlag(flags, &l.config.Limits.Silence)
+	return cmd
+}
+
+func parseLockURL(text string) (*url.URL, error) {
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.RawQuery != "" || u.Fragment != "" || !strings.Contains(u.Path, "/v1/locks/") {
+		return nil, errors.New("a lock's URL looks like http://HOST:PORT/v1/locks/NAME")
+	}
+	return u, store.CheckLockName(u.Path[strings.LastIndex(u.Path, "/v1/locks/")+len("/v1/locks/"):])
+}
+
+func (l *lockCall) run(ctx context.Context, args []string) error {
+	// Now, and not after an hour in the queue. As in a shell, PATH may hold ".".
+	program, err := exec.LookPath(args[0])
+	if err != nil && !errors.Is(err, exec.ErrDot) {
+		notify("%q: %v", args[0], input.Cause(errors.Unwrap(err)))
+		return exitStatus(guard.FailureStatus(err))
+	}
+	peer, err := member.New(l.config)
+	if err != nil {
+		return err
+	}
+	defer peer.Close()
+	guard.Notify(l.signals)
+	held, fence, err := l.acquire(ctx, peer)
+	if err != nil {
+		return err
+	}
+	holding := time.After(l.hold)
+	outcome, err := guard.Run(guard.Command{
+		Path: program, Args: args, Remaining: peer.Remaining, Notice: peer.Notice(), Signals: l.signals,
+		Env: append(os.Environ(), "SETMEET_LOCK="+path.Base(l.config.URL.Path), fmt.Sprint("SETMEET_FENCE=", fence)),
+	})
+	switch {
+	case err != nil:
+		notify("%v", err)
+		return exitStatus(guard.LapsedStatus)
+	case outcome.Lapsed:
+		notify("%s: the lease could not be renewed, so the command was stopped", l.config.URL.Redacted())
+		return exitStatus(guard.LapsedStatus)
+	case !outcome.Interrupted:
+		select {
+		case <-holding:
+		case <-held.Done():
+		case <-l.signals:
+		}
+	}
+	return exitStatus(outcome.Status)
+}
+
+// acquire fails with an exitStatus. A signal that it takes ends the wait, even if
+// the grant comes with it; any later one is the command's.
+func (l *lockCall) acquire(ctx context.Context, peer *member.Peer) (held context.Context, fence uint64, err error) {
+	ctx, interrupt := context.WithCancel(ctx)
+	defer interrupt()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if err = peer.Join(ctx); err == nil {
+			held, fence, err = l.ask(ctx, peer)
+		}
+	}()
+	select {
+	case s := <-l.signals:
+		interrupt()
+		<-done
+		return nil, 0, exitStatus(128 + int(s.(syscall.Signal)))
+	case <-done:
+	}
+	switch {
+	case err == nil:
+		return held, fence, nil
+	case isTaken(err):
+		return nil, 0, exitStatus(l.conflict)
+	}
+	notify("%s: %v", l.config.URL.Redacted(), err)
+	return nil, 0, statusUnavailable
+}
+
+func (l *lockCall) ask(ctx context.Context, peer *member.Peer) (context.Context, uint64, error) {
+	if !l.try && l.wait < 0 {
+		return peer.Lock(ctx)
+	}
+	waiting, stop := context.WithTimeoutCause(ctx, time.Duration(l.wait), errWaited)
+	defer stop()
+	// However short the wait, a free lock is taken. A refusal keeps the place in the queue.
+	if time.Duration(l.wait) < answerMax {
+		trying, stop := context.WithTimeoutCause(ctx, answerMax, errWaited)
+		defer stop()
+		if held, fence, err := peer.TryLock(trying); !isTaken(err) {
+			return held, fence, err
+		}
+	}
+	return peer.Lock(waiting)
+}
+
+var errWaited = errors.New("gave up waiting")
+
+func isTaken(err error) bool {
+	return errors.Is(err, member.ErrBusy) || err == errWaited //nolint:errorlint // wrapped, it ended the wait for a server that has gone
+}
+
+// seconds is flock's form of a time, or negative for none. It also takes a unit.
+type seconds time.Duration
+
+func (*seconds) Type() string { return "seconds" }
+
+func (s *seconds) String() string {
+	if *s < 0 {
+		return ""
+	}
+	return time.Duration(*s).String()
+}
+
+func (s *seconds) Set(text string) error {
+	if n, err := strconv.ParseFloat(text, 64); err == nil && n >= 0 {
+		*s = seconds(math.Min(n, 1e9) * 1e9)
+	} else if (*timeLimit)(s).Set(text) != nil {
+		return errors.New("want a number of seconds, such as 30 or 0.5")
+	}
+	return nil
+}
+
+func guardCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "guard PATH NAME [ARG...]", Short: "Watch over the command of `setmeet lock`", Hidden: true,
+		DisableFlagParsing: true, Args: cobra.MinimumNArgs(2),
+		RunE: func(_ *cobra.Command, args []string) error { return guard.Serve(args[0], args[1:]) },
+	}
+}

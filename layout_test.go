@@ -20,7 +20,7 @@ var rows = [][]string{
 	{"internal/cli"},
 	{"api"},
 	{"internal/runs"},
-	{"internal/bench/harness", "internal/bench/results", "internal/bench/published", "internal/bench/kurtzmanber", "internal/bench/lavault"},
+	{"internal/bench/harness", "internal/bench/contend", "internal/bench/results", "internal/bench/published", "internal/bench/kurtzmanber", "internal/bench/lavault"},
 	{"internal/bench/method", "internal/bench/runfile", "internal/bench/shaper", "internal/bench/sample"},
 	{"client", "internal/store", "internal/report", "frontend"},
 	{"internal/member", "internal/relay"},

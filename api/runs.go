@@ -14,6 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
+	"github.com/setmeet/setmeet/internal/bench/contend"
 	"github.com/setmeet/setmeet/internal/bench/harness"
 	"github.com/setmeet/setmeet/internal/bench/method"
 	"github.com/setmeet/setmeet/internal/bench/published"
@@ -147,6 +148,10 @@ func (s *Server) readRequest(r *http.Request) (request runfile.Request, err erro
 }
 
 func (s *Server) checkRequest(request runfile.Request) error {
+	if request.Kind == runfile.Lock {
+		_, err := contend.NewPlan(request, contend.Methods)
+		return err
+	}
 	plan, err := harness.NewPlan(request, method.All)
 	if err != nil {
 		return err

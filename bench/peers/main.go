@@ -1,5 +1,6 @@
 // Command peers measures other projects' ways to intersect with setmeet's harness,
-// and writes a run file. It is a module of its own, so setmeet depends on none of them.
+// and writes a run file. `peers lock` does the same for their locks. It is a module
+// of its own, so setmeet depends on none of them.
 package main
 
 import (
@@ -15,12 +16,19 @@ import (
 
 var peers = []method.Method{negentropyMethod, bloomMethod}
 
+func adding(to *[]string) func(string) error {
+	return func(name string) error { *to = append(*to, name); return nil }
+}
+
 func main() {
 	log.SetFlags(0)
-	var r runfile.Request
-	adding := func(to *[]string) func(string) error {
-		return func(name string) error { *to = append(*to, name); return nil }
+	if len(os.Args) > 1 && os.Args[1] == "lock" {
+		if err := measureLocks(os.Args[2:]); err != nil {
+			log.Fatal(err)
+		}
+		return
 	}
+	var r runfile.Request
 	flag.StringVar(&r.Suite, "suite", "", "quick or standard")
 	flag.Func("workload", "NAME or N,M,COMMON; may be repeated", func(text string) error {
 		w, err := runfile.ParseWanted(text)

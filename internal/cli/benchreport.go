@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -69,6 +70,9 @@ func benchReportCommand() *cobra.Command {
 			}
 			if site != "" {
 				return results.Site(site, runs...)
+			}
+			if slices.ContainsFunc(runs, func(r *runfile.Run) bool { return r.Kind != runs[0].Kind }) {
+				return errors.New("one report cannot hold runs of both the lock and intersections; --site can")
 			}
 			return writeOutput(output, func(w io.Writer) error { return results.Formats[format.index].Write(w, results.Merge(runs...)) })
 		},

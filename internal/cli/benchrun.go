@@ -78,8 +78,11 @@ func (m *measurement) parse(cmd *cobra.Command) error {
 	return fromEnvironment(cmd.Flags(), "token")
 }
 
-// follow shows a bar while work runs, and lets Ctrl-C end that cleanly.
-func (m *measurement) follow(ctx context.Context, work func(context.Context, func(float64, string)) (*runfile.Run, error)) error {
+// A task makes a run, and tells of its progress.
+type task func(ctx context.Context, progress func(fraction float64, doing string)) (*runfile.Run, error)
+
+// watch shows a bar while the task runs, and lets Ctrl-C end that cleanly.
+func (work task) watch(ctx context.Context) (*runfile.Run, error) {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
@@ -88,7 +91,14 @@ func (m *measurement) follow(ctx context.Context, work func(context.Context, fun
 		bar.Describe(fmt.Sprintf("%-36.36s", doing))
 		_ = bar.Set(int(999 * fraction))
 	})
-	if _ = bar.Finish(); err != nil {
+	_ = bar.Finish()
+	return run, err
+}
+
+// follow writes the task's run.
+func (m *measurement) follow(ctx context.Context, work task) error {
+	run, err := work.watch(ctx)
+	if err != nil {
 		return err
 	}
 	for _, finding := range results.Document(run).Findings {
@@ -98,7 +108,7 @@ func (m *measurement) follow(ctx context.Context, work func(context.Context, fun
 }
 
 func withRuns(bench *cobra.Command) *cobra.Command {
-	bench.AddCommand(benchRunCommand(), benchSubmitCommand(), benchReportCommand(), benchCompareCommand(), benchWorkerCommand())
+	bench.AddCommand(benchRunCommand(), benchLockCommand(), benchSubmitCommand(), benchReportCommand(), benchCompareCommand(), benchWorkerCommand())
 	return bench
 }
 
@@ -200,6 +210,8 @@ func benchSubmitCommand() *cobra.Command {
 		},
 	}
 	m.addFlags(cmd, "sets", "`A,B`: two sets stored on the server as a workload")
+	cmd.Flags().StringVar(&m.request.Kind, "kind", "", "`intersect|lock`; a lock has the workloads and methods of bench lock")
+	completeWords(cmd, "kind", runfile.Intersect, runfile.Lock)
 	return cmd
 }
 

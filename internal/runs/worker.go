@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/setmeet/setmeet/internal/bench/contend"
 	"github.com/setmeet/setmeet/internal/bench/harness"
 	"github.com/setmeet/setmeet/internal/bench/method"
 	"github.com/setmeet/setmeet/internal/bench/runfile"
@@ -36,10 +37,6 @@ func Work(ctx context.Context, in io.Reader, out io.Writer) error {
 	if err := decoder.Decode(&request); err != nil {
 		return err
 	}
-	plan, err := harness.NewPlan(request, method.All)
-	if err != nil {
-		return err
-	}
 	ctx, orphaned := context.WithCancel(ctx)
 	sets := make(chan [][]byte)
 	go func() {
@@ -49,7 +46,7 @@ func Work(ctx context.Context, in io.Reader, out io.Writer) error {
 			sets <- keys
 		}
 	}()
-	run, err := plan.Run(ctx, harness.Options{
+	run, err := measure(ctx, request, harness.Options{
 		Progress: func(fraction float64, doing string) { _ = encoder.Encode(saying{Progress: fraction, Doing: doing}) },
 		Keys: func(name string) ([][]byte, error) {
 			err := encoder.Encode(saying{Need: name})
@@ -60,6 +57,21 @@ func Work(ctx context.Context, in io.Reader, out io.Writer) error {
 		return err
 	}
 	return encoder.Encode(saying{Run: run})
+}
+
+func measure(ctx context.Context, request runfile.Request, options harness.Options) (*runfile.Run, error) {
+	if request.Kind == runfile.Lock {
+		plan, err := contend.NewPlan(request, contend.Methods)
+		if err != nil {
+			return nil, err
+		}
+		return plan.Run(ctx, contend.Options{Progress: options.Progress})
+	}
+	plan, err := harness.NewPlan(request, method.All)
+	if err != nil {
+		return nil, err
+	}
+	return plan.Run(ctx, options)
 }
 
 // execute runs a worker to its end.

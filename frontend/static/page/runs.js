@@ -89,7 +89,7 @@ byId("form").addEventListener("submit", (event) => {
   );
   const body = JSON.stringify({
     label: byId("label", HTMLInputElement).value,
-    ...(what.value === "sizes" ? { workloads: [sizes] } : { suite: what.value }),
+    ...({ sizes: { workloads: [sizes] }, lock: { kind: "lock" } }[what.value] ?? { suite: what.value }),
   });
   attempt(async () => {
     awaited = (await request("v1/runs", token(), { method: "POST", body })).id;

@@ -7,12 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"runtime/debug"
 	"slices"
-	"time"
 
 	"github.com/dustin/go-humanize/english"
-	"github.com/klauspost/cpuid/v2"
 
 	"github.com/setmeet/setmeet/internal/bench/method"
 	"github.com/setmeet/setmeet/internal/bench/runfile"
@@ -58,11 +55,7 @@ type runner struct {
 
 // Run carries out the plan. A wrong result ends it.
 func (p *Plan) Run(ctx context.Context, options Options) (_ *runfile.Run, err error) {
-	r := &runner{Plan: p, Options: &options, run: &runfile.Run{
-		Format: runfile.Format, Kind: "intersect", Label: p.request.Label, Command: p.command(&options), Seed: p.seed,
-		Started: time.Now().UTC(), Commit: commit(),
-		Machine: runfile.Machine{OS: runtime.GOOS, Arch: runtime.GOARCH, CPU: cpuid.CPU.BrandName, Cores: runtime.GOMAXPROCS(0), Go: runtime.Version()},
-	}}
+	r := &runner{Plan: p, Options: &options, run: runfile.Begin(runfile.Intersect, p.request.Label, p.command(&options), p.seed)}
 	if r.Progress == nil {
 		r.Progress = func(float64, string) {}
 	}
@@ -84,7 +77,7 @@ func (p *Plan) Run(ctx context.Context, options Options) (_ *runfile.Run, err er
 			return nil, fmt.Errorf("%s: %w", it.Name, err)
 		}
 	}
-	r.run.Seconds, r.run.Started = time.Since(r.run.Started).Round(time.Millisecond).Seconds(), r.run.Started.Truncate(time.Second)
+	r.run.End()
 	return r.run, nil
 }
 
@@ -103,20 +96,6 @@ func (r *runner) open(ctx context.Context) (err error) {
 	r.Progress(0, "calibrating")
 	r.site, err = openLocal(r.run.Links)
 	return err
-}
-
-func commit() string {
-	build, _ := debug.ReadBuildInfo() // a module's binary always has it
-	revision := build.Main.Version
-	for _, setting := range build.Settings {
-		if setting.Key == "vcs.revision" {
-			revision = setting.Value
-		}
-		if setting.Key == "vcs.modified" && setting.Value == "true" {
-			revision += "+changes"
-		}
-	}
-	return revision
 }
 
 func (r *runner) load(it item) (d *data, err error) {

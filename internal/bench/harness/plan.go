@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -67,6 +66,9 @@ func named(links []string, names ...string) (items []item) {
 
 // NewPlan checks a request, for the given methods. Its errors are the caller's.
 func NewPlan(r runfile.Request, available []method.Method) (*Plan, error) {
+	if err := r.Check(); err != nil {
+		return nil, err
+	}
 	p := &Plan{request: r, seed: 1, trials: 5, methods: available}
 	if r.Seed != nil {
 		p.seed = *r.Seed
@@ -81,20 +83,8 @@ func NewPlan(r runfile.Request, available []method.Method) (*Plan, error) {
 	case "standard":
 		p.trials, p.cellTime, p.trialTime = 11, 1.5, 10
 		p.items = slices.Concat(named([]string{"loopback", "lan", "wan", "mobile"}), sweep("overlap", 1e5, "wan"), sweep("size", 1e5, "lan"), sweep("key", 1e5, "lan"))
-	case "":
-	default:
-		return nil, fmt.Errorf("there is no suite %.50q; there are quick and standard", r.Suite)
 	}
-	switch {
-	case r.Kind != "" && r.Kind != "intersect":
-		return nil, fmt.Errorf("there is no kind of run %.50q; there is intersect", r.Kind)
-	case r.Trials < 0 || r.Trials > 1000:
-		return nil, errors.New("trials must be from 1 to 1000")
-	case utf8.RuneCountInString(r.Label) > 200:
-		return nil, errors.New("a label may have 200 characters")
-	case len(r.Workloads) > 100:
-		return nil, errors.New("a run may have 100 workloads")
-	case r.Trials > 0:
+	if r.Trials > 0 {
 		p.trials, p.cellTime = r.Trials, 0
 	}
 	if len(r.Workloads) > 0 {
@@ -105,14 +95,14 @@ func NewPlan(r runfile.Request, available []method.Method) (*Plan, error) {
 			return nil, err
 		}
 	}
-	links, err := pick("link", r.Links, runfile.Links, func(l runfile.Link) string { return l.Name })
+	links, err := runfile.Pick("link", r.Links, runfile.Links, func(l runfile.Link) string { return l.Name })
 	if len(r.Links) > 0 {
 		p.setLinks(namesOf(links, func(l runfile.Link) string { return l.Name }))
 	}
 	if err != nil {
 		return nil, err
 	}
-	p.methods, err = pick("method", r.Methods, available, func(m method.Method) string { return m.Name })
+	p.methods, err = runfile.Pick("method", r.Methods, available, func(m method.Method) string { return m.Name })
 	return p, err
 }
 
@@ -127,17 +117,6 @@ func namesOf[T any](all []T, name func(T) string) (names []string) {
 		names = append(names, name(one))
 	}
 	return names
-}
-
-// pick returns those that are wanted, in their own order, or all if none is.
-func pick[T any](kind string, wanted []string, all []T, name func(T) string) ([]T, error) {
-	known := namesOf(all, name)
-	for _, one := range wanted {
-		if !slices.Contains(known, one) {
-			return nil, fmt.Errorf("there is no %s %.50q here; there are %s", kind, one, strings.Join(known, ", "))
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(all), func(one T) bool { return len(wanted) > 0 && !slices.Contains(wanted, name(one)) }), nil
 }
 
 // Names are the workloads that have one.

@@ -39,6 +39,9 @@ func ParseThresholds(settings ...string) (Thresholds, error) {
 }
 
 func checkComparable(before, after *runfile.Run, t Thresholds) error {
+	if before.Kind == runfile.Lock || after.Kind == runfile.Lock {
+		return errors.New("a lock's figures depend on timing, so none is guarded; `bench report` shows two runs side by side")
+	}
 	if before.Seed != after.Seed {
 		return fmt.Errorf("their seeds differ, %d and %d, and so do their sets", before.Seed, after.Seed)
 	}

@@ -12,6 +12,9 @@ import (
 
 // Document is a run's report: the conclusion, then charts, tables and the method.
 func Document(r *runfile.Run) *report.Document {
+	if r.Kind == runfile.Lock {
+		return lockDocument(r)
+	}
 	g := gridOf(r)
 	d := &report.Document{Title: cmp.Or(r.Label, "Set intersection, measured"), Findings: g.findings()}
 	d.Sections = []report.Section{{

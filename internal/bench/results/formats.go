@@ -36,7 +36,14 @@ func inert(text string) string {
 	return text
 }
 
+func decimal(figure float64, places int) string {
+	return strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(figure, 'f', places, 64), "0"), ".")
+}
+
 func writeCSV(w io.Writer, r *runfile.Run) error {
+	if r.Kind == runfile.Lock {
+		return writeLockCSV(w, r)
+	}
 	rows := [][]string{strings.Fields(`workload method link peer mine theirs common trials bytes bits bits_sent bits_received wire_bits limit_bits
 		messages rounds latency_ms latency_low_ms latency_high_ms latency_spread_ms latency_p95_ms cpu_ms memory_bytes warning label`)}
 	for i := range r.Cells {
@@ -49,7 +56,7 @@ func writeCSV(w io.Writer, r *runfile.Run) error {
 			bytesUsed.median(c), 8 * bytesUsed.median(c), 8 * sent.median(c), 8 * received.median(c), 8 * wireBytes.median(c), float64(int64(8 * workload.Limit())),
 			messages.median(c), rounds.median(c), e.Value, e.Low, e.High, sample.Spread(times), sample.Percentile(times, 95), cpu.median(c), memory.median(c),
 		} {
-			row = append(row, strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(figure, 'f', 3, 64), "0"), "."))
+			row = append(row, decimal(figure, 3))
 		}
 		rows = append(rows, append(row, doubt(c), inert(r.Label)))
 	}
@@ -71,6 +78,12 @@ func writeBenchfmt(w io.Writer, r *runfile.Run) error {
 		for _, s := range c.Samples {
 			fmt.Fprintf(&out, "BenchmarkIntersect/workload=%s/method=%s/link=%s/peer=%s 1 %.0f ns/op %.0f bytes/op %.0f wire-bytes/op %d messages/op %.0f cpu-ns/op %d B/op\n",
 				word(c.Workload), word(c.Method), word(c.Link), word(c.Peer), 1e6*s.LatencyMs, bytesUsed.of(s), wireBytes.of(s), s.Messages, 1e6*s.CPUMs, s.MemoryBytes)
+		}
+	}
+	for _, c := range r.Locks {
+		for _, s := range c.Samples {
+			fmt.Fprintf(&out, "BenchmarkLock/workload=%s/method=%s %d %.0f ns/op %.0f hand-overs/s %.3f messages/op %.1f bits/op\n",
+				word(c.Crowd.String()), word(c.Method), s.Entries, 1e6*s.MeanWaitMs, handOvers.of(s), lockMessages.of(s), lockBits.of(s))
 		}
 	}
 	_, err := io.WriteString(w, out.String())

@@ -128,10 +128,10 @@ func (g *grid) forBytes(workload, entrant string) *runfile.Cell {
 	return nil
 }
 
-// Merge joins runs into one. What would collide is told apart by the run's number.
+// Merge joins runs of one kind. What would collide is told apart by the run's number.
 func Merge(runs ...*runfile.Run) *runfile.Run {
 	merged := *runs[0]
-	merged.Cells, merged.Workloads, merged.Notes, merged.Links = nil, nil, nil, nil
+	merged.Cells, merged.Workloads, merged.Notes, merged.Links, merged.Locks = nil, nil, nil, nil, nil
 	seen := map[runfile.Key]bool{}
 	for i, r := range runs {
 		mark, names := fmt.Sprintf(" #%d", i+1), map[string]string{}
@@ -155,6 +155,14 @@ func Merge(runs ...*runfile.Run) *runfile.Run {
 				c.Method += mark
 			}
 			merged.Cells, seen[c.Key] = append(merged.Cells, c), true
+		}
+		earlier := lockGridOf(&merged)
+		collides = slices.ContainsFunc(r.Locks, func(c runfile.LockCell) bool { return earlier.at(c.Crowd, c.Method) != nil })
+		for _, c := range r.Locks {
+			if collides {
+				c.Method += mark
+			}
+			merged.Locks = append(merged.Locks, c)
 		}
 		for _, link := range r.Links {
 			if !slices.ContainsFunc(merged.Links, func(l runfile.Link) bool { return l.Name == link.Name }) {

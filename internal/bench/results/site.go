@@ -65,10 +65,16 @@ func history(all map[string]*runfile.Run) *report.Document {
 	table := report.Table{Words: 4, Head: []string{"Report", "Label", "Commit", "Machine", "Cells"}}
 	for _, stem := range stems {
 		r := all[stem]
-		table.Add("%s\t%s\t%.10s\t%d × %s\t%d", r.Started.Format("2006-01-02 15:04"), r.Label, r.Commit, r.Machine.Cores, r.Machine.CPU, len(r.Cells))
+		table.Add("%s\t%s\t%.10s\t%d × %s\t%d", r.Started.Format("2006-01-02 15:04"), r.Label, r.Commit, r.Machine.Cores, r.Machine.CPU, len(r.Cells)+len(r.Locks))
 		table.Links = append(table.Links, stem+".html")
 	}
-	latest := gridOf(all[stems[0]])
+	findings := Document(all[stems[0]]).Findings
+	// The charts are of intersections.
+	stems = slices.DeleteFunc(stems, func(stem string) bool { return all[stem].Kind == runfile.Lock })
+	latest := gridOf(new(runfile.Run))
+	if len(stems) > 0 {
+		latest = gridOf(all[stems[0]])
+	}
 	s := report.Section{Heading: "History", Tables: []report.Table{table}, Text: []string{
 		"The findings above are the latest run's. Beside each report, under the same name, are its .json, .csv, .md and .benchfmt.",
 	}}
@@ -91,5 +97,5 @@ func history(all map[string]*runfile.Run) *report.Document {
 	if len(stems) > 1 {
 		s.Charts = []report.Chart{bytes, times}
 	}
-	return &report.Document{Title: siteTitle, Findings: latest.findings(), Sections: []report.Section{s}}
+	return &report.Document{Title: siteTitle, Findings: findings, Sections: []report.Section{s}}
 }

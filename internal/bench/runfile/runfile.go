@@ -27,9 +27,11 @@ type Run struct {
 	Machine Machine   `json:"machine"`
 	Notes   []string  `json:"notes,omitempty"`
 
-	Links     []Link     `json:"links"`
-	Workloads []Workload `json:"workloads"`
-	Cells     []Cell     `json:"cells"`
+	Links     []Link     `json:"links,omitempty"`
+	Workloads []Workload `json:"workloads,omitempty"`
+	Cells     []Cell     `json:"cells,omitempty"`
+
+	Locks []LockCell `json:"locks,omitempty"` // in place of those three, in a run of the lock
 }
 
 // Machine leaves out the host's name, since runs are published.
@@ -143,8 +145,11 @@ func Parse(data []byte) (*Run, error) {
 	if err := json.Unmarshal(data, r); err != nil {
 		return nil, fmt.Errorf("the run is damaged: %w", err)
 	}
-	if r.Kind != "intersect" || len(r.Cells) == 0 {
-		return nil, fmt.Errorf("the run has no cells of intersections; its kind is %q", r.Kind)
+	if (r.Kind != Intersect || len(r.Cells) == 0) && (r.Kind != Lock || len(r.Locks) == 0) {
+		return nil, fmt.Errorf("the run has no cells of its kind, %q", r.Kind)
+	}
+	if err := r.checkLocks(); err != nil {
+		return nil, err
 	}
 	seen := map[Key]bool{}
 	for _, c := range r.Cells {

@@ -1,0 +1,36 @@
+package runfile
+
+import (
+	"runtime"
+	"runtime/debug"
+	"time"
+
+	"github.com/klauspost/cpuid/v2"
+)
+
+// Begin returns a run that starts now, on this machine.
+func Begin(kind, label, command string, seed uint64) *Run {
+	return &Run{
+		Format: Format, Kind: kind, Label: label, Command: command, Seed: seed, Started: time.Now().UTC(), Commit: commit(),
+		Machine: Machine{OS: runtime.GOOS, Arch: runtime.GOARCH, CPU: cpuid.CPU.BrandName, Cores: runtime.GOMAXPROCS(0), Go: runtime.Version()},
+	}
+}
+
+// End notes how long the run has taken.
+func (r *Run) End() {
+	r.Seconds, r.Started = time.Since(r.Started).Round(time.Millisecond).Seconds(), r.Started.Truncate(time.Second)
+}
+
+func commit() string {
+	build, _ := debug.ReadBuildInfo() // a module's binary always has it
+	revision := build.Main.Version
+	for _, setting := range build.Settings {
+		if setting.Key == "vcs.revision" {
+			revision = setting.Value
+		}
+		if setting.Key == "vcs.modified" && setting.Value == "true" {
+			revision += "+changes"
+		}
+	}
+	return revision
+}

@@ -1,7 +1,7 @@
 //go:build js && wasm
 
-// Command wasm is the browser's peer: the intersect package and the key rules,
-// driven by frontend/static/peer/session.js. One instance runs one job.
+// Command wasm is the browser's peer: the intersect package, the key rules and
+// the lock's member, driven from frontend/static/peer. One instance runs one job.
 package main
 
 import (
@@ -14,7 +14,7 @@ type badOption struct{ error }
 
 func main() {
 	h := newHost(js.Global().Get("setmeetHost"))
-	jobs := map[string]func(*host) error{"intersect": runIntersection, "preview": runPreview}
+	jobs := map[string]func(*host) error{"intersect": runIntersection, "preview": runPreview, "lock": runLock}
 	if err := jobs[h.Get("job").Get("kind").String()](h); err != nil {
 		h.Call("fail", err.Error(), errors.As(err, new(badOption)))
 	}

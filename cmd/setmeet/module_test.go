@@ -25,7 +25,7 @@ func TestModuleFromAnotherOrigin(t *testing.T) {
 	site := httptest.NewServer(http.FileServer(http.Dir("../../frontend/testdata")))
 	defer site.Close()
 	b := openTab(t, site.URL)
-	script := `const { intersect } = await import("%s/setmeet.js"); return (await import("/module.mjs")).check(intersect, "%[1]s").catch((e) => e.message)`
+	script := `const setmeet = await import("%s/setmeet.js"); return (await import("/module.mjs")).check(setmeet, "%[1]s").catch((e) => e.message)`
 	b.want(fmt.Sprintf(script, startFruitServer(t, "--allow-origin", site.URL).url), `"passed"`)
 	if got := b.eval(fmt.Sprintf(script, startFruitServer(t).url)); !strings.Contains(got, "with --allow-origin "+site.URL) {
 		t.Errorf("without leave, got %s", got)
@@ -41,8 +41,8 @@ func TestModuleInNode(t *testing.T) {
 	cmd := exec.Command("sh", "-ec", `
 		npm install --silent --no-audit --no-fund --no-update-notifier --prefix . --cache cache "$0/setmeet.tgz"
 		node --experimental-websocket --no-warnings --input-type=module -e '
-			import { intersect } from "setmeet";
-			console.log(await (await import(process.argv[2])).check(intersect, process.argv[1]))' "$0" "$1"`,
+			import * as setmeet from "setmeet";
+			console.log(await (await import(process.argv[2])).check(setmeet, process.argv[1]))' "$0" "$1"`,
 		startFruitServer(t).url, must(filepath.Abs("../../frontend/testdata/module.mjs")))
 	cmd.Dir = t.TempDir()
 	if out, err := cmd.CombinedOutput(); err != nil || string(out) != "passed\n" {

@@ -1,12 +1,13 @@
 /**
  * setmeet for browsers and Node: finds exactly what your keys share with a set
- * on a server, without sending them. docs/browser.md is its manual.
+ * on a server, without sending them, and takes its locks. docs/browser.md is its manual.
  * @module
  */
 
 import { collector } from "./peer/collect.js";
 import { SetmeetError } from "./peer/error.js";
 import { launch } from "./peer/launch.js";
+import { Peer } from "./peer/lock.js";
 import { jobOf } from "./peer/options.js";
 import { inputOf } from "./peer/pack.js";
 
@@ -157,4 +158,37 @@ export async function intersect(keys, setURL, options = {}) {
     stats,
     warnings,
   };
+}
+
+/**
+ * @typedef {object} LockOptions
+ * @property {string} [token]
+ * @property {AbortSignal} [signal] Ends the wait, or is passed on to the holder.
+ * @property {number} [ttl] The lease, in milliseconds.
+ * @property {number} [timeout] Milliseconds that a waiter bears a server that has gone; 0 is no limit.
+ */
+
+/**
+ * @typedef {object} Grant
+ * @property {string} fence A decimal number, higher than every earlier holder's.
+ * @property {AbortSignal} signal Aborts when the lease cannot be renewed, or the tab is hidden. Stop then.
+ */
+
+/**
+ * Waits for a lock, and holds it until what inside returns has settled.
+ * @template T
+ * @param {string | URL} lockURL
+ * @param {LockOptions} options
+ * @param {(grant: Grant) => T | Promise<T>} inside
+ * @returns {Promise<T>} It rejects with the code "lost" if the lease ran out first.
+ */
+export async function lock(lockURL, options, inside) {
+  if (typeof inside !== "function") throw new TypeError("want lock(url, options, async ({ fence, signal }) => { … })");
+  const { signal, ...settings } = options ?? {};
+  const peer = new Peer(lockURL, settings);
+  try {
+    return await peer.run(inside, signal);
+  } finally {
+    peer.close();
+  }
 }

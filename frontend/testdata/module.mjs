@@ -2,19 +2,59 @@
 // The server has the set "fruit", made with --ignore-case, and "photos", of a file that holds
 // "photo". It needs a token.
 
-export async function check(intersect, server) {
+const same = (got, want) => {
+  if (JSON.stringify(got) !== JSON.stringify(want)) throw new Error(`got ${JSON.stringify(got)}, want ${JSON.stringify(want)}`);
+};
+const refused = async (promise, pattern) => {
+  const said = await promise.then(
+    () => "nothing",
+    (error) => `${error.name} ${error.code ?? ""} ${error.status ?? ""} ${error.message}`,
+  );
+  if (!pattern.test(said)) throw new Error(`got ${said}, want ${pattern}`);
+};
+
+export async function check({ intersect, lock }, server) {
+  await checkLock(lock, `${server}/v1/locks/a`, "t");
+  return checkIntersect(intersect, server);
+}
+
+async function checkLock(lock, url, token) {
+  let [inside, highest] = [false, 0n];
+  const turn = async ({ fence, signal }, i) => {
+    same([inside, BigInt(fence) > highest, signal.aborted], [false, true, false]);
+    [inside, highest] = [true, BigInt(fence)];
+    await new Promise((resolve) => setTimeout(resolve, 5));
+    inside = false;
+    return i;
+  };
+  const callers = [0, 1, 2, 3, 4];
+  same(await Promise.all(callers.map((i) => lock(url, { token }, (grant) => turn(grant, i)))), callers);
+
+  // An hour's lease would hold up the next caller, were either of these not to leave.
+  const patient = { token, ttl: 3_600_000 };
+  const failing = async () => {
+    await refused(lock(url, { ...patient, signal: AbortSignal.timeout(200) }, turn), /^TimeoutError/);
+    throw new RangeError("mine");
+  };
+  await refused(lock(url, patient, failing), /^RangeError.*mine/);
+  await lock(url, patient, turn);
+
+  const { now } = Date;
+  const slept = () => {
+    // As after a sleep, which only the wall clock sees.
+    Date.now = () => now() + 60_000;
+  };
+  await refused(lock(url, { token }, slept), /^SetmeetError lost/);
+  Date.now = now;
+  await refused(lock(url, {}, turn), /refused 401/);
+  await refused(lock(url, { token: "reader" }, turn), /refused 403/);
+  await refused(lock(url, { token, lease: 1 }, turn), /^TypeError.*no option/);
+  await refused(lock(url.replace("locks", "sets"), { token }, turn), /^TypeError.*looks like/);
+}
+
+async function checkIntersect(intersect, server) {
   const url = `${server}/v1/sets/fruit`;
   const token = "t";
-  const same = (got, want) => {
-    if (JSON.stringify(got) !== JSON.stringify(want)) throw new Error(`got ${JSON.stringify(got)}, want ${JSON.stringify(want)}`);
-  };
-  const refused = async (promise, pattern) => {
-    const said = await promise.then(
-      () => "nothing",
-      (error) => `${error.name} ${error.code ?? ""} ${error.status ?? ""} ${error.message}`,
-    );
-    if (!pattern.test(said)) throw new Error(`got ${said}, want ${pattern}`);
-  };
 
   const messages = [];
   const keys = ["PEAR", "plum", "", "A\u0308pfel", "PEAR"];

@@ -1,7 +1,8 @@
 /**
- * @typedef {"unreachable" | "refused" | "unreadable" | "session" | "unsupported"} Code
+ * @typedef {"unreachable" | "refused" | "unreadable" | "session" | "unsupported" | "lost"} Code
  *   The server cannot be reached or is gone; it said no; the file cannot be read;
- *   the two sides could not finish; this browser or Node lacks something.
+ *   the two sides could not finish; this browser or Node lacks something;
+ *   a lock cannot be kept.
  */
 
 /** A failure other than a wrong argument or an abort. */

@@ -4,7 +4,7 @@ import { chunksOf, unpacked } from "./text.js";
 
 /** @import { Intersection, Notice } from "./session.js" */
 
-/** @typedef {Intersection | {kind: "preview", blob: Blob, encoding: string, keyRules: import("../setmeet.js").KeyRules}} Job */
+/** @typedef {Intersection | {kind: "preview", blob: Blob, encoding: string, keyRules: import("../setmeet.js").KeyRules} | {kind: "lock"}} Job */
 
 /**
  * Runs a job in this thread.
@@ -15,6 +15,7 @@ import { chunksOf, unpacked } from "./text.js";
  */
 export async function run(job, notify, signal) {
   if (job.kind === "intersect") return runIntersection(job, notify, signal);
+  if (job.kind === "lock") return drive(await instantiate(), () => ({ job }));
   const read = chunksOf(await unpacked(job.blob), job.encoding, () => {});
   return drive(await instantiate(), () => ({ job, read, rewind: async () => {} }), signal);
 }

@@ -15,6 +15,25 @@ export async function launch(job, signal, notify) {
   signal?.throwIfAborted();
   if (typeof Worker === "undefined") return (await import("./jobs.js")).run(job, notify, signal);
 
+  const over = new AbortController();
+  try {
+    return await new Promise((resolve, reject) => {
+      signal?.addEventListener("abort", () => reject(signal.reason), { signal: over.signal });
+      const hear = (/** @type {any} */ data) => (data.type === "done" ? resolve(data.outcome) : notify(data));
+      startWorker(hear, reject, over.signal).postMessage(job);
+    });
+  } finally {
+    over.abort();
+  }
+}
+
+/**
+ * Starts worker.js.
+ * @param {(data: any) => void} hear Gets each of its messages but an error.
+ * @param {(error: unknown) => void} fail
+ * @param {AbortSignal} until
+ */
+export function startWorker(hear, fail, until) {
   const script = new URL("worker.js", import.meta.url);
   // A page may only start a Worker of its own origin, but that one may import ours.
   const shim =
@@ -22,33 +41,25 @@ export async function launch(job, signal, notify) {
       ? ""
       : URL.createObjectURL(new Blob([`import ${JSON.stringify(script)};`], { type: "text/javascript" }));
   const worker = new Worker(shim || script, { type: "module", name: "setmeet" });
-  const over = new AbortController();
-  try {
-    return await new Promise((resolve, reject) => {
-      signal?.addEventListener("abort", () => reject(signal.reason), { signal: over.signal });
-      worker.onerror = () => {
-        reject(
-          new SetmeetError(
-            "unreachable",
-            `cannot start setmeet from ${script.origin}: is the server running${shim && ", and does this page's Content-Security-Policy allow its Worker"}?`,
-          ),
-        );
-      };
-      worker.onmessage = ({ data }) => {
-        try {
-          if (data.type === "done") resolve(data.outcome);
-          else if (data.type === "error")
-            reject(data.byCaller ? new TypeError(data.message) : new SetmeetError(data.code, data.message, data.status));
-          else notify(data);
-        } catch (error) {
-          reject(error);
-        }
-      };
-      worker.postMessage(job);
-    });
-  } finally {
-    over.abort();
+  until.addEventListener("abort", () => {
     worker.terminate();
     URL.revokeObjectURL(shim);
-  }
+  });
+  worker.onerror = () => {
+    fail(
+      new SetmeetError(
+        "unreachable",
+        `cannot start setmeet from ${script.origin}: is the server running${shim && ", and does this page's Content-Security-Policy allow its Worker"}?`,
+      ),
+    );
+  };
+  worker.onmessage = ({ data }) => {
+    try {
+      if (data.type !== "error") hear(data);
+      else fail(data.byCaller ? new TypeError(data.message) : new SetmeetError(data.code, data.message, data.status));
+    } catch (error) {
+      fail(error);
+    }
+  };
+  return worker;
 }

@@ -25,7 +25,7 @@ export async function instantiate() {
 
 /**
  * Runs an instance until it calls its host's end or fail, a call of the host
- * fails, or the signal aborts. After that the instance is never resumed.
+ * fails, or the signal aborts. After that only a function that it passed to end can resume it.
  * @param {Awaited<ReturnType<typeof instantiate>>} program
  * @param {(guard: (call: () => void) => void) => object} makeHost It runs the caller's callbacks through guard.
  * @param {AbortSignal} [signal]

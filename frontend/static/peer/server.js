@@ -47,6 +47,18 @@ export function needWebSocket() {
   }
 }
 
+/**
+ * @param {string} url Of http or https.
+ * @param {string} token
+ */
+export function openSocket(url, token) {
+  // The only header that a browser lets a WebSocket set.
+  const offer = btoa(bytesOf(token)).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+  const socket = new WebSocket(url.replace(/^http/, "ws"), token ? ["setmeet.v1", `setmeet.token.${offer}`] : ["setmeet.v1"]);
+  socket.binaryType = "arraybuffer";
+  return socket;
+}
+
 const keepalive = Uint8Array.of(0xfb);
 
 /** A session's WebSocket, read as a stream of chunks. */
@@ -64,13 +76,7 @@ export class Link {
    * @param {number} timeout In milliseconds; 0 is none.
    */
   constructor(setURL, token, timeout) {
-    // The only header that a browser lets a WebSocket set.
-    const offer = btoa(bytesOf(token)).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
-    const socket = new WebSocket(
-      `${setURL.replace(/^http/, "ws")}/intersect`,
-      token ? ["setmeet.v1", `setmeet.token.${offer}`] : ["setmeet.v1"],
-    );
-    socket.binaryType = "arraybuffer";
+    const socket = openSocket(`${setURL}/intersect`, token);
     socket.onmessage = ({ data }) => {
       this.#queue.push(new Uint8Array(data));
       this.#wake();

@@ -5,7 +5,9 @@ self.onmessage = async ({ data: job }) => {
     const outcome = await run(job, (notice) => {
       self.postMessage(notice, { transfer: notice.type === "output" ? [notice.matches.buffer, notice.rest.buffer] : [] });
     });
-    self.postMessage({ type: "done", outcome });
+    // The lock's outcome is a function, which stays here and answers every later message.
+    if (job.kind === "lock") self.onmessage = ({ data }) => self.postMessage(outcome(data));
+    self.postMessage({ type: "done", outcome: job.kind === "lock" ? undefined : outcome });
   } catch (error) {
     const { code, message, status } = /** @type {import("./error.js").SetmeetError} */ (error);
     self.postMessage({

@@ -1,0 +1,105 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/chromedp"
+
+	"github.com/setmeet/setmeet/internal/cable"
+)
+
+// show minimizes the tab's window, which hides the tab, or brings it back.
+func (b tab) show(visible bool) {
+	b.Helper()
+	state := map[bool]browser.WindowState{true: browser.WindowStateNormal, false: browser.WindowStateMinimized}[visible]
+	window := must(chromedp.Call(b.ctx, browser.GetWindowForTarget, browser.GetWindowForTargetParams{}))
+	must(chromedp.Call(b.ctx, browser.SetWindowBounds, browser.SetWindowBoundsParams{WindowID: window.WindowID, Bounds: &browser.Bounds{WindowState: state}}))
+	b.until(fmt.Sprint("document.hidden !== ", visible))
+}
+
+// hold returns once the tab is inside, where it stays until its signal aborts or, if it is deaf, for good.
+func (b tab) hold(url string, ttl int, deaf bool) {
+	b.Helper()
+	b.eval(fmt.Sprintf(`const { lock } = await import("/setmeet.js");
+		await new Promise((inside, fail) => lock(%q, { ttl: %d }, (grant) => new Promise((leave) => {
+			window.grant = grant;
+			grant.signal.onabort = %v ? null : leave;
+			inside();
+		})).catch(fail))`, url, ttl, deaf))
+}
+
+func TestATabThatGoesAwayWithTheToken(t *testing.T) {
+	t.Parallel()
+	s := newScene(t)
+	b := openTab(t, s.url+"/runs")
+	passes := func(b tab, ttl int, deaf bool, goAway func()) {
+		t.Helper()
+		b.hold(s.lock, ttl, deaf)
+		fence := b.eval("return grant.fence")
+		next := s.start(s.lock, `test $SETMEET_FENCE -gt `+fence+` && echo >entered`)
+		if s.awaitMembers(2); s.read("entered") != "" {
+			t.Error("the command entered beside the tab")
+		}
+		goAway()
+		s.want(next, 0, "")
+		s.want(s.start(s.lock, "rm entered"), 0, "")
+	}
+	// With an hour's lease, only a release will do.
+	passes(b, 3_600_000, false, func() { b.show(false) })
+	b.show(true)
+	passes(b, 4000, true, func() { b.show(false) })
+	b.want("return grant.signal.reason.code", `"lost"`)
+	b.show(true)
+	passes(b, 4000, false, func() { b.do(chromedp.Navigate(s.url + "/healthz")) })
+
+	ctx, closeTab := chromedp.NewContext(b.ctx)
+	defer closeTab()
+	second := tab{t, ctx}
+	second.do(chromedp.Navigate(s.url + "/runs"))
+	passes(second, 4000, false, closeTab)
+}
+
+func TestATabMendsItsLinkOrGetsOut(t *testing.T) {
+	t.Parallel()
+	s := newScene(t)
+	line := cable.To(t, strings.TrimPrefix(s.url, "http://"))
+	b := openTab(t, "http://"+line.Address+"/runs")
+	b.hold("/v1/locks/a", 4000, false)
+	line.Reset()
+	eventually(t, "a reset end", func() bool { return strings.Contains(s.call("GET /v1/locks/a", "").body, `"epoch":2,"state":"open"`) })
+	s.want(s.start(s.lock, "", "-n"), 1, "")
+	b.want("return grant.signal.aborted", "false")
+	line.Cut()
+	s.want(s.start(s.lock, ""), 0, "")
+	b.want("return grant.signal.reason.code", `"lost"`)
+}
+
+func TestTheLockPage(t *testing.T) {
+	t.Parallel()
+	s := startServer(t, "--public", "--token", "t")
+	b := openTab(t, s.url+"/lock")
+	b.until(`$("state").textContent.startsWith("1 peer")`)
+	b.eval(`$("add-five").click(); document.querySelector("[value=never]").click()`)
+	b.until(`document.querySelectorAll("#tree .own").length === 6 && !document.querySelector("#tree :is(.inside, .waiting, .unknown)")`)
+	b.until(`document.querySelectorAll("#edges [visibility=visible]").length === 5 && document.querySelectorAll("#tree .token").length === 1`)
+
+	// While one is inside, the others queue behind it.
+	b.eval(`$("take").click()`)
+	b.until(`$("take").textContent === "Release it" && /fence is \d+/.test($("fence").textContent)`)
+	b.eval(`document.querySelector("[value=fast]").click()`)
+	b.until(`$("queue").querySelectorAll(".waiting").length === 5 && $("queue").querySelector(".peer").matches(".inside")`)
+	b.eval(`$("take").click()`)
+	b.until(`/in [1-9]\d+ entries/.test($("counted").textContent)`)
+	b.want(`const [counted, expected] = [...$("costs").querySelectorAll("dd")].map((dd) => dd.textContent).filter(Boolean);
+		return [counted > 0 && counted <= 6, expected]`, `[true,"2.28"]`)
+
+	b.show(false)
+	eventually(t, "the tab away", func() bool { return strings.Contains(s.call("GET /v1/locks/demo-tabs", "").body, `"members":[],"away":1`) })
+	b.show(true)
+	b.until(`$("state").textContent.startsWith("6 peers · epoch") && $("alert").hidden`)
+}

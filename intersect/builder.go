@@ -2,11 +2,11 @@ package intersect
 
 import (
 	"iter"
-	"slices"
 	"sync"
 
 	"github.com/setmeet/setmeet/internal/batch"
 	"github.com/setmeet/setmeet/internal/ids"
+	"github.com/setmeet/setmeet/internal/parallel"
 )
 
 // NewSet returns the Set of the elements, hashing them on every core. They may
@@ -28,62 +28,90 @@ func NewSet(elements iter.Seq[[]byte]) (*Set, error) {
 // A Builder makes a Set for callers that produce elements on several goroutines.
 // The zero value is ready to use.
 type Builder struct {
-	mu    sync.Mutex
-	room  []ids.ID // space for the Set's header, then the ids so far
-	added int64
+	mu sync.Mutex
+	// The ids so far, after space for the Set's header. A chunk never moves, so Add
+	// hashes straight into it, outside the lock.
+	chunks [][]ids.ID
+	added  int64
 }
 
-// Grow makes room for n more elements. With a good guess, the Set is sorted
-// where it was gathered and is never copied.
+// Grow makes room for n more elements. With a good guess before the first Add, the
+// Set is sorted where it was gathered and is never copied.
 func (b *Builder) Grow(n int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.grow(min(n, MaxLen))
+	b.grow(min(n, MaxLen), 0)
 }
 
-func (b *Builder) grow(n int) {
-	if b.room == nil {
-		b.room = make([]ids.ID, headerIDs, headerIDs+n)
+// grow returns the last chunk, which has room for n.
+func (b *Builder) grow(n, ifNew int) *[]ids.ID {
+	if b.chunks == nil {
+		b.chunks = [][]ids.ID{make([]ids.ID, headerIDs, headerIDs+max(n, ifNew))}
 	}
-	b.room = slices.Grow(b.room, n)
+	if last := b.chunks[len(b.chunks)-1]; cap(last)-len(last) < n {
+		b.chunks = append(b.chunks, make([]ids.ID, 0, max(n, ifNew)))
+	}
+	return &b.chunks[len(b.chunks)-1]
 }
 
-// Add hashes elements on the calling goroutine. Many may call it at once.
-func (b *Builder) Add(elements ...[]byte) {
-	hashInBatches(elements, func(hashed []ids.ID) {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		if b.added += int64(len(hashed)); b.added <= MaxLen {
-			b.grow(len(hashed))
-			b.room = append(b.room, hashed...)
-		}
-	})
+// Add hashes elements on the calling goroutine. Many may call it at once. Elements
+// are numbered from 0 as they are added, and it returns the number of the first.
+func (b *Builder) Add(elements ...[]byte) (first int) {
+	room, first := b.reserve(len(elements))
+	ids.OfEach(room, elements[:len(room)])
+	return first
 }
 
-// Set returns the Set of all that was added, and leaves the Builder empty.
+func (b *Builder) reserve(n int) (room []ids.ID, first int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.added += int64(n); b.added > MaxLen {
+		return nil, 0
+	}
+	chunk := b.grow(n, min(int(b.added), chunkMax))
+	*chunk = (*chunk)[:len(*chunk)+n]
+	return (*chunk)[len(*chunk)-n:], int(b.added) - n
+}
+
+// chunkMax bounds the room that a Builder takes ahead of need, in ids.
+const chunkMax = 1 << 20
+
+// Set returns the Set of all that was added, and leaves the Builder empty. Every Add must have returned.
 func (b *Builder) Set() (*Set, error) {
+	room, err := b.take()
+	if err != nil {
+		return nil, err
+	}
+	return seal(room, ids.Sort(room[headerIDs:])), nil
+}
+
+// SetInOrder is Set for a caller that will ask about every element again. For four more
+// bytes each, it also returns their indexes in the Set, by the numbers that Add gave them.
+func (b *Builder) SetInOrder() (set *Set, indexes []uint32, err error) {
+	room, err := b.take()
+	if err != nil {
+		return nil, nil, err
+	}
+	sorted, indexes := ids.SortIndexed(room[headerIDs:])
+	return seal(room, sorted), indexes, nil
+}
+
+// take returns the chunks as one.
+func (b *Builder) take() ([]ids.ID, error) {
 	if err := b.check(); err != nil {
 		return nil, err
 	}
 	b.Grow(0)
-	room := b.room
-	b.room, b.added = nil, 0
-	return seal(room, ids.Sort(room[headerIDs:])), nil
-}
-
-// SetInOrder is Set for a caller that will want every element's index. For 16 more
-// bytes an element, indexes gives them in the order added without hashing again.
-func (b *Builder) SetInOrder() (set *Set, indexes func() []int, err error) {
-	b.Grow(0)
-	order := slices.Clone(b.room[headerIDs:])
-	set, err = b.Set()
-	return set, func() []int {
-		at := make([]int, len(order))
-		for first := 0; first < len(order); first += hashBatch {
-			ids.Locate(set.sorted, order[first:min(first+hashBatch, len(order))], at[first:])
-		}
-		return at
-	}, err
+	chunks, starts := b.chunks, make([]int, len(b.chunks)+1)
+	if b.chunks, b.added = nil, 0; len(chunks) == 1 {
+		return chunks[0], nil
+	}
+	for i, chunk := range chunks {
+		starts[i+1] = starts[i] + len(chunk)
+	}
+	room := make([]ids.ID, starts[len(chunks)])
+	parallel.Each(len(chunks), func(_ *struct{}, i int) { copy(room[starts[i]:], chunks[i]) })
+	return room, nil
 }
 
 func (b *Builder) check() error {

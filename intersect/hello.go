@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/setmeet/setmeet/internal/codes/gauge"
@@ -60,12 +61,13 @@ func (m *machine) receiveIntroduction() {
 	m.peer.elements = m.in.Bool("an elements flag")
 }
 
-// sendHello costs nothing: all of it was computed with the Set.
+// sendHello costs nothing: all of it is computed once for the Set.
 func (m *machine) sendHello() error {
 	if err := m.sendIntroduction(m.options.Elements != nil); err != nil {
 		return err
 	}
-	m.out.Bytes(m.set.digest[:])
+	digest := m.set.digest()
+	m.out.Bytes(digest[:])
 	levels := m.set.gauge[:gauge.Levels(m.set.Len())]
 	m.out.Int(len(levels))
 	for _, word := range levels {
@@ -124,7 +126,7 @@ func (m *machine) sendOpening() error {
 	case n == 0 || theirs == 0:
 		m.proveEmpty()
 	case o.Method == Paper:
-	case n == theirs && m.set.digest == m.peer.digest:
+	case n == theirs && slices.Equal(m.set.gauge[:len(m.peer.gauge)], m.peer.gauge) && m.set.digest() == m.peer.digest:
 		m.proven = true
 	default:
 		mean, deviation := m.set.gauge.Estimate(m.peer.gauge, max(math.Abs(n-theirs), 1), n+theirs)

@@ -144,13 +144,18 @@ func (o *Offer) Intersect(set *Set, options Options) (*Result, error) {
 }
 
 func (m *machine) result() *Result {
-	common, n := m.candidates(), m.set.Len()
+	whole, dropped := m.remainder()
+	n := m.set.Len()
 	return &Result{
-		Mine: n, Theirs: m.peer.size, Common: common.Len(),
+		Mine: n, Theirs: m.peer.size, Common: m.count(),
 		BytesSent: m.out.Written(), BytesReceived: m.in.Received(), Messages: m.messages,
 		Exact: m.proven, Doubt: m.doubt(),
 		set: m.set,
 		// Built on demand, so that a server pays nothing in the size of its set.
-		shared: sync.OnceValue(func() ids.Bitmap { return common.Positions(n) }),
+		shared: sync.OnceValue(func() ids.Bitmap {
+			marks := whole.Positions(n)
+			dropped.Flip(marks)
+			return marks
+		}),
 	}
 }

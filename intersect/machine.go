@@ -46,6 +46,10 @@ type machine struct {
 	syndromes int            // that the session may still exchange
 	filtered  bool           // a filter has crossed
 
+	// The latest message's table, while hits may answer it.
+	sentTable  *table.Sent
+	heardTable *table.Heard
+
 	// Of the paper's method:
 	bits    *bittable.Table // this side's, in the round under way
 	history paper.History   // with this side as X
@@ -66,12 +70,10 @@ type machine struct {
 
 // A message records what one held, as far as the next depends on it.
 type message struct {
-	steps    step         // all of them, ORed
-	passRate float64      // of its filter
-	table    *table.Table // its table, while hits may answer it
-	hitRate  float64      // at which those would pass a stranger
-	hits     ids.Bitmap   // the cells of a received table that this side hit
-	more     int          // syndromes that it asked for
+	steps    step    // all of them, ORed
+	passRate float64 // of its filter
+	hitRate  float64 // at which hits that answer its table would pass a stranger
+	more     int     // syndromes that it asked for
 }
 
 func (m *message) has(s step) bool { return m.steps&s != 0 }
@@ -187,18 +189,29 @@ func (m *machine) aside() int { return m.wide.Len() - m.focus.Len() }
 func (m *machine) count() int { return m.scope.Len() + m.aside() }
 
 func (m *machine) candidates() ids.View {
+	whole, dropped := m.remainder()
+	return whole.Without(dropped)
+}
+
+// remainder gives the candidates as a view less a few of its ids, which saves copying it.
+func (m *machine) remainder() (whole, dropped ids.View) {
 	if !m.focused {
-		return m.scope
+		return m.scope, ids.View{}
 	}
-	return m.wide.Without(m.focus.Without(m.scope))
+	return m.wide, m.focus.Without(m.scope)
+}
+
+func (m *machine) digest() ids.Digest {
+	whole, dropped := m.remainder()
+	return whole.DigestWithout(dropped)
 }
 
 // narrow sets aside the candidates that lie outside the given cells.
-func (m *machine) narrow(odd *table.Table, outside int) {
-	m.wide, m.focused, m.sketch = m.scope, true, nil
-	m.focus, _ = odd.Filter(m.wide)
+func (m *machine) narrow(odd []uint64, outside int) {
+	layout := m.sketch.Layout()
+	m.wide, m.focus, m.focused, m.sketch = m.scope, layout.Select(odd, m.scope), true, nil
 	m.scope = m.focus
-	m.belief.Narrow(m.side, m.scope.Len(), len(odd.Set), float64(outside)/outsideScale)
+	m.belief.Narrow(m.side, m.scope.Len(), len(odd), float64(outside)/outsideScale)
 }
 
 // endPass takes back what was set aside. Both sides do so between a digest and
@@ -206,7 +219,7 @@ func (m *machine) narrow(odd *table.Table, outside int) {
 func (m *machine) endPass() {
 	m.reset(m.candidates())
 	m.pass++
-	m.sent.table, m.heard.table = nil, nil
+	m.sentTable, m.heardTable = nil, nil
 	m.belief.Widen(m.bySide(m.count(), m.peer.count))
 }
 

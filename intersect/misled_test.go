@@ -133,7 +133,7 @@ func TestSketchesThatFail(t *testing.T) {
 	nothingDecoded := func(_ *session, k *sketch.Sketch) bool { return k.Open() == k.Groups() }
 	wrongCells := func(s *session, k *sketch.Sketch) bool {
 		odd := s.oddCells(k)
-		return k.Open() == 0 && slices.ContainsFunc(k.Odd().Set, func(cell uint64) bool { return !odd[cell] })
+		return k.Open() == 0 && slices.ContainsFunc(k.Odd(), func(cell uint64) bool { return !odd[cell] })
 	}
 	for _, c := range []struct {
 		name   string

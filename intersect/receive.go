@@ -12,7 +12,7 @@ import (
 
 // receiveTurn reads the peer's counts and applies its steps.
 func (m *machine) receiveTurn() {
-	m.heard = message{}
+	m.heard, m.heardTable = message{}, nil
 	inScope := m.in.Int("a count of candidates", 0, m.peer.count)
 	aside := m.in.Int("a count set aside", 0, m.peer.count-inScope)
 	if m.in.Err() != nil {
@@ -100,7 +100,7 @@ func (m *machine) firstSteps() step {
 		return required
 	}
 	allowed := m.freeFilters() | stepDigest | done
-	if m.sent.table != nil {
+	if m.sentTable != nil {
 		allowed |= stepHits
 	}
 	if !m.focused {
@@ -138,16 +138,17 @@ func (m *machine) receiveStep(s step, inScope int) {
 	case stepSyndromes:
 		m.sketch.ReadSyndromes(m.in, m.scope, m.sent.more)
 	case stepPointers:
-		layout := m.sketch.Layout()
-		odd := m.in.Subset("a count of pointers", layout.Cells, filterMax(m.set.Len()))
-		m.narrow(&table.Table{Layout: layout, Set: odd}, m.in.Int("an estimate", 0, MaxLen))
+		odd := m.in.Subset("a count of pointers", m.sketch.Layout().Cells, filterMax(m.set.Len()))
+		m.narrow(odd, m.in.Int("an estimate", 0, MaxLen))
 		m.belief.Recount(1-m.side, inScope)
 	case stepElements:
 		m.receiveElements()
 	case stepDigest:
-		if digest := m.receiveDigest(); m.count() == m.peer.count {
-			candidates := m.candidates()
-			m.proven = candidates.Digest() == digest
+		if m.count() == m.peer.count {
+			mine := m.digest() // while the peer works out its own
+			m.proven = mine == m.receiveDigest()
+		} else {
+			m.receiveDigest()
 		}
 		if m.options.Method != Auto && !m.proven {
 			m.in.Reject("a digest that does not match its elements")
@@ -177,12 +178,11 @@ func (m *machine) receiveFilter(s step) {
 		}
 		passed, rate = filter.Filter(m.scope), filter.PassRate()
 	case stepHits:
-		passed, _ = m.sent.table.ReadHits(m.in).Filter(m.scope)
-		rate = m.sent.hitRate
+		passed, rate = m.sentTable.ReadHits(m.in), m.sent.hitRate
+		m.sentTable = nil
 	default:
-		t := table.Read(m.in, m.seed(), s == stepOrderedTable, most)
-		passed, m.heard.hits = t.Filter(m.scope)
-		m.heard.table, m.heard.hitRate, rate = t, t.HitRate(before), t.PassRate()
+		m.heardTable, passed = table.Read(m.in, m.scope, m.seed(), s == stepOrderedTable, most)
+		m.heard.hitRate, rate = m.heardTable.HitRate(before), m.heardTable.PassRate()
 	}
 	m.scope, m.filtered = passed, true
 	m.belief.Dropped(m.side, before-passed.Len(), rate)

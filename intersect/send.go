@@ -15,7 +15,7 @@ const outsideScale = 256
 
 // sendTurn writes this side's counts and its steps.
 func (m *machine) sendTurn() error {
-	m.sent = message{}
+	m.sent, m.sentTable = message{}, nil
 	switch {
 	case m.options.Method == Naive && m.messages == 1:
 		m.sendCounts()
@@ -37,6 +37,7 @@ func (m *machine) sendTurn() error {
 	case m.heard.has(stepMore):
 		m.sendCounts()
 		m.begin(stepSyndromes)
+		m.forewarn()
 		m.sketch.WriteSyndromes(m.out, m.scope, m.heard.more)
 	case m.sketch != nil:
 		m.answerSketch()
@@ -57,6 +58,14 @@ func (m *machine) begin(s step) {
 	m.out.Int(bits.TrailingZeros(uint(s)))
 	if s&(anyFilter|stepSketch) != 0 {
 		m.out.Int(m.scopeName())
+	}
+}
+
+// forewarn sends the message so far, where that lets the peer do its half of a
+// long sum while this side does its own. It costs a frame's header.
+func (m *machine) forewarn() {
+	if m.prices.ValuesTime() && m.count() >= 1<<15 {
+		m.out.Flush()
 	}
 }
 
@@ -81,8 +90,8 @@ func (m *machine) sendMove() {
 	if !m.focused {
 		options.Syndromes = m.syndromes
 	}
-	if t := m.heard.table; t != nil {
-		options.TableCells, options.TableHits, options.HitRate = len(t.Set), m.heard.hits.Count(), m.heard.hitRate
+	if t := m.heardTable; t != nil {
+		options.TableCells, options.TableHits, options.HitRate = t.Count, t.Hits.Count(), m.heard.hitRate
 	}
 	var move plan.Move
 	if m.overdue() {
@@ -104,13 +113,13 @@ func (m *machine) sendMove() {
 		m.sent.passRate = filter.PassRate()
 	case plan.Hits:
 		m.begin(stepHits)
-		m.heard.table.WriteHits(m.out, m.heard.hits)
+		m.heardTable.WriteHits(m.out)
 		m.sent.passRate = m.heard.hitRate
 	case plan.Sketch:
 		m.sendSketch(move.Shape)
 	}
 	m.filtered = m.filtered || m.sent.has(anyFilter)
-	m.heard.table, m.heard.hits = nil, nil
+	m.heardTable = nil
 	if move.Digest {
 		m.sendDigest()
 	}
@@ -119,9 +128,8 @@ func (m *machine) sendMove() {
 func (m *machine) sendTable(s step, r int) {
 	m.begin(s)
 	layout := table.Layout{Cells: table.CellsFor(m.scope.Len(), r), Seed: m.seed(), Ordered: s == stepOrderedTable}
-	m.sent.table = table.Build(m.scope, layout)
-	m.sent.table.Write(m.out)
-	m.sent.passRate, m.sent.hitRate = m.sent.table.PassRate(), m.sent.table.HitRate(m.belief.Count(1-m.side))
+	m.sentTable = table.Write(m.out, m.scope, layout)
+	m.sent.passRate, m.sent.hitRate = m.sentTable.PassRate(), m.sentTable.HitRate(m.belief.Count(1-m.side))
 }
 
 func (m *machine) sendSketch(shape plan.Shape) {
@@ -131,6 +139,7 @@ func (m *machine) sendSketch(shape plan.Shape) {
 	m.out.Int(shape.Depth)
 	m.syndromes -= shape.Groups * shape.Depth
 	m.sketch = sketch.New(shape.Groups, shape.Width, m.seed())
+	m.forewarn()
 	m.sketch.WriteSyndromes(m.out, m.scope, shape.Depth)
 }
 
@@ -147,18 +156,19 @@ func (m *machine) answerSketch() {
 		return
 	}
 	odd, outside := m.sketch.Odd(), int(min(math.Round(strangers*outsideScale), MaxLen))
+	cells := m.sketch.Layout().Cells
 	m.narrow(odd, outside)
 	m.sendCounts()
 	m.begin(stepPointers)
-	m.out.Subset(odd.Set, odd.Cells)
+	m.out.Subset(odd, cells)
 	m.out.Int(outside)
 	m.sendMove()
 }
 
 func (m *machine) sendDigest() {
 	m.begin(stepDigest)
-	candidates := m.candidates()
-	digest := candidates.Digest()
+	m.forewarn()
+	digest := m.digest()
 	m.out.Bytes(digest[:])
 }
 

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 
 	"github.com/setmeet/setmeet/internal/codes/gauge"
 	"github.com/setmeet/setmeet/internal/ids"
@@ -20,7 +22,7 @@ var errTooLarge = fmt.Errorf("a set may have at most %d elements", MaxLen)
 type Set struct {
 	flat   []byte
 	sorted []ids.ID
-	digest ids.Digest
+	digest func() ids.Digest
 	gauge  gauge.Gauge
 }
 
@@ -36,13 +38,16 @@ const (
 
 // seal makes a Set of sorted ids that lie in room, after space for a header.
 func seal(room, sorted []ids.ID) *Set {
-	s := &Set{sorted: sorted}
-	all := ids.All(s.sorted)
-	s.digest, s.gauge = all.Digest(), gauge.Of(s.sorted)
-	s.flat = ids.Bytes(room[:headerIDs+s.Len()])
+	s := &Set{flat: ids.Bytes(room[:headerIDs+len(sorted)]), sorted: sorted, gauge: gauge.Of(sorted)}
+	// A client seldom needs the digest of its whole set.
+	s.digest = sync.OnceValue(func() ids.Digest {
+		all := ids.All(sorted)
+		digest := all.Digest()
+		copy(s.flat[digestAt:], digest[:])
+		return digest
+	})
 	copy(s.flat, magic)
 	binary.LittleEndian.PutUint64(s.flat[countAt:], uint64(s.Len()))
-	copy(s.flat[digestAt:], s.digest[:])
 	for level, word := range s.gauge {
 		binary.LittleEndian.PutUint64(s.flat[gaugeAt+8*level:], word)
 	}
@@ -65,7 +70,9 @@ func LoadSet(flat []byte) (*Set, error) {
 	if count > MaxLen || count*ids.Size != uint64(len(flat)-headerSize) {
 		return nil, fmt.Errorf("the prepared set declares %d elements but is %d bytes long", count, len(flat))
 	}
-	s := &Set{flat: flat, sorted: ids.FromBytes(flat[headerSize:]), digest: ids.Digest(flat[digestAt:gaugeAt])}
+	s := &Set{flat: flat, sorted: ids.FromBytes(flat[headerSize:])}
+	digest := ids.Digest(flat[digestAt:gaugeAt])
+	s.digest = func() ids.Digest { return digest }
 	for level := range s.gauge {
 		s.gauge[level] = binary.LittleEndian.Uint64(flat[gaugeAt+8*level:])
 	}
@@ -74,7 +81,10 @@ func LoadSet(flat []byte) (*Set, error) {
 
 // Bytes returns the Set's own memory, for LoadSet. It is the same on every
 // machine, and must not be changed.
-func (s *Set) Bytes() []byte { return s.flat }
+func (s *Set) Bytes() []byte {
+	s.digest()
+	return s.flat
+}
 
 // Len returns the number of distinct elements.
 func (s *Set) Len() int { return len(s.sorted) }
@@ -92,24 +102,11 @@ func (s *Set) Change(add, remove *Set) (*Set, error) {
 // Indexes appends to dst each element's index in the Set, which is below Len,
 // or -1 for an element that it lacks. It is faster for many than one at a time.
 func (s *Set) Indexes(dst []int, elements ...[]byte) []int {
-	hashInBatches(elements, func(batch []ids.ID) {
+	var hashed [256]ids.ID
+	for batch := range slices.Chunk(elements, len(hashed)) {
+		ids.OfEach(hashed[:], batch)
 		dst = append(dst, make([]int, len(batch))...)
-		ids.Locate(s.sorted, batch, dst[len(dst)-len(batch):])
-	})
-	return dst
-}
-
-const hashBatch = 512
-
-// hashInBatches is the one place where many elements become ids.
-func hashInBatches(elements [][]byte, use func([]ids.ID)) {
-	batch := make([]ids.ID, min(len(elements), hashBatch))
-	for len(elements) > 0 {
-		batch = batch[:min(len(batch), len(elements))]
-		for i := range batch {
-			batch[i] = ids.Of(elements[i])
-		}
-		use(batch)
-		elements = elements[len(batch):]
+		ids.Locate(s.sorted, hashed[:len(batch)], dst[len(dst)-len(batch):])
 	}
+	return dst
 }

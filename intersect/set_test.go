@@ -87,8 +87,12 @@ func TestIndexes(t *testing.T) {
 func TestSetInOrder(t *testing.T) {
 	var b Builder
 	elements := slices.Repeat(numbers(0, 700), 2)
-	b.Add(elements...)
-	if set, indexes, err := b.SetInOrder(); err != nil || set.Len() != 700 || !slices.Equal(indexes(), set.Indexes(nil, elements...)) {
+	for first := 0; first < len(elements); first += 100 {
+		if got := b.Add(elements[first:][:100]...); got != first {
+			t.Fatalf("element %d got the number %d", first, got)
+		}
+	}
+	if set, indexes, err := b.SetInOrder(); err != nil || set.Len() != 700 || !slices.EqualFunc(indexes, set.Indexes(nil, elements...), func(a uint32, b int) bool { return int(a) == b }) {
 		t.Errorf("the indexes are wrong, with error %v", err)
 	}
 }

@@ -60,7 +60,7 @@ func runIntersection(h *host) (err error) {
 		"bytes_sent": result.BytesSent, "bytes_received": result.BytesReceived, "messages": result.Messages,
 		"key_bytes": int64(keyBytes * float64(set.Len()) / max(count, 1)),
 	}, listOf(summary.Warnings), toJS(summary.Header))
-	if err := selectRecords(mine, indexes(), result); err != nil {
+	if err := selectRecords(mine, indexes, result); err != nil {
 		return err
 	}
 	h.Call("end")
@@ -81,7 +81,7 @@ func optionsOf(job js.Value) intersect.Options {
 // selectRecords hands over the shared records and the others, a part at a time: as
 // they were written, or each after its length, or as its place in a list. A Blob
 // cannot change, so they come as they did before.
-func selectRecords(mine *records, indexes []int, result *intersect.Result) error {
+func selectRecords(mine *records, indexes []uint32, result *intersect.Result) error {
 	var matches, rest []byte
 	flush := func() {
 		mine.host.Call("output", toJS(matches), toJS(rest))
@@ -89,7 +89,7 @@ func selectRecords(mine *records, indexes []int, result *intersect.Result) error
 	}
 	asWritten := mine.host.Get("job").Get("blobs").Truthy()
 	_, err := mine.scan("selecting", func(b *keys.Batch) error {
-		places := b.Indexes
+		places := mine.places
 		_ = b.Each(indexes, func(record []byte, index int) error {
 			to := &rest
 			if result.SharedAt(index) {

@@ -18,6 +18,7 @@ type records struct {
 	host   *host
 	format keys.Format
 	list   bool
+	places []int // in the list, of the latest batch's texts
 
 	hasher   keys.FileHasher
 	fileKeys [][]byte // once they have been hashed
@@ -63,8 +64,7 @@ func (r *records) keyOf(place int, text []byte) (key []byte, ok bool, err error)
 	return r.fileKeys[place], true, err
 }
 
-// scan reads them from the start. In a list's batches, Indexes are the texts'
-// places in it.
+// scan reads them from the start.
 func (r *records) scan(phase string, use func(*keys.Batch) error) (keys.Summary, error) {
 	r.host.await("rewind", phase)
 	data := &source{host: r.host, method: "read"}
@@ -77,6 +77,7 @@ func (r *records) scan(phase string, use func(*keys.Batch) error) (keys.Summary,
 // scanList reads texts that each follow their length in four bytes.
 func (r *records) scanList(data io.Reader, use func(*keys.Batch) error) error {
 	var b keys.Batch
+	r.places = nil
 	var arena []byte
 	var length [4]byte
 	for place := 0; ; place++ {
@@ -85,7 +86,7 @@ func (r *records) scanList(data io.Reader, use func(*keys.Batch) error) error {
 			if failure := use(&b); failure != nil || errors.Is(err, io.EOF) {
 				return failure
 			}
-			b.Records, b.Keys, b.Indexes, arena = b.Records[:0], b.Keys[:0], b.Indexes[:0], arena[:0]
+			b.Records, b.Keys, r.places, arena = b.Records[:0], b.Keys[:0], r.places[:0], arena[:0]
 		}
 		n := int(binary.LittleEndian.Uint32(length[:]))
 		arena = slices.Grow(arena, n)[:len(arena)+n]
@@ -97,7 +98,7 @@ func (r *records) scanList(data io.Reader, use func(*keys.Batch) error) error {
 			return err
 		}
 		if ok {
-			b.Records, b.Keys, b.Indexes = append(b.Records, nil), append(b.Keys, key), append(b.Indexes, place)
+			b.Records, b.Keys, r.places = append(b.Records, nil), append(b.Keys, key), append(r.places, place)
 		}
 	}
 }

@@ -58,7 +58,12 @@ func completeChoices(cmd *cobra.Command) {
 	}
 }
 
-func notify(format string, args ...any) { fmt.Fprintf(os.Stderr, "setmeet: "+format+"\n", args...) }
+func notify(format string, args ...any) {
+	if barShown.Load() {
+		fmt.Fprint(os.Stderr, "\r\x1b[K")
+	}
+	fmt.Fprintf(os.Stderr, "setmeet: "+format+"\n", args...)
+}
 
 func warn(warnings []string) {
 	for _, warning := range warnings {

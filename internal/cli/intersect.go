@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/setmeet/setmeet/internal/input"
@@ -53,6 +54,7 @@ type intersection struct {
 	limits        transport.Limits
 	token         string
 
+	meter     *meter
 	mine      *input.Source
 	theirs    operand
 	format    keys.Format // of MINE
@@ -143,9 +145,10 @@ func (x *intersection) parseKeys() (err error) {
 
 func (x *intersection) run(ctx context.Context) error {
 	start := time.Now()
-	hashed := showHashing(x.mine, x.theirs.local)
+	trimHeap()
+	x.meter = startMeter(x.mine, x.theirs.local)
+	defer x.meter.end()
 	m, err := x.meet(ctx)
-	hashed()
 	if err != nil {
 		return err
 	}
@@ -163,6 +166,10 @@ func (x *intersection) run(ctx context.Context) error {
 	goodbye.Go(func() { _ = m.hangUp(nil) })
 	defer goodbye.Wait()
 
+	// A bar must not come between lines of output, here or at the end of a pipe.
+	if x.meter.begin("writing", "writing"); !writesToFile() {
+		x.meter.end()
+	}
 	x.method.warnOfDoubt(result)
 	stats := newStats(x.method.name.String(), result, m.mine, time.Since(start))
 	// Before the output, so that a failure leaves standard output empty.
@@ -170,7 +177,7 @@ func (x *intersection) run(ctx context.Context) error {
 		return err
 	}
 	selected, err := out.print(m.mine, result)
-	if err != nil {
+	if x.meter.end(); err != nil {
 		return err
 	}
 	if x.stats {
@@ -188,6 +195,12 @@ func (x *intersection) options(m *meeting, out *output) intersect.Options {
 	options.Paper.Gamma = cmp.Or(options.Paper.Gamma, keyBits(m.mine))
 	if x.optimize.String() == "time" {
 		options.BitsPerSecond, options.RoundTrip = x.bandwidth.bitsPerSecond, m.roundTrip()
+	}
+	messages := 0
+	options.OnMessage = func(message intersect.Message) {
+		messages++
+		x.meter.begin("", fmt.Sprintf("message %d: %s candidates here, %s there",
+			messages, humanize.Comma(int64(message.Mine)), humanize.Comma(int64(message.Theirs))))
 	}
 	if x.sendsKeys() {
 		options.Elements = m.mine.Keys()

@@ -31,8 +31,16 @@ func (x *intersection) meet(ctx context.Context) (*meeting, error) {
 	return x.meetHost(ctx)
 }
 
-// meetServer hears the server first, since its key rules decide how to read MINE.
+// meetServer reads a file while it connects. The set's key rules decide how, so if
+// they are not those that were asked for, it starts again. A pipe must wait for them.
 func (x *intersection) meetServer(ctx context.Context) (*meeting, error) {
+	early, abandon := context.WithCancel(ctx)
+	defer abandon()
+	var mine <-chan loaded
+	guess, err := x.format.Settled()
+	if err == nil && x.mine.IsFile() {
+		mine = x.load(early, guess)
+	}
 	link, err := transport.Dial(ctx, transport.HTTPClient, x.theirs.url, x.token, x.limits)
 	if err != nil {
 		return nil, x.blame(err)
@@ -44,7 +52,16 @@ func (x *intersection) meetServer(ctx context.Context) (*meeting, error) {
 	if err != nil {
 		return nil, x.blame(link.Close(err))
 	}
-	return m, x.loadMine(ctx, m, link, func() error { return nil })
+	if mine != nil && guess.Rules != x.format.Rules {
+		abandon()
+		<-mine
+		mine = nil
+		x.meter.begin("reading", "sorting")
+	}
+	if mine == nil {
+		mine = x.load(ctx, x.format)
+	}
+	return m, x.await(m, mine, link, func() error { return nil })
 }
 
 // adopt is keys.Adopt, and says so when that changes the rules.
@@ -66,18 +83,17 @@ func (x *intersection) meetHost(ctx context.Context) (*meeting, error) {
 		return nil, x.blame(err)
 	}
 	m := &meeting{roundTrip: link.RoundTrip, hangUp: link.Close}
-	return m, x.loadMine(ctx, m, link, func() (err error) {
+	silent := func() bool { return !link.Heard() }
+	x.meter.hidden.Store(&silent)
+	return m, x.await(m, x.load(ctx, x.format), link, func() (err error) {
 		m.offer, err = intersect.ReadOffer(link)
 		return err
 	})
 }
 
-// loadMine reads MINE while the peer gets ready, and gives up as soon as either fails.
-func (x *intersection) loadMine(ctx context.Context, m *meeting, link *transport.Link, ready func() error) error {
-	loading, stop := context.WithCancel(ctx)
-	defer stop()
-	loaded, heard := make(chan error, 1), make(chan error, 2)
-	go func() { loaded <- x.load(loading, m) }()
+// await waits until MINE is read and the peer is ready, and gives up as soon as either fails.
+func (x *intersection) await(m *meeting, mine <-chan loaded, link *transport.Link, ready func() error) error {
+	heard := make(chan error, 2)
 	go func() {
 		err := ready()
 		if err == nil {
@@ -89,10 +105,11 @@ func (x *intersection) loadMine(ctx context.Context, m *meeting, link *transport
 	}()
 	for due := 2; due > 0; due-- {
 		select {
-		case err := <-loaded:
-			if err != nil {
-				return link.Close(err)
+		case l := <-mine:
+			if m.mine = l.records; l.err != nil {
+				return link.Close(l.err)
 			}
+			x.meter.begin("", "waiting for the other side")
 		case err := <-heard:
 			if err != nil {
 				return x.blame(link.Close(err))
@@ -102,9 +119,28 @@ func (x *intersection) loadMine(ctx context.Context, m *meeting, link *transport
 	return nil
 }
 
-func (x *intersection) load(ctx context.Context, m *meeting) (err error) {
-	m.mine, err = x.mine.Load(ctx, x.format, x.mayReadMine() || x.sendsKeys())
-	return err
+type loaded struct {
+	records *input.Records
+	err     error
+}
+
+func inBackground(load func() (*input.Records, error)) <-chan loaded {
+	done := make(chan loaded, 1)
+	go func() {
+		records, err := load()
+		done <- loaded{records, err}
+	}()
+	return done
+}
+
+// load starts to read MINE.
+func (x *intersection) load(ctx context.Context, format keys.Format) <-chan loaded {
+	return inBackground(func() (*input.Records, error) {
+		if x.mayReadMine() {
+			return x.mine.LoadIndexed(ctx, format)
+		}
+		return x.mine.Load(ctx, format, x.sendsKeys())
+	})
 }
 
 // meetLocal runs a real session inside the process, so the statistics are those
@@ -117,16 +153,19 @@ func (x *intersection) meetLocal(ctx context.Context) (*meeting, error) {
 	}
 	var theirs *input.Records
 	// Both at once: one writer may be feeding two named pipes.
-	loaded := make(chan error, 2)
-	go func() { loaded <- x.load(ctx, m) }()
-	go func() {
-		var err error
-		theirs, err = x.theirs.local.Load(ctx, format, x.printsTheirs() || x.sendsKeys())
-		loaded <- err
-	}()
+	ours, others := x.load(ctx, x.format), inBackground(func() (*input.Records, error) {
+		return x.theirs.local.Load(ctx, format, x.printsTheirs() || x.sendsKeys())
+	})
 	for range 2 {
-		if err := <-loaded; err != nil {
-			return nil, err
+		var l loaded
+		select {
+		case l = <-ours:
+			m.mine = l.records
+		case l = <-others:
+			theirs = l.records
+		}
+		if l.err != nil {
+			return nil, l.err
 		}
 	}
 	warn(theirs.Warnings)

@@ -103,8 +103,9 @@ func (o *output) copyMine(out io.Writer, mine *input.Records, result *intersect.
 	if o.unique {
 		printed = ids.NewBitmap(result.Mine)
 	}
-	err = mine.Each(func(record []byte, index int) error {
-		if result.SharedAt(index) == o.onlyMine || o.unique && index >= 0 && !printed.Mark(index) {
+	wanted := func(index int) bool { return result.SharedAt(index) != o.onlyMine }
+	err = mine.Each(wanted, func(record []byte, index int) error {
+		if o.unique && index >= 0 && !printed.Mark(index) {
 			return nil
 		}
 		n++
@@ -112,6 +113,11 @@ func (o *output) copyMine(out io.Writer, mine *input.Records, result *intersect.
 		return err
 	})
 	return n, err
+}
+
+func writesToFile() bool {
+	info, err := os.Stdout.Stat()
+	return err == nil && info.Mode().IsRegular()
 }
 
 // stdout names itself in its errors.

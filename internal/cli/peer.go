@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"context"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -40,6 +42,7 @@ func peerCommand() *cobra.Command {
 }
 
 func servePeer(link *transport.Link, path string, flags keys.Flags) error {
+	trimHeap()
 	source, err := input.Find(path)
 	if err != nil {
 		return link.Refuse(err)
@@ -48,23 +51,26 @@ func servePeer(link *transport.Link, path string, flags keys.Flags) error {
 	if err != nil {
 		return link.Refuse(err)
 	}
-	var records *input.Records
-	loaded := make(chan error, 1)
-	go func() {
-		var err error
-		records, err = source.Load(link.Context(), format, true)
-		loaded <- err
-	}()
+	var theirs loaded
 	select {
 	case <-link.Context().Done(): // a pipe's read may never return
 		return link.Context().Err()
-	case err = <-loaded:
+	case theirs = <-inBackground(func() (*input.Records, error) { return source.Load(link.Context(), format, true) }):
 	}
 	defer source.Close()
-	if err != nil {
-		return link.Refuse(err)
+	if theirs.err != nil {
+		return link.Refuse(theirs.err)
 	}
-	warn(records.Warnings)
-	_, err = link.Serve(records.Set, serverOptions(records, format.Rules))
-	return err
+	warn(theirs.records.Warnings)
+	// A step on a large set takes seconds, which a client that has left should not cost.
+	served := make(chan error, 2)
+	go func() {
+		_, err := link.Serve(theirs.records.Set, serverOptions(theirs.records, format.Rules))
+		served <- err
+	}()
+	context.AfterFunc(link.Context(), func() {
+		time.Sleep(100 * time.Millisecond) // in which a session that is over says how it went
+		served <- link.Context().Err()
+	})
+	return <-served
 }

@@ -2,7 +2,8 @@ package cli
 
 import (
 	"os"
-	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -19,18 +20,97 @@ func newProgress(total int64, label string, more ...progressbar.Option) *progres
 		progressbar.OptionSetRenderBlankState(onTerminal()))...)
 }
 
-// showHashing gives the sources that are directories one bar, and returns what ends it.
-func showHashing(sources ...*input.Source) (end func()) {
-	sources = slices.DeleteFunc(sources, func(s *input.Source) bool { return s == nil || !s.IsDir() })
-	if len(sources) == 0 || !onTerminal() {
-		return func() {}
-	}
-	// One byte more than there is, so that it does not end with the first directory.
-	bar := newProgress(1, "hashing", progressbar.OptionShowBytes(true), progressbar.OptionShowCount())
-	for _, s := range sources {
-		s.Progress = bar
-	}
-	return func() { _ = bar.Finish() }
+// patience is how long work goes on before it shows a bar.
+const patience = 500 * time.Millisecond
+
+// barShown tells notify to wipe the line first.
+var barShown atomic.Bool
+
+// A meter shows the stages of long work on a terminal.
+type meter struct {
+	input.Progress
+	stage atomic.Pointer[stage]
+	// hidden, if it is set, holds the bar back, as while ssh may be asking for a password.
+	hidden atomic.Pointer[func() bool]
+	// end wipes the bar.
+	end func()
 }
+
+// A stage has a label while bytes are being read, if any are, and one for the rest of it.
+type stage struct{ reading, after string }
+
+// startMeter begins with reading the sources.
+func startMeter(sources ...*input.Source) *meter {
+	m := &meter{end: func() {}}
+	if m.begin("reading", "sorting"); !onTerminal() {
+		return m
+	}
+	for _, s := range sources {
+		if s != nil {
+			s.Progress = &m.Progress
+		}
+	}
+	stop, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		m.draw(stop)
+	}()
+	m.end = sync.OnceFunc(func() {
+		close(stop)
+		<-stopped
+	})
+	return m
+}
+
+func (m *meter) begin(reading, after string) {
+	m.Total.Store(0)
+	m.Done.Store(0)
+	m.Unknown.Store(false)
+	m.stage.Store(&stage{reading, after})
+}
+
+func (m *meter) draw(stop <-chan struct{}) {
+	var bar *progressbar.ProgressBar
+	var shown string
+	wipe := func() {
+		if bar != nil {
+			_ = bar.Finish()
+		}
+	}
+	defer barShown.Store(false)
+	defer wipe()
+	for wait := patience; ; wait = patience / 4 {
+		select {
+		case <-stop:
+			return
+		case <-time.After(wait):
+		}
+		if hidden := m.hidden.Load(); hidden != nil && (*hidden)() {
+			continue
+		}
+		now, done, total := m.stage.Load(), m.Done.Load(), m.Total.Load()
+		label, options := now.reading, []progressbar.Option{progressbar.OptionShowBytes(true), progressbar.OptionShowCount()}
+		switch {
+		case m.Unknown.Load():
+			total = -1
+		case done >= total && total > 0 || label == "":
+			label, done, total, options = now.after, 0, -1, []progressbar.Option{progressbar.OptionSetElapsedTime(false)}
+		default:
+			total++ // a directory may yet add to it
+		}
+		if label != shown {
+			wipe()
+			// With an interval, a spinner would go on drawing itself.
+			bar, shown = newProgress(total, label, append(options, progressbar.OptionSetSpinnerChangeInterval(0))...), label
+			barShown.Store(true)
+		} else if total > 0 {
+			bar.ChangeMax64(total)
+		}
+		_ = bar.Set64(done) // only a file that has grown overruns it
+	}
+}
+
+// showHashing shows the reading of sources, and returns what ends that.
+func showHashing(sources ...*input.Source) (end func()) { return startMeter(sources...).end }
 
 func onTerminal() bool { return term.IsTerminal(int(os.Stderr.Fd())) }

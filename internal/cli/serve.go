@@ -104,6 +104,7 @@ func parseFiles(args []string) (map[string]string, error) {
 }
 
 func serve(cmd *cobra.Command, config api.Config) error {
+	trimHeap()
 	config.Logger = slog.New(slog.NewTextHandler(os.Stderr, nil))
 	config.Program, _ = os.Executable() // failing that, by its name
 	server, err := api.New(cmd.Context(), config)

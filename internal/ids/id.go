@@ -7,8 +7,6 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"unsafe"
-
-	"github.com/zeebo/blake3"
 )
 
 // Size is the length of an ID in bytes.
@@ -17,12 +15,6 @@ const Size = 16
 // An ID is the first 128 bits of an element's BLAKE3 hash. It is plain bytes,
 // so a list of them is the same in memory, on disk and on every processor.
 type ID [Size]byte
-
-// Of returns the id of an element.
-func Of(element []byte) ID {
-	sum := blake3.Sum256(element)
-	return ID(sum[:Size])
-}
 
 // Hi is the word that ids are ordered and sharded by.
 func (id *ID) Hi() uint64 { return binary.LittleEndian.Uint64(id[:8]) }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 )
@@ -33,17 +34,40 @@ func listOf(spread string, n int) []ID {
 }
 
 func TestSort(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5)) // so that the stripes are uneven
 	for spread := range spreads {
-		for _, n := range []int{0, 1, 2, 3, runMax, runMax + 1, 1000, leafMax, leafMax + 1} {
+		for _, n := range []int{0, 1, 2, 3, runMax, runMax + 1, 1000, leafMax, leafMax + 1, 200_000} {
 			if testing.Short() && n >= leafMax && spread != "uniform" {
 				continue
 			}
 			list := listOf(spread, n)
 			want := slices.Compact(slices.SortedFunc(slices.Values(list), Compare))
-			if !slices.Equal(Sort(list), want) {
+			if !slices.Equal(Sort(slices.Clone(list)), want) {
 				t.Errorf("%d ids, %s: not sorted and distinct", n, spread)
 			}
+			sorted, indexes := SortIndexed(slices.Clone(list))
+			if !slices.Equal(sorted, want) || !slices.EqualFunc(list, indexes, func(id ID, i uint32) bool { return sorted[i] == id }) {
+				t.Errorf("%d ids, %s: the indexes do not lead to the ids", n, spread)
+			}
+			seed, view := Seed{1, 2}, All(want)
+			hashes := make([]uint64, len(want))
+			for i := range want {
+				hashes[i] = seed.Hash(&want[i])
+			}
+			if slices.Sort(hashes); !slices.Equal(view.SortedHashes(seed), hashes) {
+				t.Errorf("%d ids, %s: the hashes are not in order", n, spread)
+			}
 		}
+	}
+}
+
+// Ids in falling order leave each stripe with the wrong mix.
+func TestSortOfOrderedIDs(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5))
+	want := Sort(listOf("every scale", 200_000))
+	list := slices.Clone(want)
+	if slices.Reverse(list); !slices.Equal(Sort(list), want) || !slices.Equal(Sort(list), want) {
+		t.Error("not sorted")
 	}
 }
 
@@ -100,6 +124,7 @@ func BenchmarkSort(b *testing.B) {
 			})
 		}
 		run("Sort", func() { Sort(list) })
+		run("SortIndexed", func() { SortIndexed(list) })
 		run("slices.SortFunc", func() { slices.SortFunc(list, Compare) })
 	}
 }

@@ -3,8 +3,6 @@ package ids
 import (
 	"sort"
 
-	"github.com/zeebo/blake3"
-
 	"github.com/setmeet/setmeet/internal/parallel"
 )
 
@@ -38,22 +36,64 @@ func (v *View) Position(i int) int {
 // At returns the view's i-th id.
 func (v *View) At(i int) *ID { return &v.list[v.Position(i)] }
 
+// Hashes fills dst with the hashes of the view's ids from the given one on, and returns it.
+func (v *View) Hashes(dst []uint64, first int, seed Seed) []uint64 {
+	if v.positions == nil {
+		for i, list := 0, v.list[first:][:len(dst)]; i < len(list); i++ {
+			dst[i] = seed.Hash(&list[i])
+		}
+		return dst
+	}
+	for i, position := range v.positions[first:][:len(dst)] {
+		dst[i] = seed.Hash(&v.list[position])
+	}
+	return dst
+}
+
+// Scaled is Hashes with Scale(id.Hi(), n) for the hash.
+func (v *View) Scaled(dst []uint64, first int, n uint64) []uint64 {
+	if v.positions == nil {
+		for i, list := 0, v.list[first:][:len(dst)]; i < len(list); i++ {
+			dst[i] = Scale(list[i].Hi(), n)
+		}
+		return dst
+	}
+	for i, position := range v.positions[first:][:len(dst)] {
+		dst[i] = Scale(v.list[position].Hi(), n)
+	}
+	return dst
+}
+
 // Positions marks the view's positions in the underlying list of n ids.
 func (v *View) Positions(n int) Bitmap {
 	marks := NewBitmap(n)
-	for i := range v.Len() {
-		marks.Mark(v.Position(i))
-	}
+	v.Flip(marks)
 	return marks
+}
+
+// Flip inverts the marks of the view's positions.
+func (v *View) Flip(marks Bitmap) {
+	if v.positions == nil {
+		for i := 0; i < len(v.list); i += 64 {
+			marks[i>>6] ^= 1<<min(len(v.list)-i, 64) - 1
+		}
+	}
+	for _, position := range v.positions {
+		marks[position>>6] ^= 1 << (position & 63)
+	}
 }
 
 // Pick returns the ids at the given ascending indexes of v. It takes over the slice.
 func (v *View) Pick(indexes []uint32) View {
-	if len(indexes) == 0 {
+	switch {
+	case len(indexes) == 0:
 		return View{}
-	}
-	for i, index := range indexes {
-		indexes[i] = uint32(v.Position(int(index)))
+	case len(indexes) == v.Len():
+		return *v
+	case v.positions != nil:
+		for i, index := range indexes {
+			indexes[i] = v.positions[index]
+		}
 	}
 	return View{v.list, indexes}
 }
@@ -90,9 +130,11 @@ func (v *View) Keep(pass func(*ID) bool) View {
 	marks := NewBitmap(v.Len())
 	parallel.Spans(v.Len(), func(_ *struct{}, lo, hi int) {
 		for i := lo; i < hi; i++ {
+			var passed uint64 // spares a branch that is a coin's toss
 			if pass(v.At(i)) {
-				marks.Mark(i)
+				passed = 1
 			}
+			marks[i>>6] |= passed << (i & 63)
 		}
 	})
 	return v.Marked(marks)
@@ -103,16 +145,21 @@ func (v *View) Without(part View) View {
 	if part.Len() == 0 {
 		return *v
 	}
-	indexes := make([]uint32, 0, v.Len()-part.Len())
-	j := 0
-	for i := range v.Len() {
-		if j < part.Len() && part.Position(j) == v.Position(i) {
-			j++
-		} else {
-			indexes = append(indexes, uint32(i))
-		}
+	if part.Len() == v.Len() {
+		return View{}
 	}
-	return v.Pick(indexes)
+	positions, i := make([]uint32, 0, v.Len()-part.Len()), 0
+	for j := range part.Len() + 1 {
+		end := len(v.list)
+		if j < part.Len() {
+			end = part.Position(j)
+		}
+		for ; i < v.Len() && v.Position(i) < end; i++ {
+			positions = append(positions, uint32(v.Position(i)))
+		}
+		i++
+	}
+	return View{v.list, positions}
 }
 
 // Shard returns the range of indexes whose ids have the given top `bits` bits.
@@ -121,38 +168,4 @@ func (v *View) Shard(prefix int, bits uint) (lo, hi int) {
 		return sort.Search(v.Len(), func(i int) bool { return v.At(i).Hi()>>(64-bits) >= uint64(p) })
 	}
 	return first(prefix), first(prefix + 1)
-}
-
-// A Digest names a set of ids. Unlike an XOR or a sum of them, it cannot be
-// matched by choosing elements.
-type Digest [16]byte
-
-// Digest hashes each non-empty shard of the top 8 bits, then those hashes.
-func (v *View) Digest() Digest {
-	type shard struct {
-		lo, hi int
-		sum    [32]byte
-	}
-	var shards []shard
-	for lo := 0; lo < v.Len(); {
-		top := v.At(lo).Hi() >> 56
-		hi := Gallop(v.Len(), lo, func(i int) bool { return v.At(i).Hi()>>56 > top })
-		shards, lo = append(shards, shard{lo: lo, hi: hi}), hi
-	}
-	parallel.Each(len(shards), func(gathered *[]ID, s int) {
-		if v.positions == nil {
-			shards[s].sum = blake3.Sum256(Bytes(v.list[shards[s].lo:shards[s].hi]))
-			return
-		}
-		*gathered = (*gathered)[:0]
-		for i := shards[s].lo; i < shards[s].hi; i++ {
-			*gathered = append(*gathered, *v.At(i))
-		}
-		shards[s].sum = blake3.Sum256(Bytes(*gathered))
-	})
-	sums := make([]byte, 0, 32*len(shards))
-	for s := range shards {
-		sums = append(sums, shards[s].sum[:]...)
-	}
-	return Digest(Of(sums))
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -18,12 +17,6 @@ import (
 type file struct {
 	path string // relative, with forward slashes
 	key  []byte
-}
-
-// Progress hears of the bytes that a directory has to hash, and of those that it has.
-type Progress interface {
-	AddMax64(int64)
-	Add64(int64) error
 }
 
 // walk lists the regular files in order of their names. It follows no link.
@@ -43,7 +36,7 @@ func (s *Source) walk(ctx context.Context, dir string, files []file, measure boo
 				continue
 			}
 			if info, err := entry.Info(); err == nil { // reading it reports any error
-				s.Progress.AddMax64(info.Size())
+				s.Progress.Total.Add(info.Size())
 			}
 		}
 	}
@@ -102,26 +95,11 @@ func (s *Source) hashFile(ctx context.Context, hasher *keys.FileHasher, rules ke
 	return err
 }
 
-// A watched reader shows progress, and can be stopped in the middle of a large file.
-type watched struct {
-	ctx      context.Context
-	content  io.Reader
-	progress Progress
-}
-
-func (w watched) Read(p []byte) (int, error) {
-	n, err := w.content.Read(p)
-	if w.progress != nil {
-		_ = w.progress.Add64(int64(n)) // only a file that has grown overruns it
-	}
-	return n, cmp.Or(context.Cause(w.ctx), err)
-}
-
 // scanFiles is Scan for a directory.
 func scanFiles(files []file, end byte, work func(*keys.Batch), drain func(*keys.Batch) error) error {
 	var b keys.Batch
 	for first := 0; first < len(files); first += 4096 {
-		b.Records, b.Keys = b.Records[:0], b.Keys[:0]
+		b.Number, b.Records, b.Keys = first/4096, b.Records[:0], b.Keys[:0]
 		for _, f := range files[first:min(first+4096, len(files))] {
 			b.Records, b.Keys = append(b.Records, append([]byte(f.path), end)), append(b.Keys, f.key)
 		}

@@ -3,16 +3,18 @@ package input
 import (
 	"bytes"
 	"context"
-	"errors"
+	"fmt"
 	"io"
-	"iter"
 	"regexp"
-	"slices"
 	"strings"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/setmeet/setmeet/internal/keys"
 	"github.com/setmeet/setmeet/intersect"
 )
+
+var errTooMany = fmt.Errorf("it has more than the limit of %d keys, counting repeats", intersect.MaxLen)
 
 // Records is a source that has been read once.
 type Records struct {
@@ -26,6 +28,15 @@ type Records struct {
 	source *Source
 	format keys.Format
 	files  []file // of a directory
+
+	batches []batch
+	indexes []uint32 // of the keys in the Set, by their numbers
+}
+
+// A batch is what a second read must find again.
+type batch struct {
+	first int // the number of its first key
+	sum   uint64
 }
 
 // DistinctBytes is KeyBytes without the repeats, taking them to be of average length.
@@ -34,8 +45,17 @@ func (r *Records) DistinctBytes() int64 {
 }
 
 // Load reads the source and prepares the set of its keys. Only with keep may
-// the records be read again; for a pipe that takes a temporary copy.
-func (s *Source) Load(ctx context.Context, format keys.Format, keep bool) (_ *Records, err error) {
+// the keys be read again; for a pipe that takes a temporary copy.
+func (s *Source) Load(ctx context.Context, format keys.Format, keep bool) (*Records, error) {
+	return s.load(ctx, format, keep, false)
+}
+
+// LoadIndexed is Load for a caller of Each. It takes four more bytes a record.
+func (s *Source) LoadIndexed(ctx context.Context, format keys.Format) (*Records, error) {
+	return s.load(ctx, format, true, true)
+}
+
+func (s *Source) load(ctx context.Context, format keys.Format, keep, indexed bool) (_ *Records, err error) {
 	r := &Records{source: s, format: format}
 	var data io.Reader
 	if s.IsDir() {
@@ -47,7 +67,11 @@ func (s *Source) Load(ctx context.Context, format keys.Format, keep bool) (_ *Re
 	}
 	var builder intersect.Builder
 	builder.Grow(s.guessCount(format.End()))
-	summary, err := r.scan(data, func(b *keys.Batch) { builder.Add(b.Keys...) }, func(b *keys.Batch) error {
+	hash := func(b *keys.Batch) { b.First, b.Sum = builder.Add(b.Keys...), xxh3.Hash(b.Text()) }
+	summary, err := r.scan(data, hash, func(b *keys.Batch) error {
+		if r.batches = append(r.batches, batch{b.First, b.Sum}); r.Count+int64(len(b.Keys)) > intersect.MaxLen {
+			return errTooMany
+		}
 		if r.Count == 0 && len(b.Keys) > 0 && bytes.ContainsAny(b.Keys[0], ",;\t") {
 			r.Warnings = s.warnOfTable(format)
 		}
@@ -60,7 +84,11 @@ func (s *Source) Load(ctx context.Context, format keys.Format, keep bool) (_ *Re
 	if err == nil {
 		err = s.checkUnchanged()
 	}
-	if err == nil {
+	switch {
+	case err != nil:
+	case indexed:
+		r.Set, r.indexes, err = builder.SetInOrder()
+	default:
 		r.Set, err = builder.Set()
 	}
 	if err != nil {
@@ -77,7 +105,7 @@ func (r *Records) scan(data io.Reader, work func(*keys.Batch), drain func(*keys.
 	if r.source.IsDir() {
 		return keys.Summary{}, scanFiles(r.files, r.format.End(), work, drain)
 	}
-	data, err := decompress(data, r.source.Name)
+	data, err := decompress(r.source.watch(data), r.source.Name)
 	if err != nil {
 		return keys.Summary{}, err
 	}
@@ -121,61 +149,4 @@ func (s *Source) guessCount(end byte) int {
 		}
 	}
 	return int(min(1.04*float64(lines)*float64(s.content.Size())/(samples*sampleSize), intersect.MaxLen))
-}
-
-// Each calls visit for every record in order, with its key's index in the Set, or -1
-// if it has no key.
-func (r *Records) Each(visit func(record []byte, index int) error) error {
-	locate := func(b *keys.Batch) { b.Indexes = r.Set.Indexes(b.Indexes[:0], b.Keys...) }
-	return r.reread(locate, func(b *keys.Batch) error {
-		if slices.Contains(b.Indexes, -1) {
-			return r.source.blame(ErrChanged)
-		}
-		return b.Each(b.Indexes, visit)
-	})
-}
-
-// Keys yields every record's key, for intersect.Options.Elements.
-func (r *Records) Keys() iter.Seq2[[]byte, error] {
-	return func(yield func([]byte, error) bool) {
-		stopped := errors.New("stopped")
-		err := r.reread(func(*keys.Batch) {}, func(b *keys.Batch) error {
-			for _, key := range b.Keys {
-				if !yield(key, nil) {
-					return stopped
-				}
-			}
-			return nil
-		})
-		if err != nil && !errors.Is(err, stopped) {
-			yield(nil, err)
-		}
-	}
-}
-
-// reread returns drain's errors as they are, and blames the source for the rest.
-func (r *Records) reread(work func(*keys.Batch), drain func(*keys.Batch) error) error {
-	var count int64
-	var drained error
-	err := r.source.checkUnchanged()
-	if err == nil {
-		_, err = r.scan(r.source.reader(), work, func(b *keys.Batch) error {
-			count += int64(len(b.Keys))
-			drained = drain(b)
-			return drained
-		})
-	}
-	if drained != nil {
-		return drained
-	}
-	if err == nil {
-		err = r.source.checkUnchanged()
-	}
-	if err == nil && count != r.Count {
-		err = ErrChanged
-	}
-	if err != nil {
-		return r.source.blame(err)
-	}
-	return nil
 }

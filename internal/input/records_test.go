@@ -20,7 +20,7 @@ func load(t *testing.T, path string) *Records {
 		t.Fatal(err)
 	}
 	t.Cleanup(source.Close)
-	records, err := source.Load(t.Context(), keys.Format{}, true)
+	records, err := source.LoadIndexed(t.Context(), keys.Format{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -37,7 +37,7 @@ func write(t *testing.T, path, text string) string {
 
 func again(r *Records) (string, error) {
 	var text strings.Builder
-	err := r.Each(func(record []byte, _ int) error {
+	err := r.Each(func(int) bool { return true }, func(record []byte, _ int) error {
 		text.Write(record)
 		return nil
 	})
@@ -78,7 +78,7 @@ func TestAPipeIsReadAgainFromANamelessCopy(t *testing.T) {
 }
 
 func TestAChangedFileIsAnError(t *testing.T) {
-	for _, changed := range []string{"a\nb\nc\n", "a\n", "a\nx\n", "a\n\n\n"} {
+	for _, changed := range []string{"a\nb\nc\n", "a\n", "a\nx\n", "a\n\n\n", "b\na\n", "a\na\n"} {
 		path := write(t, filepath.Join(t.TempDir(), "f"), "a\nb\n")
 		records := load(t, path)
 		// The time of the change may be too coarse to give it away.

@@ -17,8 +17,8 @@ var ErrChanged = errors.New("the file changed after it was first read")
 
 // A Source is a file, a pipe or a directory.
 type Source struct {
-	Name     string   // for messages
-	Progress Progress // may be nil
+	Name     string    // for messages
+	Progress *Progress // may be nil
 
 	info fs.FileInfo
 	file *os.File
@@ -53,6 +53,12 @@ func newSource(s *Source, err error) (*Source, error) {
 
 // IsDir reports whether the records are files.
 func (s *Source) IsDir() bool { return s.info.IsDir() }
+
+// IsFile reports whether the source is a plain file, which can be loaded more than once.
+// Files in /proc and /sys are regular but misstate their size, as 0 or one page.
+func (s *Source) IsFile() bool {
+	return s.info.Mode().IsRegular() && s.info.Size() != 0 && s.info.Size() != int64(os.Getpagesize())
+}
 
 // Columns returns the likely header of a table in a plain file, or nothing.
 func (s *Source) Columns() []string {
@@ -91,8 +97,7 @@ func (s *Source) first(keep bool) (r io.Reader, err error) {
 	if s.info, err = s.file.Stat(); err != nil {
 		return nil, err
 	}
-	// Files in /proc and /sys are regular but misstate their size, as 0 or one page.
-	if s.info.Mode().IsRegular() && s.info.Size() != 0 && s.info.Size() != int64(os.Getpagesize()) {
+	if s.IsFile() {
 		start, err := s.file.Seek(0, io.SeekCurrent)
 		s.content = io.NewSectionReader(s.file, start, max(s.info.Size()-start, 0))
 		return s.reader(), err

@@ -12,9 +12,9 @@ import (
 
 func scan(format Format, r io.Reader) (records, keys, warnings []string, err error) {
 	summary, err := format.Scan(r, func(*Batch) {}, func(b *Batch) error {
-		places := make([]int, len(b.Keys))
+		places := make([]uint32, len(b.Keys))
 		for i := range places {
-			places[i] = i
+			places[i] = uint32(i)
 		}
 		return b.Each(places, func(record []byte, i int) error {
 			if records, keys = append(records, string(record)), append(keys, "NULL"); i >= 0 {

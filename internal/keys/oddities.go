@@ -79,7 +79,7 @@ func (s *scanner) inspect(b *Batch) {
 		checked = checked[:1]
 	}
 	for i, oddity := range checked {
-		if oddity.in(b.data) {
+		if (i > 0 || !b.ascii) && oddity.in(b.data) {
 			b.odd[i] = 1 + slices.IndexFunc(bytes.SplitAfter(b.data, []byte{s.end}), oddity.in)
 		}
 	}

@@ -22,25 +22,35 @@ var ErrLongLine = fmt.Errorf("is longer than the limit of %d MiB", MaxLine>>20)
 type Batch struct {
 	Records [][]byte // as they were written, with their terminator
 	Keys    [][]byte // of those that have one
-	Indexes []int    // free for work to leave its results in
+
+	Number int // batches before it
+
+	// Free for work to leave its results in.
+	First   int
+	Sum     uint64
+	Indexes []int
 
 	keyless     []int // places in Records
 	data, arena []byte
 	cells       []cell
 	lines       int
+	ascii       bool
 	odd         [len(oddities)]int // the first line with each, from 1
 	err         error              // at the end of its lines
 }
 
+// Text returns the part of the input that the records came from.
+func (b *Batch) Text() []byte { return b.data }
+
 // Each visits the records with their keys' indexes, or -1 for a row whose key is empty.
-func (b *Batch) Each(indexes []int, visit func(record []byte, index int) error) error {
+func (b *Batch) Each(indexes []uint32, visit func(record []byte, index int) error) error {
 	keyless := b.keyless
 	for i, record := range b.Records {
 		index := -1
 		if len(keyless) > 0 && keyless[0] == i {
 			keyless = keyless[1:]
 		} else {
-			index, indexes = indexes[0], indexes[1:]
+			index, indexes = int(indexes[0]), indexes[1:]
 		}
 		if err := visit(record, index); err != nil {
 			return err
@@ -80,7 +90,8 @@ func (f Format) Scan(r io.Reader, work func(*Batch), drain func(*Batch) error) (
 		return drain(b)
 	})
 	var into int // lines after the last batch, to the one at fault
-	for more := true; more; more = !s.ended || len(carry) > 0 {
+	for number, more := 0, true; more; number, more = number+1, !s.ended || len(carry) > 0 {
+		pipeline.Batch().Number = number
 		if carry, into, err = s.fill(pipeline.Batch(), carry); err != nil || pipeline.Submit() != nil {
 			break
 		}
@@ -180,21 +191,38 @@ func (s *scanner) wholeRecords(data []byte) (whole, at int, err error) {
 
 func (s *scanner) split(b *Batch) {
 	b.Records, b.Keys, b.keyless, b.arena, b.lines, b.err = b.Records[:0], b.Keys[:0], b.keyless[:0], b.arena[:0], 0, nil
-	if s.Key != nil {
+	b.ascii = s.Raw || s.Files != 0 || isASCII(b.data)
+	switch {
+	case s.Key != nil:
 		s.splitRows(b)
-	} else {
+	case s.Files == 0 && (s.Raw || b.ascii && !s.Fold && !s.Trim && (s.Zero || bytes.IndexByte(b.data, '\r') < 0)):
+		s.splitPlain(b)
+	default:
 		s.splitLines(b)
 	}
 	s.inspect(b)
 }
 
+// splitPlain is splitLines for the usual batch, in which each line is its own key.
+func (s *scanner) splitPlain(b *Batch) {
+	b.lines = bytes.Count(b.data, []byte{s.end})
+	records, keys := slices.Grow(b.Records, b.lines)[:b.lines], slices.Grow(b.Keys, b.lines)[:b.lines]
+	count := 0
+	for data, end := b.data, s.end; len(data) > 0; {
+		n := bytes.IndexByte(data, end)
+		if records[count], keys[count], data = data[:n+1], data[:n], data[n+1:]; n > 0 || s.Raw {
+			count++
+		}
+	}
+	b.Records, b.Keys = records[:count], keys[:count]
+}
+
 func (s *scanner) splitLines(b *Batch) {
-	allASCII := s.Raw || s.Files != 0 || isASCII(b.data)
 	for data := b.data; len(data) > 0; b.lines++ {
 		n := bytes.IndexByte(data, s.end)
 		record, text := data[:n+1], data[:n]
 		data = data[n+1:]
-		ascii := allASCII || isASCII(text)
+		ascii := b.ascii || isASCII(text)
 		if !ascii {
 			// On any line, because cat joins files that each begin with one.
 			text = bytes.TrimPrefix(text, []byte(bom))

@@ -52,8 +52,11 @@ func fold(text []byte) []byte {
 
 func isASCII(text []byte) bool {
 	var seen uint64
-	for ; len(text) >= 16; text = text[16:] {
-		seen |= binary.LittleEndian.Uint64(text) | binary.LittleEndian.Uint64(text[8:])
+	for le := binary.LittleEndian; len(text) >= 32; text = text[32:] {
+		seen |= le.Uint64(text) | le.Uint64(text[8:]) | le.Uint64(text[16:]) | le.Uint64(text[24:])
+	}
+	for ; len(text) >= 8; text = text[8:] {
+		seen |= binary.LittleEndian.Uint64(text)
 	}
 	for _, c := range text {
 		seen |= uint64(c)

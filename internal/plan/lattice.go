@@ -136,7 +136,7 @@ func (l *lattice) best(me Side, s state) (Move, float64) {
 
 	tableKind, tableWork, recheck := Table, l.work*(n*tableBuildNs+m*tableProbeNs), l.work*n*tableProbeNs
 	if ordered {
-		tableKind, recheck = OrderedTable, l.work*n*orderedProbeNs
+		tableKind, recheck = OrderedTable, l.work*n*orderedHitsNs
 		tableWork = l.work * (n*orderedBuildNs + min(m*orderedProbeNs, n*orderedSeekNs))
 	}
 	ribbonWork := l.work * m * ribbonProbeNs

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/setmeet/setmeet/internal/codes/ribbon"
+	"github.com/setmeet/setmeet/internal/codes/sketch"
 )
 
 // Prices puts messages and work in the currency of bits. They are the β and α
@@ -25,34 +26,52 @@ const (
 	// cores is what work is spread over. It is a constant because the bytes
 	// of a session must not depend on the machine.
 	cores = 2
+	// bytesWork makes work nearly free: a second of it must save 250 bytes.
+	bytesWork = 2e-6
 )
 
 // PricesOf returns the prices that plan for the least time on a link or, when
 // its bandwidth is zero, for the fewest bytes.
 func PricesOf(roundTrip time.Duration, bitsPerSecond float64) Prices {
 	if bitsPerSecond == 0 {
-		// Work is nearly free: a second of it must save 250 bytes.
-		return Prices{headerBits, 2e-6, [2]float64{headerBits, headerBits}}
+		return Prices{headerBits, bytesWork, [2]float64{headerBits, headerBits}}
 	}
 	message := headerBits + roundTrip.Seconds()/2*bitsPerSecond
 	return Prices{message, bitsPerSecond / 1e9 / cores, [2]float64{Client: headerBits, Server: message}}
 }
 
-// Nanoseconds of one core for each key, on a 2 GHz Xeon. Only their ratios to
-// each other and to the link matter.
+// ValuesTime reports whether these are the prices of a link, and not of bytes alone.
+func (p *Prices) ValuesTime() bool { return p.work != bytesWork }
+
+// Nanoseconds of one core for each key, as BenchmarkPrices measures them on an AMD
+// EPYC. Only their ratios to each other and to the link matter.
 const (
-	ribbonBuildNs  = 90
-	ribbonBitNs    = 3 // for each bit of a slot, to solve
-	ribbonProbeNs  = 25
-	tableBuildNs   = 250 // mostly a sort, on one core
+	ribbonBuildNs  = 70
+	ribbonBitNs    = 1 // for each bit of a slot, to solve
+	ribbonProbeNs  = 35
+	tableBuildNs   = 40
 	tableProbeNs   = 40
-	orderedBuildNs = 50
+	orderedBuildNs = 8
 	orderedProbeNs = 20
-	orderedSeekNs  = 300 // for each cell, in a much larger set
-	hashNs         = 10
-	syndromeNs     = 2
-	decodeNs       = 100 // times the square of a group's differences
+	orderedHitsNs  = 10
+	orderedSeekNs  = 130 // for each cell, in a much larger set
+	hashNs         = 7
+	narrowNs       = 8
+	digestNs       = 7
+	powerNs        = 1    // for each syndrome
+	tabulatedNs    = 0.25 // the same, from a table of powers
 )
+
+// syndromesNs is the time to sum t syndromes of n keys.
+func syndromesNs(n float64, width, t int) float64 {
+	if sketch.Tabulates(n, width, t) {
+		return n*hashNs + float64(t)*(n*tabulatedNs+float64(int(1)<<width)*powerNs)
+	}
+	return n * (hashNs + float64(t)*powerNs)
+}
+
+// decodeNs is the time for each difference, in groups of so many.
+func decodeNs(load float64) float64 { return 900 + 35*load }
 
 // PaperRound returns α and β for the paper's own method, with tables of so many cells.
 func (p *Prices) PaperRound(cells float64) (alpha, beta float64) {
@@ -90,5 +109,5 @@ func (p *Prices) laterPasses(common, single, paired float64) float64 {
 	n := common + d/2
 	byFilters := 2*p.message + 300 + n*(math.Log2(d+1)+7+p.work*(tableBuildNs+2*tableProbeNs))
 	bySketch := 4*p.message + 500 + d*(2*math.Log2(common/d+2)+26) + p.work*n*60
-	return chance * min(byFilters, bySketch)
+	return chance * (min(byFilters, bySketch) + p.work*n*2*digestNs)
 }

@@ -68,22 +68,22 @@ func (p *Prices) bestShape(common, d, spread float64, syndromes int) (best Shape
 
 		// The best depth hardly depends on the width, so take a middling one.
 		const middling = 13
-		depth, fixed, perWidth := 0, never, 0.0
+		least, depth, fixed, perWidth := never, 0, never, 0.0
 		last := min(sketch.MaxSyndromes*3/4, syndromes/int(groups))
 		for t := max(depthMin, int(mean*0.8)); t <= last; t += 1 + t/12 {
 			if groups*fails[t] > wrongMax*math.Gamma(float64(t+1)) {
 				continue
 			}
 			exchanges, more := p.repairs(n, groups*fails[t], fails.excess(t))
-			f, sent := exchanges+2*p.work*n*syndromeNs*float64(t), groups*float64(t)+more
-			if f+middling*sent < fixed+middling*perWidth {
-				depth, fixed, perWidth = t, f, sent
+			sent := groups*float64(t) + more
+			if c := exchanges + 2*p.work*syndromesNs(n, middling, t) + middling*sent; c < least {
+				least, depth, fixed, perWidth = c, t, exchanges, sent
 			}
 			if groups*fails[t] < 1e-4 {
 				break
 			}
 		}
-		fixed += 64 + p.work*(4*n*hashNs+d*(mean+1)*decodeNs)
+		fixed += 64 + p.work*(2*n*narrowNs+d*decodeNs(mean))
 		// No focus is cheaper than its two messages and the pointers' least bits.
 		floor := fixed + 6*perWidth + 2*p.message + digestBits + 3.5*d
 		for w, wider := sketch.MaxWidth, never; w >= 6 && floor < cost; w-- {
@@ -91,7 +91,7 @@ func (p *Prices) bestShape(common, d, spread float64, syndromes int) (best Shape
 			if cells < 4*d {
 				break
 			}
-			c := fixed + float64(w)*perWidth + p.focus(common, d, cells)
+			c := fixed + float64(w)*perWidth + 2*p.work*syndromesNs(n, w, depth) + p.focus(common, d, cells)
 			if c > wider {
 				break // the price has one valley, and this is its far side
 			}

@@ -86,6 +86,9 @@ func newLink(ctx context.Context, s stream, limits Limits) *Link {
 // Context ends when work for this session is no longer of use.
 func (l *Link) Context() context.Context { return l.alive }
 
+// Heard reports whether the peer has shown any sign of life yet.
+func (l *Link) Heard() bool { return l.heard.Load() > 0 }
+
 // Traffic returns the bytes of the frames so far and the messages that they have
 // completed, without keepalives.
 func (l *Link) Traffic() (sent, received int64, messages int) {

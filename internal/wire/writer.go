@@ -81,6 +81,14 @@ func (w *Writer) Blob(data []byte) {
 	w.Bytes(data)
 }
 
+// Flush sends the message so far, for the peer to start on.
+func (w *Writer) Flush() {
+	w.Align()
+	if w.spill(); len(w.pending) > 0 {
+		w.send(Part, len(w.pending))
+	}
+}
+
 // End sends the rest of the message.
 func (w *Writer) End() error {
 	w.Align()

@@ -64,10 +64,21 @@ var Spoken = []Method{
 // All are setmeet's methods, and then the baselines.
 var All = append(slices.Clone(Spoken[:3]), naive, naiveZstd, hashes)
 
+const partSize = 4096
+
+// addAll returns the number that each part's first element got.
+func addAll(b *intersect.Builder, elements [][]byte) (firsts []int) {
+	b.Grow(len(elements))
+	firsts = make([]int, (len(elements)+partSize-1)/partSize)
+	parallel.Each(len(firsts), func(_ *struct{}, p int) {
+		firsts[p] = b.Add(elements[p*partSize : min((p+1)*partSize, len(elements))]...)
+	})
+	return firsts
+}
+
 func setOf(elements [][]byte) *intersect.Set {
 	var b intersect.Builder
-	b.Grow(len(elements))
-	parallel.Spans(len(elements), func(_ *struct{}, lo, hi int) { b.Add(elements[lo:hi]...) })
+	addAll(&b, elements)
 	set, _ := b.Set() // memory ends before its limit does
 	return set
 }
@@ -94,7 +105,10 @@ func spoken(name string, optionsFor func(*Session) intersect.Options) Method {
 				return err
 			}
 			s.Start()
-			set, options := setOf(s.Mine), optionsFor(s)
+			var builder intersect.Builder
+			firsts := addAll(&builder, s.Mine)
+			set, indexes, _ := builder.SetInOrder()
+			options := optionsFor(s)
 			options.KeyRules, options.Seed, options.Elements = KeyRules, s.Seed, each(s.Mine)
 			result, err := offer.Intersect(set, options)
 			if err != nil {
@@ -103,10 +117,10 @@ func spoken(name string, optionsFor func(*Session) intersect.Options) Method {
 			// The baselines know of each element whether it is shared, so this is timed too.
 			shared := slices.Repeat([]bool{result.Common > 0}, len(s.Mine))
 			if result.Common > 0 && result.Common < result.Mine {
-				parallel.Spans(len(s.Mine), func(indexes *[]int, lo, hi int) {
-					*indexes = set.Indexes((*indexes)[:0], s.Mine[lo:hi]...)
-					for i, index := range *indexes {
-						shared[lo+i] = result.SharedAt(index)
+				parallel.Each(len(firsts), func(_ *struct{}, p int) {
+					part := shared[p*partSize : min((p+1)*partSize, len(shared))]
+					for i := range part {
+						part[i] = result.SharedAt(int(indexes[firsts[p]+i]))
 					}
 				})
 			}

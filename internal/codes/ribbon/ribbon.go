@@ -72,12 +72,14 @@ func (f *Filter) passes(id *ids.ID) bool {
 	c0, c1, c2 := c.lo<<shift, c.hi<<shift|c.lo>>(64-shift), c.hi>>(64-shift)
 	words := s.words[start>>6*f.r:]
 	w0, w1, w2 := words[:f.r], words[f.r:][:f.r], words[2*f.r:][:f.r]
+	// Where a stranger first fails is a coin's toss, so look only when it nearly always has.
+	var odd int
 	for j := range w0 {
-		if bits.OnesCount64(w0[j]&c0^w1[j]&c1^w2[j]&c2)&1 != 0 {
-			return false
+		if odd |= bits.OnesCount64(w0[j]&c0 ^ w1[j]&c1 ^ w2[j]&c2); j == 5 && odd&1 != 0 {
+			break
 		}
 	}
-	return true
+	return odd&1 == 0
 }
 
 // Write writes the filter. Its seed is context.

@@ -11,7 +11,6 @@
 package sketch
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/setmeet/setmeet/internal/codes/table"
@@ -69,10 +68,10 @@ func (s *Sketch) Layout() table.Layout {
 	return table.Layout{Cells: uint64(s.groups) * uint64(s.field.order), Seed: s.seed}
 }
 
-// Odd returns the table of the odd cells found.
-func (s *Sketch) Odd() *table.Table {
+// Odd returns the odd cells found, in ascending order.
+func (s *Sketch) Odd() []uint64 {
 	slices.Sort(s.odd)
-	return &table.Table{Layout: s.Layout(), Set: s.odd}
+	return s.odd
 }
 
 // WriteSyndromes writes the next t syndromes of v for each open group.
@@ -87,19 +86,19 @@ func (s *Sketch) WriteSyndromes(w *wire.Writer, v ids.View, t int) {
 // ReadSyndromes reads the peer's next t syndromes for each open group, and
 // closes the groups whose difference from v then decodes.
 func (s *Sketch) ReadSyndromes(r *wire.Reader, v ids.View, t int) {
-	var theirs []uint16
-	for len(theirs) < len(s.open)*t && r.Err() == nil {
-		theirs = append(theirs, uint16(r.Bits(uint(s.field.w))))
+	if r.Err() != nil {
+		return
+	}
+	both := s.syndromes(v, t) // while the peer works out its own
+	for i := range both {
+		both[i] ^= uint16(r.Bits(uint(s.field.w)))
 	}
 	if r.Align(); r.Err() != nil {
 		return
 	}
-	for i, mine := range s.syndromes(v, t) {
-		theirs[i] ^= mine
-	}
-	sums := make([]uint16, 0, len(s.sums)+len(theirs))
+	sums := make([]uint16, 0, len(s.sums)+len(both))
 	for i := range s.open {
-		sums = append(append(sums, s.sums[i*s.depth:][:s.depth]...), theirs[i*t:][:t]...)
+		sums = append(append(sums, s.sums[i*s.depth:][:s.depth]...), both[i*t:][:t]...)
 	}
 	s.sums, s.depth = sums, s.depth+t
 	s.decode()
@@ -130,40 +129,4 @@ func (s *Sketch) WriteOpen(w *wire.Writer) { w.Subset(s.open, uint64(s.groups)) 
 // ReadOpen learns from the decoding side which groups are still open.
 func (s *Sketch) ReadOpen(r *wire.Reader) {
 	s.open = r.Subset("a count of open groups", uint64(s.groups), len(s.open))
-}
-
-// syndromes returns, for each open group, the next t odd power sums of α^cell
-// over its ids. Ids that share a cell cancel, so the table itself is never built.
-func (s *Sketch) syndromes(v ids.View, t int) []uint16 {
-	rank := make([]int32, s.groups) // one more than a group's index in open
-	for i, group := range s.open {
-		rank[group] = int32(i + 1)
-	}
-	order, exp := s.field.order, s.field.exp
-	total := make([]uint16, len(s.open)*t)
-	parts := parallel.Spans(v.Len(), func(part *[]uint16, lo, hi int) {
-		if *part == nil {
-			*part = make([]uint16, len(total))
-		}
-		for i := lo; i < hi; i++ {
-			group, rest := bits.Mul64(s.seed.Hash(v.At(i)), uint64(s.groups))
-			if rank[group] == 0 {
-				continue
-			}
-			cell := uint32(ids.Scale(rest, uint64(order)))
-			power, step := int(cell*uint32(2*s.depth+1)%uint32(order)), int(2*cell%uint32(order))-order
-			sums := (*part)[int(rank[group]-1)*t:][:t]
-			for j := range sums {
-				sums[j] ^= exp[power]
-				power += step
-				power += order & (power >> (bits.UintSize - 1)) // mod order, with no branch to mispredict
-			}
-		}
-	})
-	for _, part := range parts {
-		for i, sum := range part {
-			total[i] ^= sum
-		}
-	}
-	return total
 }

@@ -65,7 +65,7 @@ func TestSketchFindsTheOddCells(t *testing.T) {
 				t.Fatalf("%+v: groups %v are open at depth %d, want %v", c, sender.open, sender.Depth(), overfull)
 			}
 		}
-		if !slices.Equal(decoder.Odd().Set, slices.Sorted(maps.Keys(odd))) {
+		if !slices.Equal(decoder.Odd(), slices.Sorted(maps.Keys(odd))) {
 			t.Errorf("%+v: found %d cells, which are not the %d odd ones", c, decoder.Found(), len(odd))
 		}
 	}

@@ -1,48 +1,55 @@
 package table
 
 import (
-	"math"
+	"math/bits"
 
 	"github.com/setmeet/setmeet/internal/ids"
 	"github.com/setmeet/setmeet/internal/wire"
 )
 
-// HitRate is the chance that a stranger's cell is hit by one of n other ids.
-func (t *Table) HitRate(n int) float64 { return -math.Expm1(-float64(n) / float64(t.Cells)) }
-
-// WriteHits answers a table with the entries that Filter hit. That is a filter
+// WriteHits answers a table with the entries that were hit. That is a filter
 // in the other direction for at most a bit a key, since the table already paid
 // to name the cells. Whichever are fewer are listed, the hits or the misses.
-func (t *Table) WriteHits(w *wire.Writer, hits ids.Bitmap) {
-	n, count := len(t.Set), hits.Count()
-	listMisses := 2*count > n
-	listed := make([]uint64, 0, min(count, n-count))
-	for i := range n {
-		if hits.Has(i) != listMisses {
-			listed = append(listed, uint64(i))
+func (t *Heard) WriteHits(w *wire.Writer) {
+	count, flip := t.Hits.Count(), uint64(0)
+	if 2*count > t.Count {
+		count, flip = t.Count-count, ^flip
+	}
+	w.Bool(flip != 0)
+	out, listed := w.BeginSubset(count, uint64(t.Count)), make([]uint64, 0, min(count, part)+64)
+	for i, word := range t.Hits {
+		for word = (word ^ flip) & (1<<min(t.Count-64*i, 64) - 1); word != 0; word &= word - 1 {
+			listed = append(listed, uint64(64*i+bits.TrailingZeros64(word)))
+		}
+		if len(listed) >= part || i == len(t.Hits)-1 {
+			out.Add(listed)
+			listed = listed[:0]
 		}
 	}
-	w.Bool(listMisses)
-	w.Subset(listed, uint64(n))
+	w.Align()
 }
 
-// ReadHits reads the answer to t, and returns the table of the cells that were hit.
-func (t *Table) ReadHits(r *wire.Reader) *Table {
-	listsMisses := r.Bool("a kind of hits")
-	listed := r.Subset("a count of hits", uint64(len(t.Set)), len(t.Set))
-	count := len(listed)
+// ReadHits reads the answer to the table, and returns its ids whose cell was hit.
+// It uses the table up.
+func (t *Sent) ReadHits(r *wire.Reader) ids.View {
+	listsMisses, hits := r.Bool("a kind of hits"), ids.NewBitmap(t.Count)
+	in := r.BeginSubset("a count of hits", uint64(t.Count), t.Count)
+	for listed := make([]uint64, min(in.Count, part)); len(listed) > 0; {
+		listed = in.Next(listed)
+		for _, rank := range listed {
+			hits.Mark(int(rank))
+		}
+	}
 	if listsMisses {
-		count = len(t.Set) - count
+		hits.Inverted()
 	}
-	set := make([]uint64, 0, count)
-	for i, cell := range t.Set {
-		isListed := len(listed) > 0 && listed[0] == uint64(i)
-		if isListed {
-			listed = listed[1:]
-		}
-		if isListed != listsMisses {
-			set = append(set, cell)
-		}
+	if t.Ordered {
+		return t.hitOrdered(hits)
 	}
-	return &Table{t.Layout, set}
+	n := 0
+	for rank, cell := range t.set {
+		t.set[n] = cell
+		n += bit(hits.Has(rank))
+	}
+	return t.Select(t.set[:n], t.members)
 }

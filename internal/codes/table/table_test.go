@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"math"
-	"slices"
 	"testing"
 
 	"github.com/setmeet/setmeet/internal/ids"
@@ -12,38 +11,41 @@ import (
 	"github.com/setmeet/setmeet/internal/workload"
 )
 
-// cross returns what is read from the message written, and its bytes.
-func cross(t *testing.T, write func(*wire.Writer), read func(*wire.Reader) *Table) (*Table, int64) {
+// cross reads the message that was written, and returns its bytes.
+func cross(t *testing.T, write func(*wire.Writer), read func(*wire.Reader)) int64 {
 	t.Helper()
 	var stream bytes.Buffer
 	out, in := wire.NewWriter(&stream), wire.NewReader(&stream)
 	write(out)
 	_ = out.End()
 	in.Begin()
-	table := read(in)
-	if in.More() || in.Err() != nil {
+	if read(in); in.More() || in.Err() != nil {
 		t.Fatalf("error %v, or bytes left over", in.Err())
 	}
-	return table, out.Written()
+	return out.Written()
 }
 
-// checkFilter compares a table with a map of the cells that others lie in.
-func checkFilter(t *testing.T, name string, table *Table, v, others ids.View) ids.Bitmap {
+func send(t *testing.T, layout Layout, mine, theirs ids.View) (sent *Sent, heard *Heard, passed ids.View, size int64) {
+	t.Helper()
+	size = cross(t, func(w *wire.Writer) { sent = Write(w, mine, layout) },
+		func(r *wire.Reader) { heard, passed = Read(r, theirs, layout.Seed, layout.Ordered, mine.Len()) })
+	return sent, heard, passed, size
+}
+
+// checkFilter compares what passed of v with a map of the cells that others lie in.
+func checkFilter(t *testing.T, name string, layout Layout, got, v, others ids.View) {
 	t.Helper()
 	occupied := map[uint64]bool{}
 	for i := range others.Len() {
-		occupied[table.cell(others.At(i))] = true
+		occupied[layout.cell(others.At(i))] = true
 	}
-	want := v.Keep(func(id *ids.ID) bool { return occupied[table.cell(id)] })
-	got, hits := table.Filter(v)
-	if got.Len() != want.Len() || got.Digest() != want.Digest() {
+	if want := v.Keep(func(id *ids.ID) bool { return occupied[layout.cell(id)] }); got.Len() != want.Len() || got.Digest() != want.Digest() {
 		t.Fatalf("%s: %d pass, want %d", name, got.Len(), want.Len())
 	}
-	return hits
 }
 
 func TestTableAndHitsMatchAMap(t *testing.T) {
-	sizes := [][3]int{{20_000, 20_000, 19_000}, {10, 20_000, 8}, {20_000, 10, 8}, {500, 500, 0}}
+	sizes := [][3]int{{20_000, 20_000, 19_000}, {10, 20_000, 8}, {20_000, 10, 8}, {500, 500, 0}, {2 * part, 3 * part, part}}
 	for mine := range 6 {
 		for theirs := range 6 {
 			for common := range min(mine, theirs) + 1 {
@@ -61,14 +63,13 @@ func TestTableAndHitsMatchAMap(t *testing.T) {
 			for _, ordered := range []bool{false, true} {
 				layout := Layout{cells, ids.Seed{uint64(seed), 1}, ordered}
 				name := fmt.Sprintf("%v in %+v", size, layout)
-				sent := Build(mine, layout)
-				got, _ := cross(t, sent.Write, func(r *wire.Reader) *Table { return Read(r, layout.Seed, ordered, len(a)) })
-				if got.Layout != layout || !slices.Equal(got.Set, sent.Set) {
+				sent, heard, passed, _ := send(t, layout, mine, theirs)
+				if heard.Table != sent.Table {
 					t.Fatalf("%s: the table came back changed", name)
 				}
-				hits := checkFilter(t, name, got, theirs, mine)
-				answer, size := cross(t, func(w *wire.Writer) { got.WriteHits(w, hits) }, sent.ReadHits)
-				checkFilter(t, "hits of "+name, answer, mine, theirs)
+				checkFilter(t, name, layout, passed, theirs, mine)
+				size := cross(t, heard.WriteHits, func(r *wire.Reader) { passed = sent.ReadHits(r) })
+				checkFilter(t, "hits of "+name, layout, passed, mine, theirs)
 				if size > int64(len(a)/8+10) {
 					t.Errorf("%s: the hits take %d bytes, over a bit a key", name, size)
 				}
@@ -82,11 +83,10 @@ func TestRatesAndSize(t *testing.T) {
 	for _, r := range []int{1, 4, 7} {
 		for _, ordered := range []bool{false, true} {
 			layout := Layout{CellsFor(len(a), r), ids.Seed{1, 2}, ordered}
-			table, size := cross(t, Build(ids.All(a), layout).Write, func(r *wire.Reader) *Table { return Read(r, layout.Seed, ordered, len(a)) })
-			passed, hits := table.Filter(ids.All(b))
+			_, table, passed, size := send(t, layout, ids.All(a), ids.All(b))
 			for got, want := range map[int]float64{
-				passed.Len(): table.PassRate() * float64(len(b)),
-				hits.Count(): table.HitRate(len(b)) * float64(len(table.Set)),
+				passed.Len():       table.PassRate() * float64(len(b)),
+				table.Hits.Count(): table.HitRate(len(b)) * float64(table.Count),
 			} {
 				if math.Abs(float64(got)-want) > 4*math.Sqrt(want) {
 					t.Errorf("%+v: %d pass or are hit, want about %.0f", layout, got, want)

@@ -1,0 +1,68 @@
+package ids
+
+import (
+	"slices"
+
+	"github.com/zeebo/blake3"
+
+	"github.com/setmeet/setmeet/internal/parallel"
+)
+
+// A Digest names a set of ids. Unlike an XOR or a sum of them, it cannot be
+// matched by choosing elements.
+type Digest [16]byte
+
+// Digest hashes each non-empty shard of the top 8 bits, then those hashes.
+func (v *View) Digest() Digest { return v.DigestWithout(View{}) }
+
+// DigestWithout is the digest of v.Without(part), which it does not build.
+func (v *View) DigestWithout(part View) Digest {
+	type shard struct {
+		top    int
+		lo, hi int
+		sum    []byte
+	}
+	var shards []shard
+	for lo := 0; lo < v.Len(); {
+		top := v.At(lo).Hi() >> 56
+		hi := Gallop(v.Len(), lo, func(i int) bool { return v.At(i).Hi()>>56 > top })
+		shards, lo = append(shards, shard{top: int(top), lo: lo, hi: hi}), hi
+	}
+	parallel.Each(len(shards), func(buffer *[]ID, i int) {
+		s := &shards[i]
+		skip, skipEnd := part.Shard(s.top, 8)
+		var members []ID
+		if v.positions == nil && skip == skipEnd {
+			members = v.list[s.lo:s.hi]
+		} else {
+			members = slices.Grow((*buffer)[:0], s.hi-s.lo)
+			for lo := s.lo; lo < s.hi; skip++ {
+				hi := s.hi
+				if skip < skipEnd {
+					hi = Gallop(s.hi, lo, func(i int) bool { return v.Position(i) >= part.Position(skip) })
+				}
+				members, lo = v.gather(members, lo, hi), hi+1
+			}
+			*buffer = members
+		}
+		if len(members) > 0 {
+			sum := blake3.Sum256(Bytes(members))
+			s.sum = sum[:]
+		}
+	})
+	sums := make([]byte, 0, 32*len(shards))
+	for _, s := range shards {
+		sums = append(sums, s.sum...)
+	}
+	return Digest(Of(sums))
+}
+
+func (v *View) gather(dst []ID, lo, hi int) []ID {
+	if v.positions == nil {
+		return append(dst, v.list[lo:hi]...)
+	}
+	for _, position := range v.positions[lo:hi] {
+		dst = append(dst, v.list[position])
+	}
+	return dst
+}

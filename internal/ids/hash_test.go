@@ -1,0 +1,62 @@
+package ids
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+)
+
+func randomElements(seed uint64, n int, length func(i int) int) [][]byte {
+	source, elements := rand.NewChaCha8([32]byte{byte(seed)}), make([][]byte, n)
+	for i := range elements {
+		elements[i] = make([]byte, length(i))
+		_, _ = source.Read(elements[i])
+	}
+	return elements
+}
+
+func TestOfEachAgreesWithOf(t *testing.T) {
+	check := func(elements [][]byte) {
+		t.Helper()
+		got := make([]ID, len(elements)+1)
+		OfEach(got, elements)
+		for i, element := range elements {
+			if got[i] != Of(element) {
+				t.Fatalf("element %d of %d, with %d bytes, has the id %x, want %x", i, len(elements), len(element), got[i], Of(element))
+			}
+		}
+		if got[len(elements)] != (ID{}) {
+			t.Fatal("it wrote beyond the elements")
+		}
+	}
+	for length := range 1100 {
+		check(randomElements(0, 9, func(int) int { return length }))
+	}
+	for seed := range uint64(300) {
+		rng := rand.New(rand.NewPCG(seed, 0))
+		longest := 1 << rng.IntN(13)
+		check(randomElements(seed, int(seed%40), func(int) int { return rng.IntN(longest + 1) }))
+	}
+}
+
+func BenchmarkHash(b *testing.B) {
+	for _, length := range []int{9, 32, 64, 200} {
+		elements := randomElements(0, 2048, func(int) int { return length })
+		dst := make([]ID, len(elements))
+		for _, way := range []struct {
+			name string
+			hash func()
+		}{{"OfEach", func() { OfEach(dst, elements) }}, {"Of", func() {
+			for i, element := range elements {
+				dst[i] = Of(element)
+			}
+		}}} {
+			b.Run(fmt.Sprintf("%dB/%s", length, way.name), func(b *testing.B) {
+				for b.Loop() {
+					way.hash()
+				}
+				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(elements)), "ns/key")
+			})
+		}
+	}
+}

@@ -176,7 +176,12 @@ func (m *machine) receiveFilter(s step) {
 		if m.in.Err() != nil {
 			return
 		}
-		passed, rate = filter.Filter(m.scope), filter.PassRate()
+		// Ribbons come in long runs, which would leave a copy of the scope each. Only a focus has another owner.
+		if rate = filter.PassRate(); m.focused {
+			passed = m.scope.Marked(filter.Test(m.scope))
+		} else {
+			passed = m.scope.Shrunk(filter.Test(m.scope))
+		}
 	case stepHits:
 		passed, rate = m.sentTable.ReadHits(m.in), m.sent.hitRate
 		m.sentTable = nil

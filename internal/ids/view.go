@@ -6,7 +6,7 @@ import (
 	"github.com/setmeet/setmeet/internal/parallel"
 )
 
-// A View is an immutable selection from a sorted list, itself in order. The
+// A View is a selection from a sorted list, itself in order. The
 // whole list costs nothing, and a part of it four bytes for each id selected.
 // The zero View is empty.
 type View struct {
@@ -126,7 +126,10 @@ func (v *View) Within(positions Bitmap) View {
 }
 
 // Keep returns the ids that pass, which it asks on every core.
-func (v *View) Keep(pass func(*ID) bool) View {
+func (v *View) Keep(pass func(*ID) bool) View { return v.Marked(v.Test(pass)) }
+
+// Test marks the indexes of the ids that pass.
+func (v *View) Test(pass func(*ID) bool) Bitmap {
 	marks := NewBitmap(v.Len())
 	parallel.Spans(v.Len(), func(_ *struct{}, lo, hi int) {
 		for i := lo; i < hi; i++ {
@@ -137,7 +140,19 @@ func (v *View) Keep(pass func(*ID) bool) View {
 			marks[i>>6] |= passed << (i & 63)
 		}
 	})
-	return v.Marked(marks)
+	return marks
+}
+
+// Shrunk is Marked in v's own memory, so no copy of v may be used again.
+func (v *View) Shrunk(marks Bitmap) View {
+	if v.positions == nil {
+		return v.Marked(marks)
+	}
+	kept := v.positions[:0]
+	for i := range marks.All() {
+		kept = append(kept, v.positions[i])
+	}
+	return View{v.list, kept}
 }
 
 // Without returns the ids of v that are not in part, a selection from v.

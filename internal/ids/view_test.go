@@ -64,6 +64,9 @@ func TestViewsSelectLikeSlices(t *testing.T) {
 					!slices.Equal(slices.Collect(marks.All()), positions) || marks.Count() != len(kept) {
 					t.Errorf("%s of %s of %d ids: the wrong ones are selected", innerName, outerName, n)
 				}
+				if own := all.Keep(outer); !slices.Equal(collect(own.Shrunk(own.Test(inner))), kept) {
+					t.Errorf("%s of %s of %d ids: the wrong ones are left in place", innerName, outerName, n)
+				}
 				if others := All(rest); wide.DigestWithout(narrow) != others.Digest() {
 					t.Errorf("%s of %s of %d ids: the others have the wrong digest", innerName, outerName, n)
 				}

@@ -68,7 +68,7 @@ func BenchmarkPrices(b *testing.B) {
 	for name, bits := range map[string]int{"2": 2, "24": 24} {
 		filter := ribbon.Build(mine, bits, seed)
 		price("ribbon/build/"+name, n, ribbonBuildNs+ribbonBitNs*float64(bits), func() { ribbon.Build(mine, bits, seed) })
-		price("ribbon/probe/"+name, n, ribbonProbeNs, func() { filter.Filter(theirs) })
+		price("ribbon/probe/"+name, n, ribbonProbeNs, func() { filter.Test(theirs) })
 	}
 
 	sum := func(v ids.View, groups, width, depth int) func() *wire.Reader {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"time"
 
 	"github.com/setmeet/setmeet/intersect"
@@ -16,6 +17,7 @@ type draft struct {
 	store *Store
 	name  string
 	files []*os.File
+	keys  int // that it has had on the heap
 
 	turn    chan struct{} // from lock on
 	current *Version      // nil if there is no such set
@@ -71,7 +73,7 @@ func (d *draft) lock(ctx context.Context, condition Condition) error {
 
 // prepared completes a record with its set's file.
 func (d *draft) prepared(info Info, set *intersect.Set, segments []segment) (r record, err error) {
-	info.Name, info.Count = d.name, set.Len()
+	info.Name, info.Count, d.keys = d.name, set.Len(), set.Len()
 	r = record{Info: info, Segments: segments}
 	r.IDs, err = d.write("ids", set.Bytes())
 	return r, err
@@ -124,5 +126,8 @@ func (d *draft) end() {
 	for _, file := range d.files {
 		_ = file.Close() // it is either closed already or of no use
 		d.store.drop([]string{filepath.Base(file.Name())})
+	}
+	if d.keys >= 1<<22 {
+		debug.FreeOSMemory() // or the ids would be resident twice, once a session maps them
 	}
 }

@@ -59,8 +59,8 @@ func (s *shard) row(seed ids.Seed, id *ids.ID) (start int, c row) {
 // PassRate is the chance that the filter passes a stranger.
 func (f *Filter) PassRate() float64 { return math.Ldexp(1, -f.r) }
 
-// Filter returns the ids of v that pass.
-func (f *Filter) Filter(v ids.View) ids.View { return v.Keep(f.passes) }
+// Test marks the indexes of the ids in v that pass.
+func (f *Filter) Test(v ids.View) ids.Bitmap { return v.Test(f.passes) }
 
 func (f *Filter) passes(id *ids.ID) bool {
 	s := &f.shards[id.Hi()>>(64-f.prefixBits)]

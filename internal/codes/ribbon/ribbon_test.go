@@ -33,7 +33,8 @@ func send(t *testing.T, members []ids.ID, r int, seed ids.Seed) (*Filter, int64)
 }
 
 func passing(f *Filter, list []ids.ID) int {
-	passed := f.Filter(ids.All(list))
+	all := ids.All(list)
+	passed := all.Marked(f.Test(all))
 	return passed.Len()
 }
 

@@ -144,26 +144,30 @@ func (l *lattice) best(me Side, s state) (Move, float64) {
 	answer := l.message + hitsBits(n, l.common) + recheck
 	hitsLoss := int(math.Round(math.Log2((m + 1) / (n + 1))))
 
+	// This loop is most of planning, so it walks the lattice by strides.
 	var filter Move
 	var leadsTo int
-	for r := 1; r <= min(l.levels[them]-s[them]+max(0, l.levels[me]-s[me]), ribbon.MaxBits); r++ {
-		next := l.halve(s, them, r)
-		at := l.index(next)
+	strides := [2]int{l.levels[1] + 1, 1}
+	from, myStride, theirStride := l.index(s), strides[me], strides[them]
+	myRoom, theirRoom := l.levels[me]-s[me], l.levels[them]-s[them]
+	afterMine, afterTheirs := l.after[me], l.after[them]
+	for r := 1; r <= min(theirRoom+myRoom, ribbon.MaxBits); r++ {
+		at := from + min(r, theirRoom)*theirStride
 		asTable := tableBits(n, float64(r)) + tableWork
-		if s[them]+r <= l.levels[them] {
-			if c := asTable + l.after[me][at]; c < cost {
+		if r <= theirRoom {
+			if c := asTable + afterMine[at]; c < cost {
 				filter, leadsTo, cost = Move{Kind: tableKind, Bits: r}, at, c
 			}
-			if c := l.ribbonCost(n, r) + ribbonWork + l.after[me][at]; c < cost && !orderedOnly {
+			if c := l.ribbonCost(n, r) + ribbonWork + afterMine[at]; c < cost && !orderedOnly {
 				filter, leadsTo, cost = Move{Kind: Ribbon, Bits: r}, at, c
 			}
 		}
-		if r > hitsLoss && s[them] < l.levels[them] {
-			if c := asTable + answer + l.after[them][l.index(l.halve(next, me, r-hitsLoss))]; c < cost {
+		if r > hitsLoss && theirRoom > 0 {
+			if c := asTable + answer + afterTheirs[at+min(r-hitsLoss, myRoom)*myStride]; c < cost {
 				filter, leadsTo, cost = Move{Kind: tableKind, Bits: r}, -1, c
 			}
 		}
-		if min(asTable, float64(r)*n) > cost {
+		if float64(r)*n > cost {
 			break
 		}
 	}

@@ -65,6 +65,8 @@ func TestWasmReplaysTheNativeTranscripts(t *testing.T) {
 // take turns with a file of 1e6 lines against one server.
 func BenchmarkBrowser(b *testing.B) {
 	const n = 1_000_000
+	portable := filepath.Join(b.TempDir(), "setmeet")
+	must(0, exec.Command("go", "build", "-tags", "purego", "-o", portable, ".").Run())
 	for _, common := range []int{0, n / 2, n - n/200, n} {
 		b.Run(fmt.Sprint("common=", common), func(b *testing.B) {
 			mine, theirs, _ := workload.Workload{Mine: n, Theirs: n, Common: common}.Elements(1)
@@ -77,7 +79,7 @@ func BenchmarkBrowser(b *testing.B) {
 				page.want(`const { intersect } = await import("/setmeet.js");
 					return (await intersect($("file").files[0], "/v1/sets/a", { blobs: true })).matches.size`, fmt.Sprint(65*common))
 				wasm, start = wasm+time.Since(start), time.Now()
-				cmd := exec.Command("setmeet", "intersect", file, s.url+"/v1/sets/a")
+				cmd := exec.Command(portable, "intersect", file, s.url+"/v1/sets/a")
 				if common == 0 {
 					cmd.Args = append(cmd.Args, "-v") // or it would not read the file again, as the tab does
 				}

@@ -94,12 +94,17 @@ func TestTheLockPage(t *testing.T) {
 	b.eval(`document.querySelector("[value=fast]").click()`)
 	b.until(`$("queue").querySelectorAll(".waiting").length === 5 && $("queue").querySelector(".peer").matches(".inside")`)
 	b.eval(`$("take").click()`)
-	b.until(`/in [1-9]\d+ entries/.test($("counted").textContent)`)
+	b.until(`/for [1-9]\d+ requests/.test($("counted").textContent)`)
 	b.want(`const [counted, expected] = [...$("costs").querySelectorAll("dd")].map((dd) => dd.textContent).filter(Boolean);
 		return [counted > 0 && counted <= 6, expected]`, `[true,"2.28"]`)
 
 	b.show(false)
-	eventually(t, "the tab away", func() bool { return strings.Contains(s.call("GET /v1/locks/demo-tabs", "").body, `"members":[],"away":1`) })
+	eventually(t, "the tab away", func() bool {
+		return strings.Contains(s.call("GET /v1/locks/demo-tabs", "").body, `"members":[],"away":1`)
+	})
+	other := openTab(t, s.url+"/lock")
+	other.until(`$("state").textContent.startsWith("1 peer · 1 tab away")`)
 	b.show(true)
-	b.until(`$("state").textContent.startsWith("6 peers · epoch") && $("alert").hidden`)
+	b.until(`$("state").textContent.startsWith("7 peers · epoch") && $("alert").hidden`)
+	other.until(`document.querySelectorAll("#tree .peer:not(.own, .unknown)").length === 6`)
 }

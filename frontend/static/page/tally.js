@@ -1,5 +1,5 @@
 import { byId, make, meter } from "./dom.js";
-import { count, plural } from "./format.js";
+import { plural } from "./format.js";
 
 /** @import { Member } from "./lock.js" */
 
@@ -20,10 +20,12 @@ const harmonic = (n) => Array.from({ length: n }, (_, i) => 1 / (i + 1)).reduce(
  */
 export function showTally(members) {
   const views = members.flatMap(({ view }) => view ?? []);
+  // A waiter counts as an entry, with the token that it is owed. Else a growing queue would swell the mean.
+  const waiters = views.filter(({ waiting }) => waiting).length;
   const now = {
     among: members.flatMap(({ id, view }) => (view ? id : [])).join(),
-    entries: views.reduce((sum, view) => sum + view.entries, 0),
-    messages: views.reduce((sum, view) => sum + view.messages, 0),
+    entries: views.reduce((sum, view) => sum + view.entries, waiters),
+    messages: views.reduce((sum, view) => sum + view.messages, waiters),
   };
   if (now.among !== start.among) start = now;
   const [entries, messages, others] = [now.entries - start.entries, now.messages - start.messages, Math.max(views.length - 1, 0)];
@@ -41,5 +43,5 @@ export function showTally(members) {
       make("dd", "", meter(value / most)),
     ]),
   );
-  byId("counted").textContent = `${plural(messages, "message")} in ${count(entries)} ${entries === 1 ? "entry" : "entries"}.`;
+  byId("counted").textContent = `${plural(messages, "message")} for ${plural(entries, "request")}.`;
 }

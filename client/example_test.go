@@ -45,7 +45,8 @@ func ExampleMutex() {
 
 	held, fence, err := mutex.Lock(ctx)
 	if err != nil {
-		log.Fatal(err)
+		log.Print(err)
+		return
 	}
 	// held stops the write if the lock is lost, and the fence makes the server
 	// refuse it if a later holder has written meanwhile.

@@ -145,7 +145,7 @@ func (s *LockSocket) wake() {
 }
 
 func (s *LockSocket) write() {
-	defer s.conn.CloseNow()
+	defer s.conn.CloseNow() //nolint:errcheck // it may be closed already
 	defer s.abort()
 	var batch []queued
 	for closing := false; !closing; {

@@ -83,7 +83,7 @@ func writeBenchfmt(w io.Writer, r *runfile.Run) error {
 	for _, c := range r.Locks {
 		for _, s := range c.Samples {
 			fmt.Fprintf(&out, "BenchmarkLock/workload=%s/method=%s %d %.0f ns/op %.0f hand-overs/s %.3f messages/op %.1f bits/op\n",
-				word(c.Crowd.String()), word(c.Method), s.Entries, 1e6*s.MeanWaitMs, handOvers.of(s), lockMessages.of(s), lockBits.of(s))
+				word(c.String()), word(c.Method), s.Entries, 1e6*s.MeanWaitMs, handOvers.of(s), lockMessages.of(s), lockBits.of(s))
 		}
 	}
 	_, err := io.WriteString(w, out.String())

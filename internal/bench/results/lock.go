@@ -166,7 +166,7 @@ func writeLockCSV(w io.Writer, r *runfile.Run) error {
 	}
 	rows := [][]string{append(head, "label")}
 	for _, c := range r.Locks {
-		row := []string{inert(c.Crowd.String()), inert(c.Method), strconv.Itoa(c.Peers), inert(c.Load), strconv.Itoa(len(c.Samples))}
+		row := []string{inert(c.String()), inert(c.Method), strconv.Itoa(c.Peers), inert(c.Load), strconv.Itoa(len(c.Samples))}
 		for _, g := range gauges {
 			row = append(row, decimal(g.median(&c), 6))
 		}

@@ -77,7 +77,7 @@ var negentropyMethod = method.Method{
 			}
 		})
 		drained.Go(func() {
-			for range n.HaveNots { //nolint:revive // they are not needed, but would block it
+			for range n.HaveNots { // they are not needed, but would block it
 			}
 		})
 		for message := n.Start(); message != ""; {

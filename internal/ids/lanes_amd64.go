@@ -28,8 +28,8 @@ type step struct {
 
 // lanes are eight chains of compressions.
 type lanes struct {
-	chains [8][laneCount]uint32
-	ids    [laneCount]ID // of the lanes that have just had their last block
+	chains [8][laneCount]uint32 //nolint:unused // the assembly uses it
+	ids    [laneCount]ID        // of the lanes that have just had their last block
 }
 
 //go:noescape

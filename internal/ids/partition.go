@@ -43,7 +43,7 @@ func (p pile) partitionOnEveryCore() (ends groups) {
 	// What did not fit its stripe goes to the end of the group that it lies in.
 	rest := gaps{[256]int(ends[1:]), [256]int(ends[1:])}
 	for g := range 256 {
-		for s := len(stripes) - 1; s >= 0; s-- {
+		for s := len(stripes) - 1; s >= 0; s-- { //nolint:modernize // Backward would copy each stripe
 			for i := stripes[s].end[g] - 1; i >= stripes[s].next[g]; i-- {
 				rest.next[g]--
 				p.Swap(i, rest.next[g])

@@ -66,8 +66,11 @@ func TestSortOfOrderedIDs(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5))
 	want := Sort(listOf("every scale", 200_000))
 	list := slices.Clone(want)
-	if slices.Reverse(list); !slices.Equal(Sort(list), want) || !slices.Equal(Sort(list), want) {
-		t.Error("not sorted")
+	slices.Reverse(list)
+	for _, order := range []string{"reversed", "sorted"} {
+		if !slices.Equal(Sort(list), want) {
+			t.Errorf("a %s list is not sorted", order)
+		}
 	}
 }
 

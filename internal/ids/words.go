@@ -24,8 +24,8 @@ func (s *wordSorter) sortWords(words []uint64, known uint) {
 	}
 	width := uint(bits.Len(uint(len(words))))
 	up, down := known&63, (64-width)&63
-	unsorted, starts := append(s.unsorted[:0], words...), append(s.starts[:0], make([]uint32, 1<<width)...)
-	s.unsorted, s.starts = unsorted, starts
+	s.unsorted, s.starts = append(s.unsorted[:0], words...), append(s.starts[:0], make([]uint32, 1<<width)...)
+	unsorted, starts := s.unsorted, s.starts
 	for _, word := range words {
 		starts[word<<up>>down]++
 	}

@@ -141,7 +141,7 @@ func (s *scanner) read(data []byte, n int) (_ []byte, err error) {
 	data = slices.Grow(data, n+1)
 	for len(data) < limit && !s.ended && err == nil {
 		n, err = s.source.Read(data[len(data):limit])
-		if data, s.ended = data[:len(data)+n], err == io.EOF; s.ended { //nolint:errorlint // a Reader's end is never wrapped
+		if data, s.ended = data[:len(data)+n], err == io.EOF; s.ended {
 			err = nil
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/setmeet/setmeet/internal/bench/runfile"
 	"github.com/setmeet/setmeet/internal/bench/sample"
@@ -111,10 +112,10 @@ var descriptions = [][2]string{
 }
 
 func (g *grid) method() report.Section {
-	methods := ""
+	var methods []string
 	for _, described := range descriptions {
 		if slices.ContainsFunc(g.Cells, func(c runfile.Cell) bool { return c.Method == described[0] }) {
-			methods += described[1] + " "
+			methods = append(methods, described[1])
 		}
 	}
 	s := report.Section{Heading: "Method", Text: []string{provenance(g.Run)}}
@@ -122,8 +123,8 @@ func (g *grid) method() report.Section {
 		s.Text = append(s.Text, "Every trial is a real session on a WebSocket, and its result was checked against a plain map. Each method is warmed up "+
 			"once, and then the cells take turns. A shaper adds a link's delay and bandwidth each way, with no loss and no slow start.")
 	}
-	if methods != "" {
-		s.Text = append(s.Text, methods)
+	if methods != nil {
+		s.Text = append(s.Text, strings.Join(methods, " "))
 	}
 	s.Text = append(s.Text, g.Notes...)
 	links := report.Table{Caption: "The links, and their calibration", Words: 1, Head: []string{"Link", "Round trip", "Measured", "Mbit/s", "Measured"}}

@@ -23,8 +23,8 @@ var rows = [][]string{
 	{"internal/bench/harness", "internal/bench/contend", "internal/bench/results", "internal/bench/published", "internal/bench/kurtzmanber", "internal/bench/lavault"},
 	{"internal/bench/method", "internal/bench/runfile", "internal/bench/shaper", "internal/bench/sample"},
 	{"client", "internal/store", "internal/report", "frontend"},
-	{"internal/member", "internal/relay"},
-	{"internal/transport", "internal/guard", "internal/cable", "internal/input", "internal/rest", "internal/workload"},
+	{"internal/member", "internal/relay", "internal/natstest"},
+	{"internal/transport", "internal/cluster", "internal/guard", "internal/cable", "internal/input", "internal/rest", "internal/workload"},
 	{"wasm"},
 	// Pure from here down.
 	{"internal/lock"},

@@ -2,6 +2,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -14,6 +15,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/setmeet/setmeet/internal/cluster"
 	"github.com/setmeet/setmeet/internal/relay"
 	"github.com/setmeet/setmeet/internal/runs"
 	"github.com/setmeet/setmeet/intersect"
@@ -30,9 +32,11 @@ type Server struct {
 	catalog  *catalog
 	metrics  *metrics
 
+	cluster *cluster.Cluster // or nil
+
 	// Both are nil without a data directory.
-	queue *runs.Queue
-	locks *relay.Hub
+	queue runQueue
+	locks lockService
 
 	sessions, publicSessions, writes, watchers slots
 	lockLinks, demoLinks                       slots
@@ -70,17 +74,43 @@ func New(ctx context.Context, config Config) (_ *Server, err error) {
 	if s.listener, err = net.ListenTCP("tcp", address); err != nil {
 		return nil, err
 	}
-	if s.catalog, err = openCatalog(ctx, &config); err != nil {
-		return nil, errors.Join(err, s.listener.Close())
-	}
-	if err := s.openQueue(); err != nil {
-		return nil, errors.Join(err, s.catalog.close(), s.listener.Close())
-	}
-	if s.catalog.store != nil {
-		s.locks = relay.NewHub(s.catalog.store, config.Logger)
+	if err := s.openData(ctx); err != nil {
+		return nil, errors.Join(err, s.closeData(), s.listener.Close())
 	}
 	s.metrics = newMetrics(s)
 	return s, nil
+}
+
+func (s *Server) openData(ctx context.Context) (err error) {
+	config := &s.config
+	if config.NATS.URL != "" {
+		if s.cluster, err = cluster.Connect(ctx, cluster.Config(config.NATS), config.Logger); err != nil {
+			return err
+		}
+	} else if config.NATS != (Config{}).WithDefaults().NATS {
+		return errors.New("the --nats-… flags need --nats")
+	}
+	if s.catalog, err = openCatalog(ctx, config, s.cluster); err != nil || s.catalog.store == nil {
+		return err
+	}
+	runner := runs.Runner{Program: cmp.Or(config.Program, "setmeet"), Keys: s.keysForRun, Logger: config.Logger}
+	if s.cluster != nil {
+		s.queue, s.locks = &runs.SharedQueue{Runner: runner, Cluster: s.cluster}, relay.NewReplica(s.cluster, config.Logger)
+		return nil
+	}
+	queue := &runs.Queue{Runner: runner, Store: s.catalog.store}
+	s.queue, s.locks = queue, relay.NewHub(s.catalog.store, config.Logger)
+	return queue.Open()
+}
+
+func (s *Server) closeData() (err error) {
+	if s.catalog != nil {
+		err = s.catalog.close()
+	}
+	if s.cluster != nil {
+		s.cluster.Close()
+	}
+	return err
 }
 
 func loadTLS(config *Config) (*tls.Config, error) {
@@ -148,7 +178,7 @@ func (s *Server) Run(ctx context.Context) (err error) {
 	}
 	s.handlers.Lock()
 	queue.Wait()
-	return errors.Join(err, s.catalog.close())
+	return errors.Join(err, s.closeData())
 }
 
 // slots limit how many of something are under way.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/adrg/xdg"
 
+	"github.com/setmeet/setmeet/internal/cluster"
 	"github.com/setmeet/setmeet/internal/ids"
 	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/internal/keys"
@@ -44,21 +45,26 @@ type catalog struct {
 	sources  []*input.Source
 }
 
-func openCatalog(ctx context.Context, config *Config) (_ *catalog, err error) {
+func openCatalog(ctx context.Context, config *Config, shared *cluster.Cluster) (_ *catalog, err error) {
 	c := &catalog{readOnly: map[string]*set{}}
 	dir := cmp.Or(config.Data, filepath.Join(xdg.DataHome, "setmeet"))
-	if c.store, err = store.Open(dir, config.MaxKeys); err != nil {
+	if shared == nil {
+		c.store, err = store.Open(dir, config.MaxKeys)
+	} else {
+		c.store, err = store.OpenShared(dir, config.MaxKeys, shared)
+	}
+	if err != nil {
 		err = fmt.Errorf("cannot use the data directory %s: %w; choose another with --data", dir, input.Cause(err))
-		if config.Data != "" || len(config.Files) == 0 {
+		if config.Data != "" || shared != nil || len(config.Files) == 0 {
 			return nil, err
 		}
 		// Whoever asks only for files may well have several such servers.
 		config.Logger.Warn("serving only the files given", "error", err)
 	}
-	for _, name := range c.names() {
-		stored, _ := c.get(name) // nothing can have removed it
-		if stored.release(); stored.unreadable != nil {
-			config.Logger.Error("a stored set cannot be read", "set", name, "error", stored.unreadable)
+	all, _ := c.all() // only to warn of them
+	for _, stored := range all {
+		if stored.unreadable != nil {
+			config.Logger.Error("a stored set cannot be read", "set", stored.Name, "error", stored.unreadable)
 		}
 	}
 	for name, n := range samples.Sizes {
@@ -145,7 +151,26 @@ func (c *catalog) names() []string {
 		names = append(names, c.store.Names()...)
 	}
 	slices.Sort(names)
-	return names
+	return slices.Compact(names)
+}
+
+// all describes the sets, by name. They are already released.
+func (c *catalog) all() ([]*set, error) {
+	all := slices.Collect(maps.Values(c.readOnly))
+	if c.store != nil {
+		versions, err := c.store.All()
+		if err != nil {
+			return nil, err
+		}
+		for _, v := range versions {
+			if c.readOnly[v.Name] == nil { // another replica may have stored one of that name
+				all = append(all, storedSet(v))
+			}
+			v.Release()
+		}
+	}
+	slices.SortFunc(all, func(a, b *set) int { return cmp.Compare(a.Name, b.Name) })
+	return all, nil
 }
 
 func (c *catalog) get(name string) (*set, error) {
@@ -162,7 +187,11 @@ func (c *catalog) get(name string) (*set, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &set{Info: v.Info, unreadable: v.Err(), use: v.Use, keys: v.Keys(), repeats: v.Repeats(), release: v.Release}, nil
+	return storedSet(v), nil
+}
+
+func storedSet(v *store.Version) *set {
+	return &set{Info: v.Info, unreadable: v.Err(), use: v.Use, keys: v.Keys(), repeats: v.Repeats(), release: v.Release}
 }
 
 var errNoData = problem(http.StatusServiceUnavailable, "this server has no data directory; start it with --data")

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/setmeet/setmeet/client"
+	"github.com/setmeet/setmeet/internal/cluster"
 	"github.com/setmeet/setmeet/internal/transport"
 )
 
@@ -16,6 +17,8 @@ type Config struct {
 	Data   string // the directory of stored sets
 
 	TLSCert, TLSKey string // PEM files
+
+	NATS NATS
 
 	// Without any of these three, the server is for this machine alone.
 	Token     string // its bearer may do everything
@@ -49,6 +52,22 @@ type Config struct {
 	Logger *slog.Logger
 }
 
+// NATS makes a server one replica of a cluster. Data then holds only its copies of
+// the sets. docs/cluster.md has the settings that NATS itself needs.
+type NATS struct {
+	URL string // or several, between commas; without it there is no cluster
+
+	Creds, NKey            string // files; a user and password, or a token, go in the URL
+	TLSCert, TLSKey, TLSCA string // PEM files
+
+	Name     string // of the buckets and subjects
+	Replicas int    // how many NATS nodes keep a new cluster's data
+
+	// Lease is how long a silent replica keeps its locks and its run, and Collect how
+	// often old versions are removed.
+	Lease, Collect time.Duration
+}
+
 // WithDefaults fills in the zero fields, but for Data, which depends on the user.
 func (c Config) WithDefaults() Config {
 	c.Listen = cmp.Or(c.Listen, "127.0.0.1:8080")
@@ -58,6 +77,7 @@ func (c Config) WithDefaults() Config {
 	c.Timeout = cmp.Or(c.Timeout, transport.DefaultLimits.Silence)
 	c.MaxTime = cmp.Or(c.MaxTime, transport.DefaultLimits.Total)
 	c.Grace = cmp.Or(c.Grace, 8*time.Second) // Docker kills after ten
+	c.NATS = NATS(cluster.Config(c.NATS).WithDefaults())
 	c.Logger = cmp.Or(c.Logger, slog.Default())
 	return c
 }

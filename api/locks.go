@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"slices"
@@ -13,7 +14,6 @@ import (
 	"github.com/setmeet/setmeet/internal/relay"
 	"github.com/setmeet/setmeet/internal/rest"
 	"github.com/setmeet/setmeet/internal/store"
-	"github.com/setmeet/setmeet/internal/transport"
 )
 
 // The WebSockets of locks at once. The demo has its own, so that it cannot shut out the others.
@@ -21,6 +21,16 @@ const (
 	lockLinksMax = 16384
 	demoLinksMax = 1024
 )
+
+// A lockService is a relay.Hub or a relay.Replica.
+type lockService interface {
+	Join(ctx context.Context, name string, w http.ResponseWriter, request *http.Request) error
+	Status(ctx context.Context, name string) (rest.LockStatus, error)
+	List(ctx context.Context) ([]rest.LockStatus, error)
+	InUse() []rest.LockStatus // on this server
+	Totals() *relay.Totals
+	Close()
+}
 
 type lockName struct {
 	Name string `path:"name" example:"nightly" doc:"Up to 100 letters, digits, '.', '_' and '-', starting with a letter or digit"`
@@ -38,16 +48,13 @@ func (r router) addLocks() {
 	r.plain(public, webSocket("join-lock", "/v1/locks/{name}/join", "Be a member of a lock, on a WebSocket"), r.joinLock)
 }
 
-func (s *Server) allLocks() []rest.LockStatus {
-	if s.locks == nil {
-		return []rest.LockStatus{}
+func (s *Server) listLocks(c echo.Context, _ *struct{}) (_ *struct{ Body lockList }, err error) {
+	all := []rest.LockStatus{}
+	if s.locks != nil {
+		all, err = s.locks.List(c.Request().Context())
 	}
-	return s.locks.List()
-}
-
-func (s *Server) listLocks(c echo.Context, _ *struct{}) (*struct{ Body lockList }, error) {
-	visible := slices.DeleteFunc(s.allLocks(), func(l rest.LockStatus) bool { return roleOf(c) < reader && !relay.IsDemo(l.Name) })
-	return &struct{ Body lockList }{lockList{visible}}, nil
+	visible := slices.DeleteFunc(all, func(l rest.LockStatus) bool { return roleOf(c) < reader && !relay.IsDemo(l.Name) })
+	return &struct{ Body lockList }{lockList{visible}}, err
 }
 
 // admitToLock asks for a role, unless the lock is open to the public.
@@ -72,7 +79,7 @@ func (s *Server) getLock(c echo.Context, in *lockName) (*struct{ Body rest.LockS
 	if err := s.admitToLock(c, reader); err != nil {
 		return nil, err
 	}
-	status, err := s.locks.Status(in.Name)
+	status, err := s.locks.Status(c.Request().Context(), in.Name)
 	if unreadable, ok := errors.AsType[*store.UnreadableError](err); ok {
 		err = problem(http.StatusInternalServerError, "the lock %q cannot be read: %v", in.Name, unreadable)
 	} else if err == nil && status.Epoch == 0 {
@@ -96,14 +103,11 @@ func (s *Server) joinLock(c echo.Context) error {
 	if err := requireHandshake(c, "setmeet lock"); err != nil {
 		return err
 	}
-	socket, err := transport.AcceptLock(c.Response(), c.Request())
-	if err == nil {
-		err = s.locks.Serve(s.running, c.Param("name"), socket)
+	err := s.locks.Join(s.running, c.Param("name"), c.Response(), c.Request())
+	if err == nil && !c.Response().Committed { // a proxy has answered on the connection itself
+		c.Response().Status, c.Response().Committed = http.StatusSwitchingProtocols, true
 	}
-	if err != nil {
-		c.Set(causeKey, err)
-	}
-	return nil
+	return err
 }
 
 // fenceOf returns a write's lock and fence. Without the header there is no lock.

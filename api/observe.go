@@ -54,9 +54,9 @@ func newMetrics(s *Server) *metrics {
 }
 
 func addLockMetrics(add promauto.Factory, s *Server) {
-	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "setmeet_locks_active", Help: "Locks in use."}, func() float64 { return float64(len(s.locks.List())) })
+	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "setmeet_locks_active", Help: "Locks in use."}, func() float64 { return float64(len(s.locks.InUse())) })
 	add.NewGaugeFunc(prometheus.GaugeOpts{Name: "setmeet_lock_members", Help: "Members of all locks."}, func() (n float64) {
-		for _, l := range s.locks.List() {
+		for _, l := range s.locks.InUse() {
 			n += float64(len(l.Members))
 		}
 		return n
@@ -64,10 +64,10 @@ func addLockMetrics(add promauto.Factory, s *Server) {
 	total := func(name, help string, value *atomic.Int64) {
 		add.NewCounterFunc(prometheus.CounterOpts{Name: name, Help: help}, func() float64 { return float64(value.Load()) })
 	}
-	total("setmeet_lock_joins_total", "Members admitted.", &s.locks.Joins)
-	total("setmeet_lock_expiries_total", "Members whose lease ran out.", &s.locks.Expiries)
-	total("setmeet_lock_resets_total", "Resets of a lock's tree.", &s.locks.Resets)
-	total("setmeet_lock_relayed_total", "Messages relayed between members.", &s.locks.Relayed)
+	total("setmeet_lock_joins_total", "Members admitted.", &s.locks.Totals().Joins)
+	total("setmeet_lock_expiries_total", "Members whose lease ran out.", &s.locks.Totals().Expiries)
+	total("setmeet_lock_resets_total", "Resets of a lock's tree.", &s.locks.Totals().Resets)
+	total("setmeet_lock_relayed_total", "Messages relayed between members.", &s.locks.Totals().Relayed)
 }
 
 // factsKey holds what a handler adds to its line in the log.

@@ -12,8 +12,10 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/labstack/echo/v4"
 
+	"github.com/setmeet/setmeet/internal/cluster"
 	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/relay"
 	"github.com/setmeet/setmeet/internal/runs"
 	"github.com/setmeet/setmeet/internal/store"
 )
@@ -33,6 +35,7 @@ func (s *Server) explain(c echo.Context, err error) *huma.ErrorModel {
 	var known *huma.ErrorModel
 	var unrouted *echo.HTTPError
 	var unreadable *store.UnreadableError
+	var refusal *relay.Refusal
 	var system syscall.Errno
 	name := c.Param("name")
 	switch {
@@ -58,6 +61,11 @@ func (s *Server) explain(c echo.Context, err error) *huma.ErrorModel {
 		return problem(http.StatusUnprocessableEntity, "%v", err)
 	case errors.Is(err, store.ErrTooManyKeys):
 		return problem(http.StatusRequestEntityTooLarge, "that is more than the limit of %s keys (--max-keys)", humanize.Comma(s.config.MaxKeys))
+	case errors.Is(err, cluster.ErrUnavailable):
+		c.Response().Header().Set("Retry-After", "1")
+		return problem(http.StatusServiceUnavailable, "%v", err)
+	case errors.As(err, &refusal):
+		return problem(refusal.Status, "%v", refusal)
 	case errors.Is(err, errShutdown):
 		return problem(http.StatusServiceUnavailable, "%v", errShutdown)
 	case errors.Is(err, context.Canceled):

@@ -100,17 +100,16 @@ func (s *Server) open(c echo.Context) (*set, error) {
 }
 
 func (s *Server) list(c echo.Context, in *listing) (*struct{ Body setList }, error) {
+	all, err := s.catalog.all()
+	if err != nil {
+		return nil, err
+	}
 	sets := []description{}
-	for _, name := range s.catalog.names() {
-		found, err := s.catalog.get(name)
-		if err != nil {
-			continue // deleted just now
-		}
-		found.release()
+	for _, found := range all {
 		d := describe(found)
 		if unreadable := (&store.UnreadableError{File: "record", Reason: "cannot be opened"}); found.unreadable != nil {
 			errors.As(found.unreadable, &unreadable)
-			d.ETag, d.Error = "", cannotRead(name, unreadable)
+			d.ETag, d.Error = "", cannotRead(found.Name, unreadable)
 		}
 		if (found.Public || roleOf(c) > public) && (in.Samples || !found.sample) {
 			sets = append(sets, d)

@@ -79,7 +79,12 @@ func (r router) addOperations() {
 		return map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{kind: {}}}}
 	}
 	r.plain(anyone, huma.Operation{OperationID: "health", Path: "/healthz", Summary: "Tell that the server is up", Responses: text("text/plain")},
-		func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
+		func(c echo.Context) error {
+			if r.cluster != nil && !r.cluster.Term().Held() {
+				return busy(c, http.StatusServiceUnavailable, "this server is cut off from its cluster")
+			}
+			return c.String(http.StatusOK, "ok\n")
+		})
 	r.plain(anyone, huma.Operation{OperationID: "openapi", Path: "/openapi.json", Summary: "Describe the API", Responses: text("application/json")},
 		func(c echo.Context) error { return c.JSON(http.StatusOK, r.api.OpenAPI()) })
 	r.plain(reader, huma.Operation{OperationID: "metrics", Path: "/metrics", Summary: "Report Prometheus metrics", Responses: text("text/plain")},

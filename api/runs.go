@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"github.com/setmeet/setmeet/internal/bench/method"
 	"github.com/setmeet/setmeet/internal/bench/published"
 	"github.com/setmeet/setmeet/internal/bench/runfile"
+	"github.com/setmeet/setmeet/internal/cluster"
 	"github.com/setmeet/setmeet/internal/runs"
 	"github.com/setmeet/setmeet/internal/store"
 )
@@ -32,6 +34,15 @@ const (
 )
 
 const publishedID = "published"
+
+// A runQueue is a runs.Queue or a runs.SharedQueue.
+type runQueue interface {
+	Add(request runfile.Request) (runs.Status, error)
+	List() (all []runs.Status, changed <-chan struct{}, err error)
+	Result(id string) (*runfile.Run, error)
+	Delete(id string) error
+	Serve(ctx context.Context)
+}
 
 type runID struct {
 	ID string `path:"id" example:"published"`
@@ -56,9 +67,9 @@ func (r router) addRuns() {
 	}, r.startRun)
 	route(r, public, huma.Operation{OperationID: "list-runs", Method: http.MethodGet, Path: "/v1/runs", Summary: "List the runs"},
 		func(echo.Context, *struct{}) (*struct{ Body runList }, error) {
-			all, _ := r.allRuns()
+			all, _, err := r.allRuns()
 			slices.Reverse(all)
-			return &struct{ Body runList }{runList{all}}, nil
+			return &struct{ Body runList }{runList{all}}, err
 		})
 	route(r, public, huma.Operation{OperationID: "get-run", Method: http.MethodGet, Path: "/v1/runs/{id}", Summary: "Tell how a run stands"},
 		func(_ echo.Context, in *runID) (*struct{ Body runs.Status }, error) {
@@ -78,31 +89,23 @@ func (r router) addRuns() {
 	r.addReports()
 }
 
-func (s *Server) openQueue() error {
-	if s.catalog.store == nil {
-		return nil
-	}
-	s.queue = &runs.Queue{Store: s.catalog.store, Program: cmp.Or(s.config.Program, "setmeet"), Keys: s.keysForRun, Logger: s.config.Logger}
-	return s.queue.Open()
-}
-
 // allRuns returns them oldest first, and what is closed at their next change.
-func (s *Server) allRuns() (all []runs.Status, changed <-chan struct{}) {
+func (s *Server) allRuns() (all []runs.Status, changed <-chan struct{}, err error) {
 	if s.queue != nil {
-		all, changed = s.queue.List()
+		all, changed, err = s.queue.List()
 	}
 	if run, err := published.Run(); err == nil {
 		all = slices.Insert(all, 0, runs.Status{ID: publishedID, Status: "done", Progress: 1, Label: "The published figures", Created: run.Started})
 	}
-	return all, changed
+	return all, changed, err
 }
 
 func (s *Server) findRun(id string) (runs.Status, <-chan struct{}, error) {
-	all, changed := s.allRuns()
+	all, changed, err := s.allRuns()
 	if at := slices.IndexFunc(all, func(status runs.Status) bool { return status.ID == id }); at >= 0 {
 		return all[at], changed, nil
 	}
-	return runs.Status{}, nil, runs.ErrNotFound
+	return runs.Status{}, nil, cmp.Or(err, runs.ErrNotFound)
 }
 
 func (s *Server) startRun(c echo.Context, _ *struct{}) (*oneRun, error) {
@@ -113,7 +116,9 @@ func (s *Server) startRun(c echo.Context, _ *struct{}) (*oneRun, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.checkRequest(request); err != nil {
+	if err := s.checkRequest(request); errors.Is(err, cluster.ErrUnavailable) {
+		return nil, err
+	} else if err != nil {
 		return nil, problem(http.StatusUnprocessableEntity, "%v", err)
 	}
 	status, err := s.queue.Add(request)
@@ -160,7 +165,9 @@ func (s *Server) checkRequest(request runfile.Request) error {
 	for _, w := range request.Workloads {
 		for _, name := range w.Sets {
 			found, err := s.catalog.get(name)
-			if err != nil {
+			if errors.Is(err, cluster.ErrUnavailable) {
+				return err
+			} else if err != nil {
 				return fmt.Errorf("there is no set named %.100q", name)
 			}
 			found.release()
@@ -175,8 +182,10 @@ func (s *Server) checkRequest(request runfile.Request) error {
 // keysForRun checks the size again, since the set may have changed in the queue.
 func (s *Server) keysForRun(name string) (all [][]byte, err error) {
 	found, err := s.catalog.get(name)
-	if err != nil {
+	if errors.Is(err, store.ErrNotFound) {
 		return nil, fmt.Errorf("the set %s is gone", name)
+	} else if err != nil {
+		return nil, err
 	}
 	defer found.release()
 	size := 0

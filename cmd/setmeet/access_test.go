@@ -1,14 +1,17 @@
 package main
 
 import (
+	"crypto/ed25519"
+	"crypto/rand"
 	"crypto/x509"
 	"encoding/base64"
 	"encoding/pem"
-	"net/http/httptest"
+	"net"
 	"os/exec"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/setmeet/setmeet/intersect"
 )
@@ -129,13 +132,19 @@ func TestOtherSitesCannotDriveIt(t *testing.T) {
 	proxied.call("GET /v1/sets", "", "Host: other.example").want(t, 403, "--allow-host")
 }
 
+// selfSigned returns the files of a certificate for 127.0.0.1.
+func selfSigned(t *testing.T) (cert, key string) {
+	public, private, _ := ed25519.GenerateKey(nil)
+	form := &x509.Certificate{IPAddresses: []net.IP{{127, 0, 0, 1}}, NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true}
+	write := func(kind string, der []byte) string {
+		return writeFile(t, string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der})))
+	}
+	return write("CERTIFICATE", must(x509.CreateCertificate(rand.Reader, form, form, public, private))), write("PRIVATE KEY", must(x509.MarshalPKCS8PrivateKey(private)))
+}
+
 func TestTLS(t *testing.T) {
 	t.Parallel()
-	donor := httptest.NewTLSServer(nil) // for its certificate, which is for 127.0.0.1
-	donor.Close()
-	pair := donor.TLS.Certificates[0]
-	cert := writeFile(t, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate[0]})))
-	key := writeFile(t, string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(pair.PrivateKey))})))
+	cert, key := selfSigned(t)
 	s := startServer(t, "--tls-cert", cert, "--tls-key", key)
 	cmd := exec.Command("sh", "-ec", `
 		setmeet sets ls $URL 2>&1 | grep -o SSL_CERT_FILE

@@ -78,6 +78,14 @@ func numbers(first, end int) string {
 	return string(text)
 }
 
+// next returns the URL for a request.
+func (s *server) next() string {
+	if s.replicas == nil {
+		return s.url
+	}
+	return s.replicas[s.turn.Add(1)%int64(len(s.replicas))].url
+}
+
 type reply struct {
 	request string
 	status  int // 0 if there was none
@@ -92,7 +100,7 @@ func (s *server) call(request, body string, headers ...string) reply {
 
 func (s *server) send(request string, body io.Reader, headers ...string) reply {
 	method, path, _ := strings.Cut(request, " ")
-	r := must(http.NewRequest(method, s.url+path, body))
+	r := must(http.NewRequest(method, s.next()+path, body))
 	for _, header := range headers {
 		name, value, _ := strings.Cut(header, ": ")
 		if r.Header.Add(name, value); name == "Host" {
@@ -159,7 +167,7 @@ type session struct {
 
 func (s *server) open(t testing.TB, name, token string) session {
 	t.Helper()
-	link, err := transport.Dial(t.Context(), transport.HTTPClient, must(url.Parse(s.url+"/v1/sets/"+name)), token, transport.Limits{})
+	link, err := transport.Dial(t.Context(), transport.HTTPClient, must(url.Parse(s.next()+"/v1/sets/"+name)), token, transport.Limits{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -79,6 +80,9 @@ type server struct {
 	url   string
 	cmd   *exec.Cmd
 	ended func() string // waits for that, and returns the log
+
+	replicas []*server // if there are any, requests go to each in turn
+	turn     atomic.Int64
 }
 
 func serveCommand(args ...string) *exec.Cmd {
@@ -106,12 +110,18 @@ func start(cmd *exec.Cmd) (*server, error) {
 				return log.String()
 			})
 			go ended()
-			return &server{url, cmd, ended}, nil
+			return &server{url: url, cmd: cmd, ended: ended}, nil
 		}
 	}
 }
 
 func (s *server) kill() {
+	for _, replica := range s.replicas {
+		replica.kill()
+	}
+	if s.cmd == nil {
+		return
+	}
 	_ = s.cmd.Process.Kill()
 	s.ended()
 }

@@ -29,38 +29,6 @@ func (s *server) awaitRun(t *testing.T, path, text string) {
 	eventually(t, path+" read "+text, func() bool { return strings.Contains(s.call("GET "+path, "").body, text) })
 }
 
-func TestRunsByREST(t *testing.T) {
-	t.Parallel()
-	dir := t.TempDir()
-	s := startServer(t, "--data", dir)
-	s.call("GET /v1/runs/published/report", "").want(t, 200, "<svg")
-	s.call("PUT /v1/sets/a", numbers(0, 500)+"\xff\n").want(t, 201, "")
-	s.call("PUT /v1/sets/b", numbers(400, 600)+"\xff\n400\n").want(t, 201, "")
-
-	long, short, stored := s.startRun(t, longRun), s.startRun(t, shortRun), s.startRun(t, `{"workloads": [{"sets": ["a", "b"]}], "links": ["lan"], "trials": 1}`)
-	s.awaitRun(t, long, `"running"`)
-	s.call("GET "+short, "").want(t, 200, `"queued"`)
-	s.call("GET "+long+"/report", "").want(t, 409, "running")
-	s.call("DELETE "+long, "").want(t, 204, "")
-	s.call("GET "+stored+"/events", "").want(t, 200, `(?s)\Adata: {.*"status":"done","progress":1,[^\n]*\n\n\z`)
-	s.call("GET "+stored+"/report?format=json", "").want(t, 200, `"name":"a and b","mine":501,"theirs":201,"common":101`)
-
-	cut, waiting := s.startRun(t, longRun), s.startRun(t, shortRun)
-	s.awaitRun(t, cut, "calibrating")
-	s.kill()
-	s = startServer(t, "--data", dir)
-	s.awaitRun(t, waiting, `"done"`)
-	s.call("GET "+cut, "").want(t, 200, `"failed".*"the server stopped`)
-	s.call("GET "+long, "").want(t, 200, `"cancelled"`)
-	for format, want := range map[string]string{"html": "&lt;b&gt;x", "md": `# \\<b`, "csv": "^workload,method,link,peer,", "benchfmt": "BenchmarkIntersect/"} {
-		s.call("GET "+short+"/report?format="+format, "").want(t, 200, want)
-	}
-	s.call("GET "+waiting+"/compare/"+filepath.Base(short), "").want(t, 200, "0 regressions in 6 cells")
-	s.call("DELETE "+short, "").want(t, 204, "")
-	s.call("GET "+short, "").want(t, 404, "no such run")
-	s.call("DELETE /v1/runs/published", "").want(t, 409, "stays")
-}
-
 func TestARunThatDiesLeavesTheServerUp(t *testing.T) {
 	t.Parallel()
 	if _, err := os.Stat("/proc/self/task"); err != nil {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/setmeet/setmeet/api"
 	"github.com/setmeet/setmeet/client"
+	"github.com/setmeet/setmeet/internal/cluster"
 	"github.com/setmeet/setmeet/internal/keys"
 	"github.com/setmeet/setmeet/internal/transport"
 )
@@ -64,6 +65,7 @@ func serveCommand() *cobra.Command {
 	flags.BoolVar(&config.Public, "public", false, "anyone may intersect with sets marked public or given as NAME=PATH, and join locks named demo-*")
 	flags.StringSliceVar(&config.AllowOrigins, "allow-origin", nil, "pages from `ORIGIN` may call the API")
 	flags.StringSliceVar(&config.AllowHosts, "allow-host", nil, "accept this Host `NAME` from a reverse proxy")
+	natsFlags(flags, (*cluster.Config)(&config.NATS))
 	keyFlags(cmd, &format)
 	flags.Var((*byteSize)(&config.MaxUpload), "max-upload", "the largest upload, after decompression")
 	flags.Int64Var(&config.MaxKeys, "max-keys", config.MaxKeys, "the most keys in a stored set or an upload")

@@ -35,9 +35,7 @@ func startHub(t *testing.T) (hub *relay.Hub, address string) {
 	records := must(store.Open(t.TempDir(), 1))
 	hub = relay.NewHub(records, slog.New(slog.DiscardHandler))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if socket, err := transport.AcceptLock(w, r); err == nil {
-			_ = hub.Serve(r.Context(), "a", socket) // the peers report what fails
-		}
+		_ = hub.Join(r.Context(), "a", w, r) // the peers report what fails
 	}))
 	t.Cleanup(func() { hub.Close(); server.Close(); records.Close() })
 	return hub, server.Listener.Addr().String()
@@ -71,8 +69,8 @@ func visit(t *testing.T, peers ...*Peer) {
 // link has the peers take turns until the relay has no more part in that.
 func link(t *testing.T, hub *relay.Hub, a, b *Peer) {
 	t.Helper()
-	for start, relayed := time.Now(), int64(-1); relayed != hub.Relayed.Load(); {
-		relayed = hub.Relayed.Load()
+	for start, relayed := time.Now(), int64(-1); relayed != hub.Totals().Relayed.Load(); {
+		relayed = hub.Totals().Relayed.Load()
 		if visit(t, a, b, a, b); time.Since(start) > time.Minute {
 			t.Fatal("the peers never talk directly")
 		}
@@ -87,8 +85,8 @@ func TestReentrySendsNothing(t *testing.T) {
 	for range 1000 {
 		visit(t, a)
 	}
-	if a.Traffic() != before || hub.Relayed.Load() != 2 {
-		t.Errorf("%+v became %+v, and %d messages were relayed", before, a.Traffic(), hub.Relayed.Load())
+	if a.Traffic() != before || hub.Totals().Relayed.Load() != 2 {
+		t.Errorf("%+v became %+v, and %d messages were relayed", before, a.Traffic(), hub.Totals().Relayed.Load())
 	}
 }
 
@@ -102,7 +100,7 @@ func TestATokenLostOnADirectLinkIsReplaced(t *testing.T) {
 	link(t, hub, a, b)
 	visit(t, a)
 	between.Cut()
-	if visit(t, b, a, b); hub.Resets.Load() == 0 {
+	if visit(t, b, a, b); hub.Totals().Resets.Load() == 0 {
 		t.Error("the token was not lost")
 	}
 }
@@ -140,8 +138,8 @@ func TestAHolderOutlastsBrokenLinks(t *testing.T) {
 	a, b := newPeer(t, line.Address, 2*brief, ""), newPeer(t, address, time.Hour, "")
 	held := enter(t, a)
 	for _, fault := range []func(){line.Reset, func() { line.Cut(); line.Mend() }} {
-		resets := hub.Resets.Load()
-		for fault(); hub.Resets.Load() == resets && held.Err() == nil; {
+		resets := hub.Totals().Resets.Load()
+		for fault(); hub.Totals().Resets.Load() == resets && held.Err() == nil; {
 			time.Sleep(10 * time.Millisecond)
 		}
 		if _, _, err := b.TryLock(t.Context()); !errors.Is(err, ErrBusy) || held.Err() != nil {
@@ -169,10 +167,10 @@ func TestAHolderThatIsCutOffIsToldFirst(t *testing.T) {
 func TestAnIdleMemberLeavesAndComesBack(t *testing.T) {
 	hub, address := startHub(t)
 	a := newPeer(t, address, brief, "")
-	for visit(t, a); len(must(hub.Status("a")).Members) > 0; {
+	for visit(t, a); len(must(hub.Status(t.Context(), "a")).Members) > 0; {
 		time.Sleep(10 * time.Millisecond)
 	}
-	if visit(t, a); hub.Joins.Load() != 2 || hub.Expiries.Load() != 0 {
-		t.Errorf("%d joins and %d expiries", hub.Joins.Load(), hub.Expiries.Load())
+	if visit(t, a); hub.Totals().Joins.Load() != 2 || hub.Totals().Expiries.Load() != 0 {
+		t.Errorf("%d joins and %d expiries", hub.Totals().Joins.Load(), hub.Totals().Expiries.Load())
 	}
 }

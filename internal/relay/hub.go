@@ -2,11 +2,12 @@
 // lock.Coordinator: it names members, carries their packets, keeps the time and
 // saves the record.
 //
-// A Hub knows its members only as Links and its disk only as Records. Serve is
-// the one part that knows of WebSockets.
+// A Hub knows its members only as Links and its disk only as Records. Join is
+// the one part that knows of WebSockets. In a cluster, a Replica stands before it.
 package relay
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -51,12 +52,15 @@ func refuse(status int, format string, args ...any) *Refusal {
 
 var errClosed = refuse(http.StatusServiceUnavailable, "the server is shutting down")
 
-// A Hub has charge of locks. No other may have had since it was made, because it
-// counts from then the leases that an earlier one may have given.
-type Hub struct {
-	// Totals since the start.
-	Joins, Expiries, Resets, Relayed atomic.Int64
+// Totals count from the start.
+type Totals struct{ Joins, Expiries, Resets, Relayed atomic.Int64 }
 
+// A Hub has charge of locks.
+type Hub struct {
+	// inCharge is nil if no other Hub can have had the locks since this one was made.
+	inCharge func() bool
+
+	totals  *Totals
 	records Records
 	demos   *pool
 	logger  *slog.Logger
@@ -71,12 +75,23 @@ type Hub struct {
 // NewHub returns one with no lock in use.
 func NewHub(records Records, logger *slog.Logger) *Hub {
 	return &Hub{
-		records: records, demos: &pool{records: records, leases: map[string]time.Duration{}}, logger: logger, started: time.Now(),
+		totals: new(Totals), records: records, demos: &pool{records: records, leases: map[string]time.Duration{}}, logger: logger, started: time.Now(),
 		rooms: map[string]*room{}, inUse: map[*policy]int{},
 	}
 }
 
 func (h *Hub) now() time.Duration { return time.Since(h.started) }
+
+// Totals returns them.
+func (h *Hub) Totals() *Totals { return h.totals }
+
+// since is a time after which no other Hub has given a lease on a lock that is not in use.
+func (h *Hub) since() time.Duration {
+	if h.inCharge == nil {
+		return 0
+	}
+	return h.now()
+}
 
 // Attach answers a link's hello. After an error, the link is still the caller's.
 func (h *Hub) Attach(name string, hello rest.Hello, link Link) (*Port, error) {
@@ -127,8 +142,11 @@ func (h *Hub) reserve(name string) (*room, error) {
 	return h.rooms[name], nil
 }
 
-// List returns the locks in use, by name.
-func (h *Hub) List() []rest.LockStatus {
+// List is InUse, as a Replica has it.
+func (h *Hub) List(context.Context) ([]rest.LockStatus, error) { return h.InUse(), nil }
+
+// InUse returns those locks, by name.
+func (h *Hub) InUse() []rest.LockStatus {
 	h.mu.Lock()
 	rooms := maps.Clone(h.rooms)
 	h.mu.Unlock()
@@ -140,7 +158,7 @@ func (h *Hub) List() []rest.LockStatus {
 }
 
 // Status describes a lock, in use or not. One that never was has epoch 0.
-func (h *Hub) Status(name string) (status rest.LockStatus, err error) {
+func (h *Hub) Status(_ context.Context, name string) (status rest.LockStatus, err error) {
 	h.mu.Lock()
 	r := h.rooms[name]
 	h.mu.Unlock()
@@ -148,7 +166,7 @@ func (h *Hub) Status(name string) (status rest.LockStatus, err error) {
 		return status, nil
 	}
 	record, err := h.recordsOf(name).LoadLock(name)
-	return h.describe(name, lock.CoordinatorStatus{Epoch: record.Epoch, Opens: record.Lease}), err
+	return h.describe(name, lock.CoordinatorStatus{Epoch: record.Epoch, Opens: h.since() + record.Lease}), err
 }
 
 func (h *Hub) recordsOf(name string) Records {

@@ -92,6 +92,10 @@ func (p *Port) Receive(packet []byte) error {
 	if !r.ports[p] {
 		return nil
 	}
+	// A member times its lease from before it sent this, so a pause from here on is safe.
+	if inCharge := r.hub.inCharge; inCharge != nil && !inCharge() {
+		return errCutOff
+	}
 	// A timer may be late, and must not come after a packet that it was due before.
 	now := r.hub.now()
 	if r.tick(now); !r.ports[p] {

@@ -41,9 +41,7 @@ func start(t *testing.T, dir string) *site {
 	records := must(store.Open(dir, 1))
 	hub := NewHub(records, slog.New(slog.DiscardHandler))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if socket, err := transport.AcceptLock(w, r); err == nil {
-			_ = hub.Serve(r.Context(), path.Base(path.Dir(r.URL.Path)), socket) // the client is told
-		}
+		_ = hub.Join(r.Context(), path.Base(path.Dir(r.URL.Path)), w, r) // the client is told
 	}))
 	s := &site{t, hub, server.URL, func() { hub.Close(); server.Close(); records.Close() }}
 	t.Cleanup(s.stop)
@@ -97,7 +95,7 @@ func TestARestartWaitsOnlyForLeasesThatMayRun(t *testing.T) {
 		t.Errorf("the fence %d follows %d: %v", after, before, err)
 	}
 	for _, name := range []string{"held", "demo-held"} {
-		state := must(s.Status(name)).State
+		state := must(s.Status(t.Context(), name)).State
 		if _, err := s.try(name, time.Second); !errors.Is(err, member.ErrBusy) || state != "restarting" {
 			t.Errorf("%s is %s, and a try gets %v", name, state, err)
 		}
@@ -136,7 +134,7 @@ func TestDemoLocksAreCappedAndRelayed(t *testing.T) {
 	}
 	_, err = s.try("demo-0", demo.MaxTTL)
 	wantError(t, err, "all the members")
-	if m := must(s.Status("demo-0")).Members[0]; m.Address != "" || m.Label != "" {
+	if m := must(s.Status(t.Context(), "demo-0")).Members[0]; m.Address != "" || m.Label != "" {
 		t.Errorf("the status shows %+v", m)
 	}
 	for i := 1; i < demo.locks; i++ {
@@ -171,7 +169,7 @@ func TestBadMessagesEndOnlyTheirLink(t *testing.T) {
 			t.Errorf("%v: got %+v, want %q", packet, answer, want)
 		}
 	}
-	if status := must(s.Status("a")); len(status.Members) != 1 || s.Resets.Load() != 0 || held.Err() != nil {
+	if status := must(s.Status(t.Context(), "a")); len(status.Members) != 1 || s.Totals().Resets.Load() != 0 || held.Err() != nil {
 		t.Errorf("the lock has become %+v, with %v", status, context.Cause(held))
 	}
 }

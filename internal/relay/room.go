@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"cmp"
 	"crypto/rand"
 	"net/http"
 	"sync"
@@ -51,7 +52,7 @@ func (r *room) open() (err error) {
 		return nil
 	}
 	if r.saved, err = r.hub.recordsOf(r.name).LoadLock(r.name); err == nil {
-		r.start(0)
+		r.start(r.hub.since())
 	}
 	return err
 }
@@ -107,7 +108,7 @@ func (r *room) follow(orders lock.Orders) {
 	if orders.Save != nil {
 		if err := r.hub.recordsOf(r.name).SaveLock(r.name, *orders.Save); err != nil {
 			r.hub.logger.Error("a lock's record cannot be saved", "lock", r.name, "error", err)
-			r.closePorts(refuse(http.StatusInsufficientStorage, "the server cannot save the lock's record; its log says why"))
+			r.closePorts(cmp.Or(passing(err), refuse(http.StatusInsufficientStorage, "the server cannot save the lock's record; its log says why")))
 			r.start(r.hub.now())
 			return
 		}
@@ -122,11 +123,11 @@ func (r *room) follow(orders lock.Orders) {
 		}
 		switch {
 		case packet.Kind.AmongMembers() && linked:
-			r.hub.Relayed.Add(1)
+			r.hub.totals.Relayed.Add(1)
 		case packet.Kind.AmongMembers():
 			lost = true
 		case packet.Kind == lock.End && s != nil && s.admitted:
-			r.hub.Expiries.Add(1)
+			r.hub.totals.Expiries.Add(1)
 			r.hub.logger.Warn("a lock's member has let its lease run out", "lock", r.name, "member", s.ID, "label", s.Label)
 			r.unseat(s)
 		case packet.Kind == lock.Freeze:
@@ -143,14 +144,14 @@ func (r *room) follow(orders lock.Orders) {
 func (r *room) countReset() {
 	if epoch := r.coordinator.Epoch(); epoch != r.frozenAt {
 		r.frozenAt = epoch
-		r.hub.Resets.Add(1)
+		r.hub.totals.Resets.Add(1)
 		r.announce()
 	}
 }
 
 func (r *room) admit(s *seat) {
 	s.admitted, s.Joined, r.byKey[s.key] = true, time.Now().UTC().Truncate(time.Second), s
-	r.hub.Joins.Add(1)
+	r.hub.totals.Joins.Add(1)
 	r.introduce(s, s.Address)
 	r.tellAddresses(s)
 	r.announce()

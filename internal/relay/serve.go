@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,13 +24,16 @@ func (s socketLink) Tell(notice rest.Notice) { s.SendJSON(notice) }
 
 func (r *Refusal) notice() rest.Notice { return rest.Notice{Error: r.Detail, Status: r.Status} }
 
-// Serve connects a socket to a lock until either ends it, or ctx does. It returns
+// Join connects a WebSocket to a lock until either ends it, or ctx does. It returns
 // what went wrong, of which a client that hangs up is nothing.
-func (h *Hub) Serve(ctx context.Context, name string, socket *transport.LockSocket) error {
+func (h *Hub) Join(ctx context.Context, name string, w http.ResponseWriter, request *http.Request) error {
+	socket, err := transport.AcceptLock(w, request)
+	if err != nil {
+		return err
+	}
 	defer socket.Close()
 	defer context.AfterFunc(ctx, socket.Close)()
-	err := h.serve(ctx, name, socket)
-	if errors.Is(err, wire.ErrHangUp) {
+	if err = h.serve(ctx, name, socket); errors.Is(err, wire.ErrHangUp) {
 		return nil
 	}
 	return err
@@ -38,8 +42,7 @@ func (h *Hub) Serve(ctx context.Context, name string, socket *transport.LockSock
 func (h *Hub) serve(ctx context.Context, name string, socket *transport.LockSocket) error {
 	// fail tells the client why, before anything can close its link.
 	fail := func(err error, otherwise *Refusal) error {
-		errors.As(err, &otherwise)
-		socket.SendJSON(otherwise.notice())
+		socket.SendJSON(cmp.Or(passing(err), otherwise).notice())
 		return err
 	}
 	var hello rest.Hello

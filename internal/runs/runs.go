@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
 	"sync"
@@ -49,6 +48,15 @@ type Status struct {
 // Active reports whether the run has yet to end.
 func (s Status) Active() bool { return s.Status == "queued" || s.Status == "running" }
 
+func (s *Status) fail(err error) { s.Status, s.Doing, s.Error = "failed", "", input.Cause(err).Error() }
+
+func newStatus(request runfile.Request, others []Status) (Status, error) {
+	if len(slices.DeleteFunc(others, func(s Status) bool { return s.Status != "queued" })) >= QueueMax {
+		return Status{}, ErrQueueFull
+	}
+	return Status{ID: strings.ToLower(rand.Text()[:16]), Status: "queued", Label: request.Label, Created: time.Now().UTC(), Request: request}, nil
+}
+
 // A record is what is stored.
 type record struct {
 	Status
@@ -57,10 +65,8 @@ type record struct {
 
 // A Queue must be given its fields, and then opened.
 type Queue struct {
-	Store   *store.Store
-	Program string                             // setmeet itself
-	Keys    func(set string) ([][]byte, error) // its errors are shown to clients
-	Logger  *slog.Logger
+	Runner
+	Store *store.Store
 
 	mu      sync.Mutex
 	all     []*Status // oldest first
@@ -78,7 +84,7 @@ func (q *Queue) Open() error {
 			err = errCutOff
 		}
 		if r.ID = id; err != nil {
-			r.Status.Status, r.Error = "failed", err.Error()
+			r.fail(err)
 		}
 		q.all = append(q.all, &r.Status)
 	}
@@ -106,24 +112,28 @@ func (q *Queue) announce() {
 }
 
 // List returns the runs, oldest first, and what is closed at their next change.
-func (q *Queue) List() (all []Status, changed <-chan struct{}) {
+func (q *Queue) List() (all []Status, changed <-chan struct{}, err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	return q.list(), q.changed, nil
+}
+
+func (q *Queue) list() (all []Status) {
 	for _, s := range q.all {
 		all = append(all, *s)
 	}
-	return all, q.changed
+	return all
 }
 
 // Add returns once the request is on the disk.
 func (q *Queue) Add(request runfile.Request) (Status, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if len(slices.DeleteFunc(slices.Clone(q.all), func(s *Status) bool { return s.Status != "queued" })) >= QueueMax {
-		return Status{}, ErrQueueFull
+	s, err := newStatus(request, q.list())
+	if err == nil {
+		err = q.save(record{Status: s})
 	}
-	s := Status{ID: strings.ToLower(rand.Text()[:16]), Status: "queued", Label: request.Label, Created: time.Now().UTC(), Request: request}
-	if err := q.save(record{Status: s}); err != nil {
+	if err != nil {
 		return s, err
 	}
 	q.all = append(q.all, new(s))
@@ -184,10 +194,9 @@ func (q *Queue) Serve(ctx context.Context) {
 
 // carryOut holds the lock, except while the worker runs.
 func (q *Queue) carryOut(serving context.Context, s *Status) {
-	ctx, stop := context.WithTimeoutCause(serving, TimeMax, fmt.Errorf("it has not ended after %v, which is the limit", TimeMax))
-	defer stop()
-	ctx, q.cancel = context.WithCancelCause(ctx)
-	s.Status = "running"
+	ctx, cancel := context.WithCancelCause(serving)
+	defer cancel(nil)
+	s.Status, q.cancel = "running", cancel
 	q.announce()
 	var run *runfile.Run
 	err := q.save(record{Status: *s})
@@ -218,6 +227,6 @@ func (q *Queue) carryOut(serving context.Context, s *Status) {
 	if serving.Err() != nil {
 		err = errCutOff
 	}
-	s.Status, s.Error = "failed", input.Cause(err).Error()
+	s.fail(err)
 	q.Logger.Warn("a run failed", "id", s.ID, "error", cmp.Or(q.save(record{Status: *s}), err))
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"os/exec"
 	"slices"
@@ -74,18 +75,27 @@ func measure(ctx context.Context, request runfile.Request, options harness.Optio
 	return plan.Run(ctx, options)
 }
 
+// A Runner starts workers.
+type Runner struct {
+	Program string                             // setmeet itself
+	Keys    func(set string) ([][]byte, error) // its errors are shown to clients
+	Logger  *slog.Logger
+}
+
 // execute runs a worker to its end.
-func (q *Queue) execute(ctx context.Context, request runfile.Request, progress func(float64, string)) (*runfile.Run, error) {
+func (r Runner) execute(ctx context.Context, request runfile.Request, progress func(float64, string)) (*runfile.Run, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, TimeMax, fmt.Errorf("it has not ended after %v, which is the limit", TimeMax))
+	defer cancel()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	cmd := exec.CommandContext(ctx, q.Program, "bench", "worker")
+	cmd := exec.CommandContext(ctx, r.Program, "bench", "worker")
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "SETMEET_") })
 	var complaints bytes.Buffer
 	cmd.Stderr = &complaints
 	in, inErr := cmd.StdinPipe()
 	out, outErr := cmd.StdoutPipe()
 	if err := cmp.Or(inErr, outErr, cmd.Start()); err != nil {
-		q.Logger.Error("cannot start a run", "error", err)
+		r.Logger.Error("cannot start a run", "error", err)
 		return nil, errors.New("the server cannot start the program for it; its log says why")
 	}
 	decoder, encoder := json.NewDecoder(out), json.NewEncoder(in)
@@ -98,7 +108,7 @@ func (q *Queue) execute(ctx context.Context, request runfile.Request, progress f
 		case said.Need == "":
 			progress(said.Progress, said.Doing)
 		default:
-			if keys, err := q.Keys(said.Need); err != nil {
+			if keys, err := r.Keys(said.Need); err != nil {
 				stop(err)
 			} else {
 				_ = encoder.Encode(keys)

@@ -4,11 +4,13 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime/debug"
 	"time"
 
+	"github.com/setmeet/setmeet/internal/cluster"
 	"github.com/setmeet/setmeet/intersect"
 )
 
@@ -21,6 +23,11 @@ type draft struct {
 
 	turn    chan struct{} // from lock on
 	current *Version      // nil if there is no such set
+
+	// In a cluster.
+	condition Condition
+	uploading *cluster.Upload
+	hasTurn   bool
 }
 
 func (s *Store) begin(name string) (*draft, error) {
@@ -48,8 +55,31 @@ func (d *draft) write(kind string, contents []byte) (seal, error) {
 	return w.close()
 }
 
-// lock waits for the set's other writers, and then checks the condition.
-func (d *draft) lock(ctx context.Context, condition Condition) error {
+// attempt waits for the set's other writers, checks the condition, and writes. In a
+// cluster it begins again if another replica has come first.
+func (d *draft) attempt(ctx context.Context, condition Condition, write func() error) error {
+	d.condition = condition
+	for err := d.lock(ctx); ; err = d.takeTurn(ctx) {
+		if err == nil {
+			err = d.store.refresh(d.name)
+		}
+		if err != nil {
+			return err
+		}
+		if d.current != nil {
+			d.current.Release()
+		}
+		d.current = d.store.current(d.name) // the condition decides whether it must exist
+		if err = condition(d.current); err == nil {
+			err = write()
+		}
+		if !errors.Is(err, errOvertaken) {
+			return err
+		}
+	}
+}
+
+func (d *draft) lock(ctx context.Context) error {
 	s := d.store
 	for d.turn == nil {
 		s.mu.Lock()
@@ -67,8 +97,7 @@ func (d *draft) lock(ctx context.Context, condition Condition) error {
 			}
 		}
 	}
-	d.current, _ = s.Get(d.name) // the condition decides whether it must exist
-	return condition(d.current)
+	return nil
 }
 
 // prepared completes a record with its set's file.
@@ -80,28 +109,30 @@ func (d *draft) prepared(info Info, set *intersect.Set, segments []segment) (r r
 }
 
 // commit swaps the record. It needs the lock.
-func (d *draft) commit(r record) (Info, error) {
+func (d *draft) commit(ctx context.Context, r *record) error {
 	s := d.store
 	r.Tag, r.Modified = rand.Text(), time.Now().UTC().Truncate(time.Second)
-	r.measure()
+	if r.measure(); s.shared != nil {
+		return d.publish(ctx, r)
+	}
 	text, err := json.Marshal(r)
 	if err != nil {
-		return Info{}, err
+		return err
 	}
 	written, err := d.write("new", text)
 	if err != nil {
-		return Info{}, err
+		return err
 	}
 	// The new files' names must reach the disk before the record that lists them.
 	if err := syncDir(s.dir); err != nil {
-		return Info{}, err
+		return err
 	}
 	if err := os.Rename(s.path(written.File), s.path(recordFile(d.name))); err != nil {
-		return Info{}, err
+		return err
 	}
 	err = syncDir(s.dir)
-	s.install(r, stampOf(s.path(r.IDs.File)), nil) // just written, so as good as checked
-	return r.Info, d.retire(err)
+	s.install(*r, stampOf(s.path(r.IDs.File)), nil) // just written, so as good as checked
+	return d.retire(err)
 }
 
 // retire lets go of the version that was current. If the disk has not confirmed
@@ -114,6 +145,7 @@ func (d *draft) retire(unconfirmed error) error {
 }
 
 func (d *draft) end() {
+	d.endShared()
 	if d.turn != nil {
 		d.store.mu.Lock()
 		delete(d.store.writing, d.name)

@@ -57,6 +57,8 @@ type fenceRecord struct {
 	Fence uint64 `json:"fence,string"`
 }
 
+func (s *Store) fencesDir() string { return filepath.Join(filepath.Dir(s.dir), "fences") }
+
 // Fence refuses a fence below the highest that the set has had from that lock, and
 // otherwise makes it the highest. Call it from a write's Condition.
 //
@@ -67,9 +69,12 @@ func (s *Store) Fence(set, lockName string, fence uint64) error {
 	if err := cmp.Or(CheckName(set), CheckLockName(lockName)); err != nil {
 		return err
 	}
+	if s.shared != nil {
+		return s.fenceShared(set, lockName, fence)
+	}
 	s.fencing.Lock()
 	defer s.fencing.Unlock()
-	r, path := fenceRecord{Set: set, Lock: lockName}, filepath.Join(filepath.Dir(s.dir), "fences", stem(set), stem(lockName)+".fence")
+	r, path := fenceRecord{Set: set, Lock: lockName}, filepath.Join(s.fencesDir(), stem(set), stem(lockName)+".fence")
 	switch err := loadJSON(path, &r); {
 	case err != nil:
 		return err

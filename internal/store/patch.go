@@ -25,18 +25,17 @@ func (s *Store) Patch(ctx context.Context, name string, add Feed, remove [][]byt
 	if err != nil {
 		return Info{}, err
 	}
-	if err := d.lockExisting(ctx, condition); err != nil {
-		return Info{}, err
-	}
 	var info Info
-	err = d.current.Use(func(old *intersect.Set, _ func() error) (err error) {
-		info, err = d.patch(ctx, old, staged, remove)
-		return err
+	err = d.attempt(ctx, existing(condition), func() error {
+		return d.current.Use(func(old *intersect.Set, intact func() error) (err error) {
+			info, err = d.patch(ctx, old, intact, staged, remove)
+			return err
+		})
 	})
 	return info, err
 }
 
-func (d *draft) patch(ctx context.Context, old *intersect.Set, staged []segment, remove [][]byte) (Info, error) {
+func (d *draft) patch(ctx context.Context, old *intersect.Set, intact func() error, staged []segment, remove [][]byte) (Info, error) {
 	s := d.store
 	weight := min(int64(old.Len())+2*countKeys(staged), s.keysMax)
 	if err := s.heap.Acquire(ctx, weight); err != nil {
@@ -77,14 +76,15 @@ func (d *draft) patch(ctx context.Context, old *intersect.Set, staged []segment,
 		return Info{}, err
 	}
 	// Fresh checksums would hide any damage for good.
-	if err := d.current.verify(); err != nil {
+	if err := cmp.Or(s.check(d.current.IDs), intact()); err != nil {
 		return Info{}, err
 	}
 	r, err := d.prepared(d.current.Info, set, w.segments)
 	if err != nil {
 		return Info{}, err
 	}
-	return d.commit(r)
+	err = d.commit(ctx, &r)
+	return r.Info, err
 }
 
 // carryOver takes on a version's keys, less those that are gone.

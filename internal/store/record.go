@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"time"
 
@@ -38,12 +39,19 @@ func (r *record) measure() {
 	r.KeyBytes = int64(size * float64(r.Count) / float64(max(countKeys(r.Segments), 1)))
 }
 
-func (r *record) files() (names []string) {
+func (r *record) seals() (all []*seal) {
 	if r.IDs.File != "" {
-		names = append(names, r.IDs.File)
+		all = append(all, &r.IDs)
 	}
-	for _, s := range r.Segments {
-		names = append(names, s.File)
+	for i := range r.Segments {
+		all = append(all, &r.Segments[i].seal)
+	}
+	return all
+}
+
+func (r *record) files() (names []string) {
+	for _, file := range r.seals() {
+		names = append(names, file.File)
 	}
 	return names
 }
@@ -81,11 +89,15 @@ func ownerOf(file string) (name string, ok bool) {
 	return string(decoded), CheckName(string(decoded)) == nil
 }
 
-func readRecord(path, name string) (r record, err error) {
+func readRecord(path, name string) (record, error) {
 	text, err := readFile(path)
 	if err != nil {
 		return record{}, err
 	}
+	return parseRecord(text, path, name)
+}
+
+func parseRecord(text []byte, path, name string) (r record, err error) {
 	if json.Unmarshal(text, &r) != nil || r.Name != name {
 		return record{}, damaged(path, "it is not this set's record")
 	}
@@ -95,7 +107,7 @@ func readRecord(path, name string) (r record, err error) {
 		}
 	}
 	if _, err := keys.Parse(r.KeyRules); err != nil {
-		return record{}, &UnreadableError{recordFile(name), "is from a newer server: " + err.Error()}
+		return record{}, &UnreadableError{filepath.Base(path), "is from a newer server: " + err.Error()}
 	}
 	r.measure()
 	return r, nil

@@ -38,6 +38,8 @@ type seal struct {
 	File string `json:"file"`
 	Size int64  `json:"size"`
 	Sum  uint32 `json:"sum"` // of the blocks' checksums
+
+	origin *origin // once a cluster has it
 }
 
 type sealWriter struct {
@@ -81,7 +83,7 @@ func (w *sealWriter) close() (seal, error) {
 	if err == nil {
 		err = w.file.Sync()
 	}
-	return seal{filepath.Base(w.file.Name()), w.size, crc32.Checksum(w.sums, castagnoli)}, errors.Join(err, w.file.Close())
+	return seal{File: filepath.Base(w.file.Name()), Size: w.size, Sum: crc32.Checksum(w.sums, castagnoli)}, errors.Join(err, w.file.Close())
 }
 
 // A sealed is a stored file open for reading. It hands out no byte unchecked.

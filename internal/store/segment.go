@@ -48,7 +48,17 @@ func keysIn(contents []byte) iter.Seq[[]byte] {
 
 // readSegment returns a segment's contents, in buffer if they fit.
 func (s *Store) readSegment(segment segment, buffer []byte) ([]byte, error) {
-	file, err := openSealed(s.path(segment.File), &segment.seal)
+	contents, err := s.readWhole(segment.seal, buffer)
+	if canMend(segment.seal, err) {
+		if err = s.fetch(segment.seal); err == nil {
+			return s.readWhole(segment.seal, buffer)
+		}
+	}
+	return contents, err
+}
+
+func (s *Store) readWhole(want seal, buffer []byte) ([]byte, error) {
+	file, err := openSealed(s.path(want.File), &want)
 	if err != nil {
 		return nil, err
 	}

@@ -2,10 +2,12 @@
 // disk, and one that failed or was cut off leaves the set as it was.
 //
 // A version of a set is immutable files and a small record that lists them.
-// A write makes new files, and then swaps the record by renaming it.
+// A write makes new files, and then swaps the record by renaming it or, in a
+// cluster, by compare-and-swap.
 package store
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -18,6 +20,9 @@ import (
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/semaphore"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/setmeet/setmeet/internal/cluster"
 )
 
 // ErrNotFound means that no set has the name.
@@ -33,6 +38,15 @@ type Store struct {
 
 	fencing sync.Mutex // held from reading a fence until its successor is on the disk
 
+	shared     *cluster.Cluster // or nil, and then the next four are unused
+	following  sync.Mutex
+	followed   map[string]uint64 // by name, the revision that sets reflects
+	fetching   singleflight.Group
+	background sync.WaitGroup
+
+	open context.Context
+	stop context.CancelFunc
+
 	mu      sync.Mutex
 	sets    map[string]*Version
 	holders map[string]int           // by file, the versions and drafts that need it
@@ -43,8 +57,19 @@ type Store struct {
 // Open creates or opens a data directory, for sets of up to keysMax keys. It
 // reads only the records, so it takes no time in the size of the sets.
 func Open(dir string, keysMax int64) (*Store, error) {
+	s, err := open(dir, "sets", keysMax)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.load(); err != nil {
+		return nil, errors.Join(err, s.lock.Close())
+	}
+	return s, nil
+}
+
+func open(dir, sets string, keysMax int64) (*Store, error) {
 	s := &Store{
-		dir: filepath.Join(dir, "sets"), lock: flock.New(filepath.Join(dir, "lock")),
+		dir: filepath.Join(dir, sets), lock: flock.New(filepath.Join(dir, "lock")),
 		keysMax: keysMax, heap: semaphore.NewWeighted(keysMax),
 		sets: map[string]*Version{}, holders: map[string]int{}, writing: map[string]chan struct{}{},
 	}
@@ -58,9 +83,7 @@ func Open(dir string, keysMax int64) (*Store, error) {
 	if !locked {
 		return nil, errors.New("another server is using it")
 	}
-	if err := s.load(); err != nil {
-		return nil, errors.Join(err, s.lock.Close())
-	}
+	s.open, s.stop = context.WithCancel(context.Background())
 	return s, nil
 }
 
@@ -94,6 +117,8 @@ func (s *Store) load() error {
 
 // Close lets another process open the directory. No write may be under way.
 func (s *Store) Close() error {
+	s.stop()
+	s.background.Wait()
 	s.mu.Lock()
 	current := s.sets
 	s.sets, s.closed = nil, true
@@ -104,7 +129,7 @@ func (s *Store) Close() error {
 	return s.lock.Close()
 }
 
-// Names returns the names of the sets, sorted.
+// Names returns the names of the sets, sorted. In a cluster they may lag.
 func (s *Store) Names() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -113,14 +138,39 @@ func (s *Store) Names() []string {
 
 // Get returns a set's current version, which the caller must Release.
 func (s *Store) Get(name string) (*Version, error) {
+	if err := s.refresh(name); err != nil {
+		return nil, err
+	}
+	if v := s.current(name); v != nil {
+		return v, nil
+	}
+	return nil, ErrNotFound
+}
+
+// All is Get for every set.
+func (s *Store) All() (all []*Version, err error) {
+	if s.shared != nil {
+		if err := s.shared.Sync(); err != nil {
+			return nil, err
+		}
+		s.followAll()
+	}
+	for _, name := range s.Names() {
+		if v := s.current(name); v != nil {
+			all = append(all, v)
+		}
+	}
+	return all, nil
+}
+
+func (s *Store) current(name string) *Version {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	v := s.sets[name]
-	if v == nil {
-		return nil, ErrNotFound
+	if v != nil {
+		v.users++
 	}
-	v.users++
-	return v, nil
+	return v
 }
 
 // install makes a record current in memory.
@@ -130,6 +180,12 @@ func (s *Store) install(r record, checked stamp, unreadable error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.sets[r.Name] = v
+}
+
+func (s *Store) uninstall(name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.sets, name)
 }
 
 func (s *Store) hold(files []string) {

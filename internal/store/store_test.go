@@ -53,7 +53,9 @@ func distinct(keys []string) (firsts []string) {
 
 // read returns a version's keys, once each, if its ids and count agree with them.
 func read(v *Version) ([]string, error) {
-	set, _, err := v.prepared()
+	v.mu.Lock()
+	set, err := v.prepared()
+	v.mu.Unlock()
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/edsrzf/mmap-go"
@@ -26,6 +27,10 @@ type Version struct {
 	set     *intersect.Set
 	damage  error
 	maps    []mmap.MMap
+
+	// In a cluster: whether every file has been copied, and how often the ids again.
+	fetched atomic.Bool
+	mends   atomic.Int32
 }
 
 // A stamp differs once a file has been touched.
@@ -34,16 +39,25 @@ type stamp struct{ size, changed int64 }
 // trustMax is how long a check holds: a disk can decay without touching a file.
 const trustMax = 10 * time.Minute
 
-// prepared maps the set from its file, once that has passed its checksums.
-func (v *Version) prepared() (*intersect.Set, stamp, error) {
+// prepared maps the set from its file, once that has passed its checksums. It needs mu.
+func (v *Version) prepared() (*intersect.Set, error) {
 	if v.unreadable != nil {
-		return nil, stamp{}, v.unreadable
+		return nil, v.unreadable
 	}
-	v.mu.Lock()
-	defer v.mu.Unlock()
+	if err := v.fetchMissing(); err != nil {
+		return nil, err
+	}
 	now := stampOf(v.store.path(v.IDs.File))
 	if now != v.checked || time.Now().After(v.trusted) || v.damage != nil {
-		if v.damage = v.verify(); now != v.checked {
+		if v.damage = v.store.check(v.IDs); canMend(v.IDs, v.damage) {
+			v.mends.Add(1)
+			if err := v.store.fetch(v.IDs); err != nil {
+				return nil, err
+			}
+			now, v.set = stampOf(v.store.path(v.IDs.File)), nil
+			v.damage = v.store.check(v.IDs)
+		}
+		if now != v.checked {
 			v.set = nil
 		}
 		v.checked, v.trusted = now, time.Now().Add(trustMax)
@@ -51,12 +65,12 @@ func (v *Version) prepared() (*intersect.Set, stamp, error) {
 	if v.damage == nil && v.set == nil {
 		v.set, v.damage = v.load()
 	}
-	return v.set, v.checked, v.damage
+	return v.set, v.damage
 }
 
-// verify reads, where a bad sector is an error; through the map it would be a fault.
-func (v *Version) verify() error {
-	file, err := openSealed(v.store.path(v.IDs.File), &v.IDs)
+// check reads a file, where a bad sector is an error; through a map it would be a fault.
+func (s *Store) check(want seal) error {
+	file, err := openSealed(s.path(want.File), &want)
 	if err != nil {
 		return err
 	}
@@ -95,16 +109,22 @@ func (v *Version) Use(work func(set *intersect.Set, intact func() error) error) 
 			err = damaged(v.IDs.File, "a part of it vanished while in use")
 		}
 	}()
-	set, checked, err := v.prepared()
-	if err != nil {
+	v.mu.Lock()
+	unlock := sync.OnceFunc(v.mu.Unlock)
+	defer unlock() // also after a fault
+	set, err := v.prepared()
+	checked, mends := v.checked, v.mends.Load()
+	if unlock(); err != nil {
 		return err
 	}
-	return work(set, func() error {
+	return work(set, func() (err error) {
 		if now := stampOf(v.store.path(v.IDs.File)); now != checked {
-			checked = now
-			return v.verify() // a backup's hard link, say, changes no byte
+			checked, err = now, v.store.check(v.IDs) // a backup's hard link, say, changes no byte
 		}
-		return nil
+		if err == nil && v.mends.Load() != mends {
+			return damaged(v.IDs.File, "it has been fetched anew while in use")
+		}
+		return err
 	})
 }
 

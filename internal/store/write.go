@@ -13,7 +13,7 @@ import (
 var ErrTooManyKeys = errors.New("too many keys")
 
 // A Condition may veto a write. It sees the version that the write would
-// replace, or nil. It may be asked twice, and no other write follows the last time.
+// replace, or nil. It may be asked several times, and no other write follows the last time.
 type Condition func(current *Version) error
 
 // A Feed calls add with each key of a write, and stops if that fails.
@@ -53,7 +53,10 @@ func (s *Store) Put(ctx context.Context, info Info, feed Feed, condition Conditi
 	}
 	defer d.end()
 	// Now too, to spare an upload that is bound to be refused.
-	current, _ := s.Get(info.Name)
+	if err := s.refresh(info.Name); err != nil {
+		return Info{}, err
+	}
+	current := s.current(info.Name)
 	if err = condition(current); current != nil {
 		current.Release()
 	}
@@ -68,10 +71,8 @@ func (s *Store) Put(ctx context.Context, info Info, feed Feed, condition Conditi
 	if err != nil {
 		return Info{}, err
 	}
-	if err := d.lock(ctx, condition); err != nil {
-		return Info{}, err
-	}
-	return d.commit(r)
+	err = d.attempt(ctx, condition, func() error { return d.commit(ctx, &r) })
+	return r.Info, err
 }
 
 func (d *draft) prepare(ctx context.Context, info Info, segments []segment) (record, error) {
@@ -104,24 +105,24 @@ func (s *Store) Delete(ctx context.Context, name string, condition Condition) er
 		return err
 	}
 	defer d.end()
-	if err := d.lockExisting(ctx, condition); err != nil {
-		return err
-	}
-	if err := os.Remove(s.path(recordFile(name))); err != nil && !errors.Is(err, os.ErrNotExist) {
-		return err
-	}
-	err = syncDir(s.dir)
-	s.mu.Lock()
-	delete(s.sets, name)
-	s.mu.Unlock()
-	return d.retire(err)
+	return d.attempt(ctx, existing(condition), func() error {
+		if s.shared != nil {
+			return d.publish(ctx, nil)
+		}
+		if err := os.Remove(s.path(recordFile(name))); err != nil && !errors.Is(err, os.ErrNotExist) {
+			return err
+		}
+		err := syncDir(s.dir)
+		s.uninstall(name)
+		return d.retire(err)
+	})
 }
 
-func (d *draft) lockExisting(ctx context.Context, condition Condition) error {
-	return d.lock(ctx, func(current *Version) error {
+func existing(condition Condition) Condition {
+	return func(current *Version) error {
 		if current == nil {
 			return ErrNotFound
 		}
 		return condition(current)
-	})
+	}
 }

@@ -60,8 +60,8 @@ func openSite(against *url.URL, token string) (*Site, error) {
 	routes.HandleFunc("/v1/locks/{name}/join", func(w http.ResponseWriter, r *http.Request) {
 		if store.CheckLockName(r.PathValue("name")) != nil {
 			http.NotFound(w, r)
-		} else if socket, err := transport.AcceptLock(w, r); err == nil {
-			_ = hub.Serve(r.Context(), r.PathValue("name"), socket) // the peer is told
+		} else {
+			_ = hub.Join(r.Context(), r.PathValue("name"), w, r) // the peer is told
 		}
 	})
 	go http.Serve(listener, routes) //nolint:errcheck // it ends with the listener

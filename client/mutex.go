@@ -46,8 +46,8 @@ func (c *Client) Mutex(name string, options MutexOptions) (*Mutex, error) {
 }
 
 // Lock waits for the lock, or until ctx ends; after that ctx does not matter. Once
-// connected, it waits through a restart of the server, or an outage within the
-// client's Timeout.
+// connected, it waits through a restart of the server, and through an outage or a
+// cluster's take-over within the client's Timeout.
 //
 // held ends at Unlock, or with the cause ErrLockLost when the lease cannot be
 // renewed. The holder then has a fifth of the TTL to stop. A process that is paused

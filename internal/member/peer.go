@@ -151,6 +151,8 @@ func (p *Peer) acquire(ctx context.Context, ask asking, wait bool) (held context
 				return held, fence, nil
 			}
 			connected = true
+		} else if refused, ok := errors.AsType[*transport.StatusError](err); ok && wait && refused.Status == http.StatusServiceUnavailable {
+			connected = true // the server is there, and another replica may be taking over
 		}
 		switch end, ended := errors.AsType[*ending](err); {
 		case ended && end.restarting && !wait:

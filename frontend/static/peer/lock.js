@@ -80,7 +80,8 @@ export class Peer {
         const membership = await this.join(signal);
         return { membership, fence: await membership.acquire(signal) };
       } catch (error) {
-        if (!this.#current || !mayPass(error)) throw error;
+        const takingOver = error instanceof SetmeetError && error.status === 503;
+        if (!(this.#current || takingOver) || !mayPass(error)) throw error;
         const ending = error instanceof Ending && error.confirmed ? error : undefined;
         failingSince = ending ? Infinity : Math.min(failingSince, performance.now());
         if (performance.now() - failingSince > (this.#target.timeout || Infinity)) throw error;

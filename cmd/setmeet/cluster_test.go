@@ -49,10 +49,10 @@ func TestAReplicaThatIsCutOffLosesItsLock(t *testing.T) {
 	node := natstest.Lone(t)
 	line := cable.To(t, node.Address)
 	first, second := startServer(t, "--nats", line.Address, "--nats-lease", "2s"), startServer(t, "--nats", node.URL(), "--nats-lease", "2s")
-	held, before, err := first.mutex(t, "jobs", 2*time.Second).Lock(t.Context())
+	held, before, err := first.mutex(t, 2*time.Second).Lock(t.Context())
 	must(0, err)
 	line.Cut() // its member can still reach it
-	waiter := second.mutex(t, "jobs", 2*time.Second)
+	waiter := second.mutex(t, 2*time.Second)
 	_, after, err := waiter.Lock(t.Context())
 	if err != nil || after <= before || held.Err() == nil {
 		t.Fatalf("the fence %d followed %d, with %v; the first holder has %v", after, before, err, held.Err())
@@ -63,7 +63,7 @@ func TestAReplicaThatIsCutOffLosesItsLock(t *testing.T) {
 	line.Mend()
 	eventually(t, "the replica return", func() bool { return first.call("GET /healthz", "").status == 200 })
 	must(0, waiter.Unlock())
-	if _, last, err := first.mutex(t, "jobs", time.Minute).Lock(t.Context()); err != nil || last <= after {
+	if _, last, err := first.mutex(t, time.Minute).Lock(t.Context()); err != nil || last <= after {
 		t.Errorf("the fence %d followed %d, with %v", last, after, err)
 	}
 	first.call("PUT /v1/sets/a", "x").want(t, 201, "")

@@ -230,8 +230,8 @@ func runsByREST(t *testing.T, start starter) {
 	s.call("DELETE /v1/runs/published", "").want(t, 409, "stays")
 }
 
-func (s *server) mutex(t *testing.T, name string, ttl time.Duration) *client.Mutex {
-	m := must(must(client.New(s.next(), client.Options{})).Mutex(name, client.MutexOptions{TTL: ttl}))
+func (s *server) mutex(t *testing.T, ttl time.Duration) *client.Mutex {
+	m := must(must(client.New(s.next(), client.Options{})).Mutex("jobs", client.MutexOptions{TTL: ttl}))
 	t.Cleanup(func() { m.Close() })
 	return m
 }
@@ -245,7 +245,7 @@ func locksAndFences(t *testing.T, start starter) {
 	var members sync.WaitGroup
 	var inside sync.Mutex
 	for range 4 {
-		m := s.mutex(t, "jobs", time.Minute)
+		m := s.mutex(t, time.Minute)
 		members.Go(func() {
 			for range 10 {
 				_, fence, err := m.Lock(t.Context())
@@ -282,12 +282,12 @@ func aRestartLosesNothing(t *testing.T, start starter) {
 	long := strings.Repeat("k", 9<<20) + "\n" + numbers(0, 1000)
 	s.call("PUT /v1/sets/a?raw&public", long).want(t, 201, "")
 	tag := s.call("PATCH /v1/sets/a", `{"add": ["x"]}`, fenced(7)).want(t, 200, "").header.Get("ETag")
-	held, before, err := s.mutex(t, "jobs", 2*time.Second).Lock(t.Context())
+	held, before, err := s.mutex(t, 2*time.Second).Lock(t.Context())
 	must(0, err)
 	s.kill()
 
 	s = start()
-	_, after, err := s.mutex(t, "jobs", time.Minute).Lock(t.Context())
+	_, after, err := s.mutex(t, time.Minute).Lock(t.Context())
 	if err != nil || after <= before || held.Err() == nil {
 		t.Errorf("the fence %d followed %d, with %v; the first holder has %v", after, before, err, held.Err())
 	}

@@ -48,12 +48,10 @@ func list(t *testing.T, u *Upload, file File) error {
 	})
 }
 
-func store(t *testing.T, c *Cluster, key, text string) File {
+func store(t *testing.T, c *Cluster, key, text string) {
 	u := c.Upload(key)
 	defer u.End()
-	file := must(u.Put(t.Context(), strings.NewReader(text)))
-	must(0, list(t, u, file))
-	return file
+	must(0, list(t, u, must(u.Put(t.Context(), strings.NewReader(text)))))
 }
 
 func stored(t *testing.T, c *Cluster) []string {

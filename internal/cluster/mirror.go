@@ -176,7 +176,7 @@ func (c *Cluster) watch() {
 	}
 	defer func() {
 		go func() { // the library's goroutine ends only once it is rid of these
-			for range watcher.Updates() { //nolint:revive // draining
+			for range watcher.Updates() {
 			}
 		}()
 	}()

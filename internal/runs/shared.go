@@ -176,7 +176,7 @@ func (q *SharedQueue) Serve(ctx context.Context) {
 		term, taken := q.Cluster.Term(), false
 		q.Cluster.Take(ctx, func(job []byte) error {
 			if json.Unmarshal(job, &s) != nil {
-				return nil // no replica could do more with it
+				return nil //nolint:nilerr // no replica could do more with it
 			}
 			err := q.Cluster.Update(ctx, runKey(s.ID), func(e *cluster.Entry) error {
 				// The entry may be this term's already, from a write that was not confirmed.

@@ -2,6 +2,7 @@ package intersect
 
 import (
 	"iter"
+	"runtime"
 	"sync"
 
 	"github.com/setmeet/setmeet/internal/batch"
@@ -88,9 +89,13 @@ func (b *Builder) Set() (*Set, error) {
 // SetInOrder is Set for a caller that will ask about every element again. For four more
 // bytes each, it also returns their indexes in the Set, by the numbers that Add gave them.
 func (b *Builder) SetInOrder() (set *Set, indexes []uint32, err error) {
+	gathered := len(b.chunks) > 1
 	room, err := b.take()
 	if err != nil {
 		return nil, nil, err
+	}
+	if gathered && len(room) > 4*chunkMax {
+		runtime.GC() // so that the indexes take the chunks' place
 	}
 	sorted, indexes := ids.SortIndexed(room[headerIDs:])
 	return seal(room, sorted), indexes, nil

@@ -27,9 +27,14 @@ func hexLines(t testing.TB, elements [][]byte) string {
 // BenchmarkAgainstSort runs the whole command and its peer, joined by a pipe,
 // in turns with sort and comm on the same files.
 func BenchmarkAgainstSort(b *testing.B) {
-	const n = 1_000_000
+	for _, n := range []int{1e6, 1e7} {
+		againstSort(b, n)
+	}
+}
+
+func againstSort(b *testing.B, n int) {
 	for _, common := range []int{0, n / 2, n - n/100, n - 100, n} {
-		b.Run(fmt.Sprint("common=", common), func(b *testing.B) {
+		b.Run(fmt.Sprintf("lines=%d/common=%d", n, common), func(b *testing.B) {
 			mine, theirs, _ := workload.Workload{Mine: n, Theirs: n, Common: common}.Elements(1)
 			dir := b.TempDir()
 			env := append(os.Environ(), "LC_ALL=C", "RSH="+loopbackShell, "A="+hexLines(b, mine), "B="+hexLines(b, theirs))

@@ -39,6 +39,8 @@ type batch struct {
 	sum   uint64
 }
 
+func sumOf(b *keys.Batch) uint64 { return xxh3.HashSeed(b.Text(), xxh3.Hash(b.Layout)) }
+
 // DistinctBytes is KeyBytes without the repeats, taking them to be of average length.
 func (r *Records) DistinctBytes() int64 {
 	return int64(float64(r.KeyBytes) * float64(r.Set.Len()) / float64(max(r.Count, 1)))
@@ -67,7 +69,7 @@ func (s *Source) load(ctx context.Context, format keys.Format, keep, indexed boo
 	}
 	var builder intersect.Builder
 	builder.Grow(s.guessCount(format.End()))
-	hash := func(b *keys.Batch) { b.First, b.Sum = builder.Add(b.Keys...), xxh3.Hash(b.Text()) }
+	hash := func(b *keys.Batch) { b.First, b.Sum = builder.Add(b.Keys...), sumOf(b) }
 	summary, err := r.scan(data, hash, func(b *keys.Batch) error {
 		if r.batches = append(r.batches, batch{b.First, b.Sum}); r.Count+int64(len(b.Keys)) > intersect.MaxLen {
 			return errTooMany

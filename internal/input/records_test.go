@@ -13,14 +13,14 @@ import (
 	"github.com/setmeet/setmeet/internal/keys"
 )
 
-func load(t *testing.T, path string) *Records {
+func load(t *testing.T, path string, columns ...string) *Records {
 	t.Helper()
 	source, err := Find(path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(source.Close)
-	records, err := source.LoadIndexed(t.Context(), keys.Format{})
+	records, err := source.LoadIndexed(t.Context(), keys.Format{Key: columns})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -84,6 +84,21 @@ func TestAChangedFileIsAnError(t *testing.T) {
 		// The time of the change may be too coarse to give it away.
 		stamp := records.source.info.ModTime()
 		if err := os.Chtimes(write(t, path, changed), stamp, stamp); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := again(records); !errors.Is(err, ErrChanged) {
+			t.Errorf("%q: got %v", changed, err)
+		}
+	}
+}
+
+func TestAChangedHeaderIsAnError(t *testing.T) {
+	const rows = "1,\n,2\n3,\n5,9\n"
+	for _, changed := range []string{"b,a\n", "a;b\n"} {
+		path := write(t, filepath.Join(t.TempDir(), "f"), "a,b\n"+rows)
+		records := load(t, path, "a")
+		stamp := records.source.info.ModTime()
+		if err := os.Chtimes(write(t, path, changed+rows), stamp, stamp); err != nil {
 			t.Fatal(err)
 		}
 		if _, err := again(records); !errors.Is(err, ErrChanged) {

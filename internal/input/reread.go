@@ -4,8 +4,6 @@ import (
 	"errors"
 	"iter"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/setmeet/setmeet/internal/keys"
 )
 
@@ -59,7 +57,7 @@ func (r *Records) reread(work func(b *keys.Batch, first int), drain func(*keys.B
 	err := r.source.checkUnchanged()
 	if err == nil {
 		_, err = r.scan(r.source.reader(), func(b *keys.Batch) {
-			if b.Sum = xxh3.Hash(b.Text()); same(b) {
+			if b.Sum = sumOf(b); same(b) {
 				work(b, r.batches[b.Number].first)
 			}
 		}, func(b *keys.Batch) error {

@@ -2,6 +2,7 @@ package keys
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -23,7 +24,8 @@ type Batch struct {
 	Records [][]byte // as they were written, with their terminator
 	Keys    [][]byte // of those that have one
 
-	Number int // batches before it
+	Number int    // batches before it
+	Layout []byte // stands for all that the keys depend on besides Text and the Format
 
 	// Free for work to leave its results in.
 	First   int
@@ -89,9 +91,13 @@ func (f Format) Scan(r io.Reader, work func(*Batch), drain func(*Batch) error) (
 		}
 		return drain(b)
 	})
+	layout := []byte{s.separator}
+	for _, column := range append([]int{s.width}, s.columns...) {
+		layout = binary.AppendUvarint(layout, uint64(column))
+	}
 	var into int // lines after the last batch, to the one at fault
 	for number, more := 0, true; more; number, more = number+1, !s.ended || len(carry) > 0 {
-		pipeline.Batch().Number = number
+		pipeline.Batch().Number, pipeline.Batch().Layout = number, layout
 		if carry, into, err = s.fill(pipeline.Batch(), carry); err != nil || pipeline.Submit() != nil {
 			break
 		}

@@ -14,6 +14,9 @@ type Pipeline[B any] struct {
 	faults relay
 }
 
+// batchesMax is more than one goroutine can keep filled.
+const batchesMax = 24
+
 type slot[B any] struct {
 	batch B
 	done  chan struct{} // nil while the slot is free
@@ -21,7 +24,7 @@ type slot[B any] struct {
 
 // NewPipeline returns a pipeline that must be ended with Wait.
 func NewPipeline[B any](work func(*B), drain func(*B) error) *Pipeline[B] {
-	return &Pipeline[B]{work: work, drain: drain, ring: make([]slot[B], 2*runtime.GOMAXPROCS(0))}
+	return &Pipeline[B]{work: work, drain: drain, ring: make([]slot[B], min(2*runtime.GOMAXPROCS(0), batchesMax))}
 }
 
 // Batch returns the batch to fill next.

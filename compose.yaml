@@ -16,6 +16,7 @@ x-replica: &replica
   depends_on: [nats1, nats2, nats3]
   environment:
     SETMEET_TOKEN: ${SETMEET_TOKEN:?choose a token for the servers}
+    SETMEET_NATS_MAX_BYTES: ${SETMEET_NATS_MAX_BYTES:-5GB} # a node allows three quarters of its free disk
     SETMEET_NATS: setmeet:${NATS_PASSWORD}@nats1,setmeet:${NATS_PASSWORD}@nats2,setmeet:${NATS_PASSWORD}@nats3
 
 services:

@@ -52,7 +52,7 @@ type Server struct {
 // New checks the configuration, starts to listen and opens the sets. Connections
 // wait until Run, which also releases what New holds.
 func New(ctx context.Context, config Config) (_ *Server, err error) {
-	config = config.WithDefaults()
+	config = config.withDefaults()
 	if config.MaxUpload < 0 || config.MaxSessions < 0 || config.MaxKeys < 0 || config.MaxKeys > intersect.MaxLen {
 		return nil, fmt.Errorf("limits must be positive, and --max-keys at most %d", intersect.MaxLen)
 	}
@@ -87,7 +87,7 @@ func (s *Server) openData(ctx context.Context) (err error) {
 		if s.cluster, err = cluster.Connect(ctx, cluster.Config(config.NATS), config.Logger); err != nil {
 			return err
 		}
-	} else if config.NATS != (Config{}).WithDefaults().NATS {
+	} else if config.NATS != (Config{}).withDefaults().NATS {
 		return errors.New("the --nats-… flags need --nats")
 	}
 	if s.catalog, err = openCatalog(ctx, config, s.cluster); err != nil || s.catalog.store == nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/setmeet/setmeet/client"
 	"github.com/setmeet/setmeet/internal/cluster"
+	"github.com/setmeet/setmeet/internal/rest"
 	"github.com/setmeet/setmeet/internal/transport"
 )
 
@@ -62,21 +63,22 @@ type NATS struct {
 
 	Name     string // of the buckets and subjects
 	Replicas int    // how many NATS nodes keep a new cluster's data
+	MaxBytes int64  // that the sets and runs may take there; zero leaves it as it is
 
 	// Lease is how long a silent replica keeps its locks and its run, and Collect how
 	// often old versions are removed.
 	Lease, Collect time.Duration
 }
 
-// WithDefaults fills in the zero fields, but for Data, which depends on the user.
-func (c Config) WithDefaults() Config {
-	c.Listen = cmp.Or(c.Listen, "127.0.0.1:8080")
-	c.MaxUpload = cmp.Or(c.MaxUpload, 16<<30)
-	c.MaxKeys = cmp.Or(c.MaxKeys, 200_000_000)
-	c.MaxSessions = cmp.Or(c.MaxSessions, 256)
+// withDefaults fills in the zero fields, but for Data, which depends on the user.
+func (c Config) withDefaults() Config {
+	c.Listen = cmp.Or(c.Listen, rest.DefaultListen)
+	c.MaxUpload = cmp.Or(c.MaxUpload, rest.DefaultMaxUpload)
+	c.MaxKeys = cmp.Or(c.MaxKeys, rest.DefaultMaxKeys)
+	c.MaxSessions = cmp.Or(c.MaxSessions, rest.DefaultMaxSessions)
 	c.Timeout = cmp.Or(c.Timeout, transport.DefaultLimits.Silence)
 	c.MaxTime = cmp.Or(c.MaxTime, transport.DefaultLimits.Total)
-	c.Grace = cmp.Or(c.Grace, 8*time.Second) // Docker kills after ten
+	c.Grace = cmp.Or(c.Grace, rest.DefaultGrace)
 	c.NATS = NATS(cluster.Config(c.NATS).WithDefaults())
 	c.Logger = cmp.Or(c.Logger, slog.Default())
 	return c

@@ -64,6 +64,8 @@ func (s *Server) explain(c echo.Context, err error) *huma.ErrorModel {
 	case errors.Is(err, cluster.ErrUnavailable):
 		c.Response().Header().Set("Retry-After", "1")
 		return problem(http.StatusServiceUnavailable, "%v", err)
+	case errors.Is(err, cluster.ErrFull):
+		return problem(http.StatusInsufficientStorage, "%v", err)
 	case errors.As(err, &refusal):
 		return problem(refusal.Status, "%v", refusal)
 	case errors.Is(err, errShutdown):

@@ -81,7 +81,7 @@ func (r router) addOperations() {
 	r.plain(anyone, huma.Operation{OperationID: "health", Path: "/healthz", Summary: "Tell that the server is up", Responses: text("text/plain")},
 		func(c echo.Context) error {
 			if r.cluster != nil && !r.cluster.Term().Held() {
-				return busy(c, http.StatusServiceUnavailable, "this server is cut off from its cluster")
+				return busy(c, http.StatusServiceUnavailable, "this server is cut off from its cluster; its log says why")
 			}
 			return c.String(http.StatusOK, "ok\n")
 		})

@@ -1,18 +1,24 @@
 package main
 
 import (
+	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/nats-io/nkeys"
 
+	"github.com/setmeet/setmeet/client"
 	"github.com/setmeet/setmeet/internal/cable"
 	"github.com/setmeet/setmeet/internal/natstest"
 	"github.com/setmeet/setmeet/intersect"
@@ -71,14 +77,76 @@ func TestAReplicaThatIsCutOffLosesItsLock(t *testing.T) {
 
 func TestAReplicaThatStopsHandsOverAtOnce(t *testing.T) {
 	t.Parallel()
-	args := []string{"--nats", natstest.Lone(t).URL(), "--nats-lease", "1h", "--token", "secret"}
+	args := []string{"--nats", natstest.Lone(t).URL(), "--nats-lease", "1h", "--grace", "1h", "--timeout", "0"}
 	first, second := startServer(t, args...), startServer(t, args...)
+	second.call("GET /v1/locks/demo-a", "").want(t, 404, "") // which must not be remembered
+	names := []string{"jobs", "demo-a"}
+	before := map[string]uint64{}
 	for _, s := range []*server{first, second} {
-		run(t, "lock", "--token", "secret", "-w", "60", s.url+"/v1/locks/jobs", "--", "true")
+		for _, name := range names {
+			before[name] = s.fence(t, name)
+		}
 	}
+	body, upload := io.Pipe()
+	answered := make(chan reply)
+	go func() { answered <- first.send("PUT /v1/sets/a", body) }()
+	must(io.WriteString(upload, numbers(0, 10_000)))
+	eventually(t, "the upload begin", func() bool { return first.metric("setmeet_writes_active") == 1 })
 	must(0, first.cmd.Process.Signal(syscall.SIGTERM))
-	first.ended()
-	run(t, "lock", "--token", "secret", "-w", "60", second.url+"/v1/locks/jobs", "--", "true")
+	eventually(t, "the replica stop", func() bool { return first.call("GET /healthz", "").status == 0 })
+	for _, name := range names {
+		if after := second.fence(t, name); after <= before[name] {
+			t.Errorf("%s: the fence %d followed %d", name, after, before[name])
+		}
+	}
+	upload.Close()
+	(<-answered).want(t, 201, `"count":10000`)
+}
+
+// fence takes a lock from the shell.
+func (s *server) fence(t *testing.T, name string) (n uint64) {
+	must(fmt.Sscan(run(t, "lock", "--ttl", "2s", "-w", "60", s.url+"/v1/locks/"+name, "--", "sh", "-c", "echo $SETMEET_FENCE"), &n))
+	return n
+}
+
+func TestAnUploadThatFillsNATSIsRemoved(t *testing.T) {
+	t.Parallel()
+	s := startServer(t, "--nats", natstest.Lone(t).URL(), "--nats-max-bytes", "12MiB", "--nats-collect", "1h")
+	s.call("PUT /v1/sets/a", "x").want(t, 201, "")
+	s.call("PUT /v1/sets/a", strings.Repeat("k", 20<<20)).want(t, 507, "no room")
+	s.wantElements(t, "a", "x\n")
+	s.call("PUT /v1/sets/a", strings.Repeat("k", 7<<20)).want(t, 200, "")
+}
+
+func TestAnOutageLeavesNothingStuck(t *testing.T) {
+	t.Parallel()
+	node := natstest.Lone(t)
+	args := []string{"--nats", node.URL(), "--nats-lease", "1m"}
+	s := &server{replicas: []*server{startServer(t, args...), startServer(t, args...)}}
+	s.call("PUT /v1/sets/a", "x").want(t, 201, "")
+	held, _, err := s.mutex(t, time.Minute).Lock(t.Context())
+	must(0, err)
+	var writers sync.WaitGroup
+	var written atomic.Int64
+	for i := range 16 {
+		writers.Go(func() {
+			for n := 0; s.call("PATCH /v1/sets/a", fmt.Sprintf(`{"add": ["%d %d"]}`, i, n)).status == 200; n++ {
+				written.Add(1)
+			}
+		})
+	}
+	eventually(t, "writes", func() bool { return written.Load() > 20 })
+	node.Kill()
+	longer, tried := s.mutex(t, time.Hour), make(chan error) // whose lease must be saved
+	go func() { _, _, err := longer.TryLock(t.Context()); tried <- err }()
+	writers.Wait()
+	node.Start()
+	if err := <-tried; !errors.Is(err, client.ErrLocked) {
+		t.Errorf("the other member got %v", err)
+	}
+	if held.Err() != nil {
+		t.Errorf("the holder has %v", context.Cause(held))
+	}
 }
 
 // TestImport follows the recipe in docs/cluster.md.
@@ -90,11 +158,7 @@ func TestImport(t *testing.T) {
 	old.call("PUT /v1/sets/b", "old").want(t, 201, "")
 	ran := old.startRun(t, shortRun)
 	old.awaitRun(t, ran, `"done"`)
-	fence := func(s *server) (n uint64) {
-		must(fmt.Sscan(run(t, "lock", "--ttl", "1s", s.url+"/v1/locks/jobs", "--", "sh", "-c", "echo $SETMEET_FENCE"), &n))
-		return n
-	}
-	before := fence(old)
+	before := old.fence(t, "jobs")
 	fails(t, "another server is using it", "import", "--nats", nats, dir)
 	fails(t, "not a server's data directory", "import", "--nats", nats, filepath.Join(dir, "none"))
 	old.kill()
@@ -105,7 +169,7 @@ func TestImport(t *testing.T) {
 	s.wantElements(t, "a", numbers(0, 1000))
 	s.call("DELETE /v1/sets/a", "", fenced(6)).want(t, 409, "stale")
 	s.call("GET "+ran+"/report", "").want(t, 200, "<svg")
-	if after := fence(s); after <= before {
+	if after := s.fence(t, "jobs"); after <= before {
 		t.Errorf("the fence %d followed %d", after, before)
 	}
 	s.call("PUT /v1/sets/b", "new").want(t, 200, "")

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/setmeet/setmeet/api"
+	"github.com/setmeet/setmeet/internal/rest"
 	"github.com/setmeet/setmeet/internal/transport"
 )
 
@@ -31,7 +31,7 @@ func healthCommand() *cobra.Command {
 }
 
 func checkHealth() error {
-	host, port, err := net.SplitHostPort(api.Config{Listen: os.Getenv("SETMEET_LISTEN")}.WithDefaults().Listen)
+	host, port, err := net.SplitHostPort(cmp.Or(os.Getenv("SETMEET_LISTEN"), rest.DefaultListen))
 	if err != nil {
 		return fmt.Errorf("SETMEET_LISTEN: %w", err)
 	}

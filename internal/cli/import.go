@@ -29,6 +29,7 @@ func natsFlags(flags *pflag.FlagSet, config *cluster.Config) {
 	flags.StringVar(&config.TLSKey, "nats-tls-key", "", "that certificate's key, in a PEM `FILE`")
 	flags.StringVar(&config.Name, "nats-name", config.Name, "the `NAME` of the buckets and subjects; servers with the same one are a cluster")
 	flags.IntVar(&config.Replicas, "nats-replicas", 0, "how many NATS nodes keep a new cluster's data (default: 3, or 1 on a lone node)")
+	flags.Var((*byteSize)(&config.MaxBytes), "nats-max-bytes", "the most that sets and runs may take in NATS; keep it below the nodes' own limit")
 	flags.DurationVar(&config.Lease, "nats-lease", config.Lease, "how long a silent server keeps its locks and its run")
 	flags.DurationVar(&config.Collect, "nats-collect", config.Collect, "how often to remove old versions and abandoned uploads")
 }
@@ -39,7 +40,7 @@ func importCommand() *cobra.Command {
 		Use:   "import --nats URL DIR",
 		Short: "Copy a stopped server's data directory into a cluster",
 		Long: "Copy the sets, fences, lock epochs and runs of a stopped server's data directory into a cluster.\n" +
-			"It replaces nothing there and leaves the directory as it is, so it can be run again.",
+			"It replaces nothing there and leaves the directory as it is, so it can be run again if it is cut off.",
 		Args: operands(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := fromEnvironment(cmd.Flags(), flagNames(cmd.Flags())...); err != nil {
@@ -94,7 +95,7 @@ func importData(cmd *cobra.Command, config cluster.Config, dir string) error {
 	}
 	if err := from.CopyTo(cmd.Context(), to, func(set store.Info) {
 		sets++
-		notify("%s: %s keys", set.Name, humanize.Comma(int64(set.Count)))
+		notify("%s: %s %s", set.Name, humanize.Comma(int64(set.Count)), english.PluralWord(set.Count, "key", ""))
 	}); err != nil {
 		return err
 	}

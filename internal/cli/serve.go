@@ -17,6 +17,7 @@ import (
 	"github.com/setmeet/setmeet/client"
 	"github.com/setmeet/setmeet/internal/cluster"
 	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/rest"
 	"github.com/setmeet/setmeet/internal/transport"
 )
 
@@ -30,7 +31,9 @@ Without --token, --read-token or --public, it serves only this machine.
 Every flag has a variable: --listen is SETMEET_LISTEN, and so on.`
 
 func serveCommand() *cobra.Command {
-	config := api.Config{}.WithDefaults()
+	config := api.Config{
+		Listen: rest.DefaultListen, MaxUpload: rest.DefaultMaxUpload, MaxKeys: rest.DefaultMaxKeys, MaxSessions: rest.DefaultMaxSessions, Grace: rest.DefaultGrace,
+	}
 	var format keys.Flags
 	var limits transport.Limits
 	cmd := &cobra.Command{

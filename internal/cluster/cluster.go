@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"regexp"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -31,6 +32,9 @@ const (
 // ErrUnavailable is in every error that may pass once NATS has a quorum again.
 var ErrUnavailable = errors.New("the cluster is unavailable")
 
+// ErrFull means that NATS has reached a limit on its storage.
+var ErrFull = errors.New("NATS has no room for this")
+
 func unavailable(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrUnavailable, fmt.Sprintf(format, args...))
 }
@@ -42,6 +46,7 @@ type Config struct {
 	TLSCert, TLSKey, TLSCA string
 	Name                   string
 	Replicas               int
+	MaxBytes               int64
 	Lease, Collect         time.Duration
 }
 
@@ -106,7 +111,9 @@ type Cluster struct {
 	close   context.CancelFunc
 	workers sync.WaitGroup
 
-	mirror mirror
+	mirror        mirror
+	lost, retired atomic.Bool
+	renewNow      chan struct{}
 
 	mu      sync.Mutex
 	term    *Term
@@ -115,7 +122,7 @@ type Cluster struct {
 
 // Connect joins the cluster, and creates its streams if it is the first to.
 func Connect(ctx context.Context, config Config, logger *slog.Logger) (*Cluster, error) {
-	c := &Cluster{config: config.WithDefaults(), logger: logger, mirror: newMirror(), uploads: map[*Upload]bool{}}
+	c := &Cluster{config: config.WithDefaults(), logger: logger, mirror: newMirror(), renewNow: make(chan struct{}, 1), uploads: map[*Upload]bool{}}
 	options, err := c.config.options(logger)
 	if err != nil {
 		return nil, err
@@ -131,7 +138,7 @@ func Connect(ctx context.Context, config Config, logger *slog.Logger) (*Cluster,
 	if err == nil {
 		c.workers.Go(c.follow)
 		c.workers.Go(c.serveBarriers)
-		err = c.persist(ctx, func(context.Context) error { return cmp.Or(c.Sync(), c.renew()) })
+		err = c.persist(ctx, func(context.Context) error { return cmp.Or(c.Sync(), c.renew(), c.Sync()) })
 	}
 	if err != nil {
 		c.Close()
@@ -147,7 +154,7 @@ func Connect(ctx context.Context, config Config, logger *slog.Logger) (*Cluster,
 func (c *Cluster) Close() {
 	c.close()
 	c.workers.Wait()
-	if term := c.Term(); term.revision != 0 {
+	if term := c.Term(); term.revision != 0 && !c.lost.Load() {
 		ctx, cancel := context.WithTimeout(context.Background(), attemptMax)
 		defer cancel()
 		_ = c.bucket.Purge(ctx, termKey(term.ID)) // or it runs out

@@ -149,6 +149,32 @@ func TestANewerEntryIsLeftAlone(t *testing.T) {
 	}
 }
 
+func TestLostWritesStopAReplica(t *testing.T) {
+	t.Parallel()
+	for _, othersWrite := range []int{0, 100} {
+		node := natstest.Lone(t)
+		line := cable.To(t, node.Address)
+		c := connect(t, line.Address)
+		if !c.Lasts(c.Term().ID) {
+			t.Error("a new replica does not know its own term")
+		}
+		store(t, c, "k.a", "text")
+		line.Cut()
+		first := connect(t, node.URL())
+		must(0, first.js.DeleteKeyValue(t.Context(), "setmeet"))
+		other := connect(t, node.URL())
+		for range othersWrite {
+			must(0, other.Sync())
+		}
+		line.Mend()
+		line.Reset()
+		eventually(t, "the loss noticed", func() bool { return errors.Is(c.Sync(), errLost) })
+		if c.Term().Held() {
+			t.Error("the term is held")
+		}
+	}
+}
+
 func TestATunnelCarriesAllOrEnds(t *testing.T) {
 	t.Parallel()
 	node := natstest.Lone(t)

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -18,6 +19,19 @@ import (
 func (c *Cluster) chunkSubject(id string) string { return "$O." + c.config.Name + ".C." + id }
 
 func (c *Cluster) objectPrefix() string { return "$O." + c.config.Name + ".M." }
+
+func (c *Cluster) subjectsOf(key string, p part) []string {
+	return []string{c.chunkSubject(p.Chunks), c.objectPrefix() + base64.URLEncoding.EncodeToString([]byte(objectName(key, p.Name)))}
+}
+
+func (c *Cluster) purge(key string, p part) (err error) {
+	ctx, cancel := context.WithTimeout(c.open, attemptMax)
+	defer cancel()
+	for _, subject := range c.subjectsOf(key, p) {
+		err = cmp.Or(err, c.chunks.Purge(ctx, jetstream.WithPurgeSubject(subject)))
+	}
+	return err
+}
 
 // suspects are the subjects that no entry lists, each with a revision that came after
 // it was first seen so.
@@ -111,8 +125,9 @@ func (c *Cluster) unlisted(stored map[string]uint64) (suspects, error) {
 			}
 			for _, file := range e.Files {
 				for _, p := range file {
-					delete(unlisted, c.chunkSubject(p.Chunks))
-					delete(unlisted, c.objectPrefix()+base64.URLEncoding.EncodeToString([]byte(objectName(kind+"."+name, p.Name))))
+					for _, subject := range c.subjectsOf(kind+"."+name, p) {
+						delete(unlisted, subject)
+					}
 				}
 			}
 		}

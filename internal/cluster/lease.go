@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -18,6 +19,7 @@ type lease struct {
 	Millis int64 `json:"lease_ms"`
 	// Every upload that began before this revision has ended.
 	Settled uint64 `json:"settled"`
+	Retired bool   `json:"retired,omitempty"`
 }
 
 // A Term is a replica's membership. Whatever an entry assigns to its ID is the
@@ -28,6 +30,7 @@ type Term struct {
 	end     context.CancelFunc
 
 	revision uint64
+	baffled  int // conflicts in a row that no write explains
 	until    atomic.Pointer[time.Time]
 }
 
@@ -58,6 +61,19 @@ func (c *Cluster) Lasts(term string) bool {
 	return e.Value != nil || e.err != nil
 }
 
+// Serves reports whether a term lasts and has not retired.
+func (c *Cluster) Serves(term string) bool {
+	var l lease
+	_ = c.Get(termKey(term)).Decode(&l) // or it has not
+	return !l.Retired && c.Lasts(term)
+}
+
+// Retire tells the others that the replica only finishes its writes from now on.
+func (c *Cluster) Retire() {
+	c.retired.Store(true)
+	signal(c.renewNow)
+}
+
 // renew is called from one goroutine at a time.
 func (c *Cluster) renew() error {
 	t := c.Term()
@@ -72,14 +88,20 @@ func (c *Cluster) renew() error {
 		c.mu.Unlock()
 	}
 	e, sent := Entry{Revision: t.revision}, time.Now()
-	e.Set(lease{c.config.Lease.Milliseconds(), c.settled()})
+	e.Set(lease{c.config.Lease.Milliseconds(), c.settled(), c.retired.Load()})
 	revision, err := c.swap(termKey(t.ID), e)
-	if errors.Is(err, errConflict) {
-		_ = c.Sync() // so that the next call knows why
-	}
-	if err == nil {
-		t.revision = revision
+	switch {
+	case err == nil:
+		t.revision, t.baffled = revision, 0
 		t.until.Store(new(sent.Add(c.config.Lease * 9 / 10))) // clocks differ in rate
+		if !c.mirror.await(revision) {
+			signal(c.mirror.stuck)
+		}
+	case errors.Is(err, errConflict) && c.Sync() == nil && c.Get(termKey(t.ID)).Revision == t.revision:
+		// Once, that may be a write that an election has dropped.
+		if t.baffled++; t.baffled > 3 {
+			c.noteLoss()
+		}
 	}
 	return err
 }
@@ -92,11 +114,17 @@ type sighting struct {
 
 func (c *Cluster) keepLease() {
 	sightings, reached := map[string]sighting{}, time.Now()
-	for pause := time.Duration(0); sleep(c.open, pause); {
-		err := c.renew()
-		if err == nil && !c.mirror.await(c.Term().revision) {
-			signal(c.mirror.stuck)
+	for pause := time.Duration(0); ; {
+		select {
+		case <-time.After(pause):
+		case <-c.renewNow:
+		case <-c.open.Done():
+			return
 		}
+		if c.lost.Load() {
+			return
+		}
+		err := c.renew()
 		if err == nil {
 			sightings, reached, pause = c.endSilentTerms(sightings), time.Now(), c.config.Lease/5
 			continue
@@ -105,6 +133,7 @@ func (c *Cluster) keepLease() {
 		sightings, pause = nil, 100*time.Millisecond
 		if time.Since(reached) > c.config.Lease {
 			reached = time.Now()
+			c.logger.Warn("cannot renew the lease", "error", cmp.Or(c.Sync(), err))
 			_ = c.conn.ForceReconnect() // this node may be the one that is cut off
 		}
 	}

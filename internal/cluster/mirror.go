@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -23,6 +24,7 @@ type mirror struct {
 	gaps     int
 	advanced chan struct{}
 	next     *barrier // that has yet to be written
+	trouble  error    // with the last try at one
 
 	wanted, stuck chan struct{}
 }
@@ -71,6 +73,9 @@ func (c *Cluster) All(kind string) (map[string]Entry, <-chan struct{}) {
 
 // Sync returns once every write that was acknowledged before, to any replica, is known.
 func (c *Cluster) Sync() error {
+	if c.lost.Load() {
+		return errLost
+	}
 	m := &c.mirror
 	m.mu.Lock()
 	if m.next == nil {
@@ -83,11 +88,24 @@ func (c *Cluster) Sync() error {
 	case <-b.done:
 		return b.err
 	case <-time.After(patience):
-		return errNoQuorum
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		return cmp.Or(m.trouble, errNoQuorum)
 	}
 }
 
-var errNoQuorum = unavailable("NATS cannot be reached, or has no quorum")
+var (
+	errNoQuorum = unavailable("NATS cannot be reached, or has no quorum")
+	errLost     = unavailable("NATS has lost writes that it had acknowledged; restart this server")
+)
+
+// noteLoss stops the replica for good: what it knows and has promised is no longer so.
+func (c *Cluster) noteLoss() {
+	if !c.lost.Swap(true) {
+		c.logger.Error(errLost.Error())
+		c.Term().end()
+	}
+}
 
 func (c *Cluster) serveBarriers() {
 	for m := &c.mirror; ; {
@@ -101,7 +119,11 @@ func (c *Cluster) serveBarriers() {
 		m.next = nil
 		m.mu.Unlock()
 		for start := time.Now(); ; {
-			if b.err = c.pass(); b.err == nil || time.Since(start) > patience || !sleep(c.open, 20*time.Millisecond) {
+			b.err = c.pass()
+			m.mu.Lock()
+			m.trouble = b.err
+			m.mu.Unlock()
+			if b.err == nil || time.Since(start) > patience || !sleep(c.open, 20*time.Millisecond) {
 				break
 			}
 		}
@@ -120,8 +142,9 @@ func (c *Cluster) pass() error {
 		return unavailable("NATS says: %s", refusal.Description)
 	case err != nil:
 		return errNoQuorum
-	case revision <= known:
-		return unavailable("NATS has lost writes that it had acknowledged; restart this server")
+	case revision <= known || c.lost.Load():
+		c.noteLoss()
+		return errLost
 	case !m.await(revision):
 		signal(m.stuck)
 		return errNoQuorum

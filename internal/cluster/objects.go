@@ -5,7 +5,11 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -32,6 +36,9 @@ type Upload struct {
 	key     string
 	term    string
 	began   uint64 // revision
+
+	mu       sync.Mutex
+	unlisted []part // that no swap can have listed
 }
 
 // Upload begins one.
@@ -48,7 +55,13 @@ func (c *Cluster) Upload(key string) *Upload {
 }
 
 // End follows the Update that lists the files, or the decision not to make it.
+// What was never offered goes at once: a NATS that it has filled takes no other write.
 func (u *Upload) End() {
+	for _, p := range u.unlisted {
+		if u.cluster.purge(u.key, p) != nil {
+			break // the collector has the rest
+		}
+	}
 	u.cluster.mu.Lock()
 	defer u.cluster.mu.Unlock()
 	delete(u.cluster.uploads, u)
@@ -59,6 +72,7 @@ func (u *Upload) Check() error {
 	if !u.cluster.Lasts(u.term) {
 		return unavailable("this server was cut off during the write, and has not made it")
 	}
+	u.unlisted = nil
 	return nil
 }
 
@@ -98,6 +112,9 @@ func (u *Upload) putPart(ctx context.Context, data []byte) (part, error) {
 		return part{}, err
 	}
 	p := part{name, info.NUID}
+	u.mu.Lock()
+	u.unlisted = append(u.unlisted, p)
+	u.mu.Unlock()
 	stored, err := u.cluster.getPart(ctx, u.key, p)
 	if err == nil && !bytes.Equal(stored, data) {
 		err = jetstream.ErrDigestMismatch
@@ -109,13 +126,13 @@ func objectName(key, part string) string { return key + "/" + part }
 
 // getPart asks again soon, because the node that answers may lag or be cut off.
 func (c *Cluster) getPart(ctx context.Context, key string, p part) ([]byte, error) {
-	for limit := attemptMax / 2; ; {
+	for limit, pause := attemptMax/2, 5*time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
 		attempt, cancel := context.WithTimeout(ctx, limit)
 		data, err := c.objects.GetBytes(attempt, objectName(key, p.Name))
 		if attempt.Err() != nil {
 			limit += attemptMax / 2
 		}
-		if cancel(); err == nil || !sleep(ctx, 10*time.Millisecond) {
+		if cancel(); err == nil || !sleep(ctx, pause) {
 			return data, err
 		}
 	}
@@ -140,14 +157,26 @@ func (c *Cluster) Download(ctx context.Context, key string, file File, w io.Writ
 
 // retry goes on only while there is a quorum, and NATS has not said no.
 func (c *Cluster) retry(ctx context.Context, verb string, step func(context.Context) error) error {
+	var cutOff atomic.Bool
 	for try := 1; ; try++ {
 		attempt, cancel := context.WithTimeout(ctx, partMax)
+		slow := time.AfterFunc(attemptMax, func() {
+			if c.Sync() != nil {
+				cutOff.Store(true)
+				cancel()
+			}
+		})
 		err := step(attempt)
+		slow.Stop()
 		switch cancel(); {
 		case err == nil:
 			return nil
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
+		case cutOff.Load():
+			return errNoQuorum
+		case isFull(err):
+			return fmt.Errorf("%w (%v)", ErrFull, err) //nolint:errorlint // its type is no business of the caller's
 		case try == tries || errors.Is(err, jetstream.ErrObjectNotFound) || errors.As(err, new(*jetstream.APIError)):
 			return unavailable("NATS does not %s a file (%v)", verb, err)
 		}
@@ -155,4 +184,10 @@ func (c *Cluster) retry(ctx context.Context, verb string, step func(context.Cont
 			return err
 		}
 	}
+}
+
+// isFull knows the limits of an account, of a node, of its storage and of a stream.
+func isFull(err error) bool {
+	refusal, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && slices.Contains([]jetstream.ErrorCode{10002, 10023, 10047, 10077}, refusal.ErrorCode)
 }

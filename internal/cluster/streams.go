@@ -33,6 +33,11 @@ func (c *Cluster) createStreams(ctx context.Context) (err error) {
 	if err == nil {
 		c.chunks, err = c.js.Stream(ctx, "OBJ_"+name)
 	}
+	if err == nil && c.config.MaxBytes > 0 && c.chunks.CachedInfo().Config.MaxBytes != c.config.MaxBytes {
+		capped := c.chunks.CachedInfo().Config
+		capped.MaxBytes = c.config.MaxBytes
+		c.chunks, err = c.js.UpdateStream(ctx, capped)
+	}
 	if err != nil {
 		return err
 	}
@@ -75,7 +80,7 @@ func (c *Cluster) isFinal(err error) bool {
 	if c.conn.ConnectedClusterName() == "" {
 		return refused || errors.Is(err, nats.ErrNoResponders)
 	}
-	return refused && refusal.ErrorCode == jetstream.JSErrCodeJetStreamNotEnabledForAccount
+	return isFull(err) || refused && refusal.ErrorCode == jetstream.JSErrCodeJetStreamNotEnabledForAccount
 }
 
 // withoutURL keeps a password in it out of the message.

@@ -3,6 +3,7 @@ package relay
 import (
 	"context"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -15,7 +16,7 @@ const lockKind = "locks"
 
 // A sharedRecord is a lock's entry in a cluster.
 type sharedRecord struct {
-	Term    string `json:"term,omitempty"` // that has charge of it, for as long as it lasts
+	Term    string `json:"term,omitempty"` // that has charge of it, for as long as it serves
 	Epoch   uint64 `json:"epoch"`
 	LeaseMs int64  `json:"lease_ms"`
 }
@@ -45,20 +46,28 @@ func (c charge) LoadLock(name string) (lock.Record, error) {
 	return lock.Record{Epoch: r.Epoch, Lease: time.Duration(r.LeaseMs) * time.Millisecond}, err
 }
 
+// electionMax is how long a save waits for NATS, since its failure ends every membership.
+const electionMax = 12 * time.Second
+
 func (c charge) SaveLock(name string, record lock.Record) error {
-	return updateRecord(context.Background(), c.cluster, name, func(r *sharedRecord) error {
-		if r.Term != c.term.ID {
-			return errCutOff
+	for start := time.Now(); ; time.Sleep(50 * time.Millisecond) {
+		err := updateRecord(context.Background(), c.cluster, name, func(r *sharedRecord) error {
+			if r.Term != c.term.ID {
+				return errCutOff
+			}
+			r.Epoch, r.LeaseMs = record.Epoch, record.Lease.Milliseconds()
+			return nil
+		})
+		if !errors.Is(err, cluster.ErrUnavailable) || !c.term.Held() || time.Since(start) > electionMax {
+			return err
 		}
-		r.Epoch, r.LeaseMs = record.Epoch, record.Lease.Milliseconds()
-		return nil
-	})
+	}
 }
 
 // holder returns the term that has charge of a lock, as far as is known, or "".
 func (c charge) holder(name string) string {
 	var r sharedRecord
-	if c.cluster.Get(lockKey(name)).Decode(&r) != nil || !c.cluster.Lasts(r.Term) {
+	if c.cluster.Get(lockKey(name)).Decode(&r) != nil || !c.cluster.Serves(r.Term) {
 		return ""
 	}
 	return r.Term
@@ -71,7 +80,7 @@ func (c charge) claim(ctx context.Context, name string) (term string, err error)
 	}
 	err = updateRecord(ctx, c.cluster, name, func(r *sharedRecord) error {
 		switch term = r.Term; {
-		case c.cluster.Lasts(term):
+		case c.cluster.Serves(term):
 			return cluster.Unchanged
 		case !c.term.Held():
 			return errCutOff
@@ -86,7 +95,7 @@ func (c charge) claim(ctx context.Context, name string) (term string, err error)
 func Import(ctx context.Context, to *cluster.Cluster, name string, record lock.Record) error {
 	return updateRecord(ctx, to, name, func(r *sharedRecord) error {
 		switch {
-		case !to.Lasts(r.Term):
+		case !to.Serves(r.Term):
 		case r.Epoch >= record.Epoch:
 			return cluster.Unchanged
 		default:

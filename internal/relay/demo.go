@@ -58,6 +58,16 @@ func (p *pool) LoadLock(string) (_ lock.Record, err error) {
 	return lock.Record{Epoch: p.stored.Epoch, Lease: p.before}, err
 }
 
+// peek remembers nothing, since the locks may be in another Hub's charge.
+func (p *pool) peek(string) (lock.Record, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.loaded {
+		return p.records.LoadLock(demoPrefix)
+	}
+	return lock.Record{Epoch: p.stored.Epoch, Lease: p.before}, nil
+}
+
 // A coordinator saves nothing until the lease from before has run out, and then
 // first of all that it is over. So no lock relies on a lease that it has not saved.
 func (p *pool) SaveLock(name string, record lock.Record) error {

@@ -165,7 +165,11 @@ func (h *Hub) Status(_ context.Context, name string) (status rest.LockStatus, er
 	if r != nil && r.ifOpen(func(r *room) { status = r.status() }) {
 		return status, nil
 	}
-	record, err := h.recordsOf(name).LoadLock(name)
+	load := h.records.LoadLock
+	if IsDemo(name) {
+		load = h.demos.peek
+	}
+	record, err := load(name)
 	return h.describe(name, lock.CoordinatorStatus{Epoch: record.Epoch, Opens: h.since() + record.Lease}), err
 }
 

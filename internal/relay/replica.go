@@ -154,7 +154,7 @@ func (r *Replica) List(ctx context.Context) ([]rest.LockStatus, error) {
 	entries, _ := r.cluster.All(lockKind)
 	for _, e := range entries {
 		var record sharedRecord
-		if e.Decode(&record) != nil || asked[record.Term] || !r.cluster.Lasts(record.Term) {
+		if e.Decode(&record) != nil || asked[record.Term] || !r.cluster.Serves(record.Term) {
 			continue
 		}
 		var theirs []rest.LockStatus
@@ -178,13 +178,14 @@ func (r *Replica) InUse() []rest.LockStatus {
 // Totals are of all its terms.
 func (r *Replica) Totals() *Totals { return r.totals }
 
-// Close is Hub.Close.
+// Close is Hub.Close, and then lets the others take over.
 func (r *Replica) Close() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.closed = true; r.hub != nil {
 		r.hub.Close()
 	}
+	r.cluster.Retire()
 }
 
 // passing returns the refusal for a failure of the records that waiting may cure.

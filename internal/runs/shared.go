@@ -2,13 +2,10 @@ package runs
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"slices"
-	"sync/atomic"
-	"time"
 
 	"github.com/setmeet/setmeet/internal/bench/runfile"
 	"github.com/setmeet/setmeet/internal/cluster"
@@ -17,8 +14,6 @@ import (
 const (
 	runKind    = "runs"
 	resultFile = "run"
-	// progressEvery spares the cluster a write at each step of a run.
-	progressEvery = 500 * time.Millisecond
 )
 
 func runKey(id string) string { return runKind + "." + id }
@@ -167,104 +162,4 @@ func (q *SharedQueue) Import(ctx context.Context, from *Queue) (int, error) {
 		}
 	}
 	return len(all), nil
-}
-
-// Serve is Queue.Serve.
-func (q *SharedQueue) Serve(ctx context.Context) {
-	for ctx.Err() == nil {
-		var s Status
-		term, taken := q.Cluster.Term(), false
-		q.Cluster.Take(ctx, func(job []byte) error {
-			if json.Unmarshal(job, &s) != nil {
-				return nil //nolint:nilerr // no replica could do more with it
-			}
-			err := q.Cluster.Update(ctx, runKey(s.ID), func(e *cluster.Entry) error {
-				// The entry may be this term's already, from a write that was not confirmed.
-				r := q.read(s.ID, *e)
-				if taken = e.Revision == 0 || r.Status.Status == "queued" || r.Active() && r.Term == term.ID; !taken {
-					return cluster.Unchanged
-				}
-				if s.Status = "running"; !term.Held() {
-					return cluster.ErrUnavailable
-				}
-				e.Set(sharedRun{s, term.ID})
-				return nil
-			})
-			taken = taken && err == nil
-			return err
-		})
-		if taken {
-			q.carryOut(ctx, s)
-		}
-	}
-}
-
-func (q *SharedQueue) carryOut(serving context.Context, s Status) {
-	ctx, cancel := context.WithCancelCause(serving)
-	var latest atomic.Pointer[Status]
-	watched := make(chan struct{})
-	go func() {
-		defer close(watched)
-		q.watch(ctx, s.ID, &latest)
-		cancel(errCancelled)
-	}()
-	run, failure := q.execute(ctx, s.Request, func(fraction float64, doing string) { latest.Store(&Status{Progress: fraction, Doing: doing}) })
-	cancel(nil)
-	<-watched
-	var result []byte
-	if serving.Err() != nil {
-		return // the end of the term says so
-	} else if failure == nil {
-		result = run.JSON()
-	}
-	// A result is worth waiting out an election for.
-	for try := 1; ; try++ {
-		err := q.finish(serving, s.ID, result, failure)
-		if err == nil || errors.Is(err, ErrNotFound) || serving.Err() != nil {
-			return
-		}
-		if q.Logger.Warn("cannot store the end of a run", "id", s.ID, "error", err); try == 10 {
-			result, failure = nil, cmp.Or(failure, err)
-		}
-		time.Sleep(time.Second)
-	}
-}
-
-// watch stores the run's progress, and returns when it is no longer to go on.
-func (q *SharedQueue) watch(ctx context.Context, id string, latest *atomic.Pointer[Status]) {
-	for ticks := time.Tick(progressEvery); ; {
-		select {
-		case <-ticks:
-		case <-ctx.Done():
-			return
-		}
-		if now := latest.Swap(nil); now != nil {
-			_ = q.update(ctx, id, func(r *sharedRun, _ *cluster.Entry) error { // or at the next step
-				if r.Progress, r.Doing = now.Progress, now.Doing; !r.Active() {
-					return cluster.Unchanged
-				}
-				return nil
-			})
-		}
-		if !q.read(id, q.Cluster.Get(runKey(id))).Active() {
-			return
-		}
-	}
-}
-
-func (q *SharedQueue) finish(ctx context.Context, id string, result []byte, failure error) error {
-	return q.withResult(ctx, id, result, func(attach func(*cluster.Entry) error) error {
-		return q.update(ctx, id, func(r *sharedRun, e *cluster.Entry) error {
-			switch {
-			case !r.Active():
-				return cluster.Unchanged
-			case failure != nil:
-				r.fail(failure)
-				q.Logger.Warn("a run failed", "id", id, "error", failure)
-			default:
-				r.Status.Status, r.Progress, r.Doing = "done", 1, ""
-			}
-			return attach(e)
-		})
-	})
 }

@@ -23,6 +23,7 @@ func (s *Store) keepCopies() {
 	for {
 		changed := s.followAll()
 		for _, name := range s.Names() {
+			s.follow(name) // the sets before it may have taken long
 			if v := s.current(name); v != nil {
 				if !v.fetched.Load() { // whoever asks for it is told of a failure
 					_ = v.Use(func(*intersect.Set, func() error) error { return nil })

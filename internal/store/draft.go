@@ -81,6 +81,11 @@ func (d *draft) attempt(ctx context.Context, condition Condition, write func() e
 
 func (d *draft) lock(ctx context.Context) error {
 	s := d.store
+	// Without a quorum the waiters fail together, and not each in its turn.
+	var checks <-chan time.Time
+	if s.shared != nil {
+		checks = time.Tick(time.Second)
+	}
 	for d.turn == nil {
 		s.mu.Lock()
 		busy := s.writing[d.name]
@@ -92,6 +97,10 @@ func (d *draft) lock(ctx context.Context) error {
 		if busy != nil {
 			select {
 			case <-busy:
+			case <-checks:
+				if err := s.shared.Sync(); err != nil {
+					return err
+				}
 			case <-ctx.Done():
 				return context.Cause(ctx)
 			}

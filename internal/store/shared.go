@@ -136,13 +136,15 @@ func (s *Store) update(ctx context.Context, name string, change func(*sharedSet,
 // publish is commit in a cluster. A nil record deletes the set.
 func (d *draft) publish(ctx context.Context, r *record) error {
 	defer d.store.follow(d.name) // while the draft still holds the files
-	return d.swap(ctx, r, func(set *sharedSet) error {
+	err := d.swap(ctx, r, func(set *sharedSet) error {
 		if d.current == nil && set.Record != nil || d.current != nil && set.Tag != d.current.Tag || d.mustYield(set) {
 			return errOvertaken
 		}
 		// Again, for a fence may have risen. If it does from now on, the swap fails.
 		return d.condition(d.current)
 	})
+	d.hasTurn = d.hasTurn && err != nil
+	return err
 }
 
 func (d *draft) swap(ctx context.Context, r *record, allow func(*sharedSet) error) error {
@@ -229,15 +231,21 @@ func (d *draft) endShared() {
 	if d.uploading != nil {
 		d.uploading.End()
 	}
-	var known sharedSet
-	if s := d.store; d.hasTurn && s.shared.Get(setKey(d.name)).Decode(&known) == nil && known.Turn == s.shared.Term().ID {
-		_ = s.update(s.open, d.name, func(set *sharedSet, _ *cluster.Entry) error { // or the others wait for turnMax
-			if set.Turn != known.Turn {
-				return cluster.Unchanged
-			}
-			set.Turn = ""
-			return nil
-		})
+	if d.hasTurn {
+		go d.store.yieldTurn(d.name)
+	}
+}
+
+// yieldTurn outlasts an outage, or the others would wait for turnMax after it.
+func (s *Store) yieldTurn(name string) {
+	for s.open.Err() == nil && errors.Is(s.update(s.open, name, func(set *sharedSet, _ *cluster.Entry) error {
+		if set.Turn != s.shared.Term().ID {
+			return cluster.Unchanged
+		}
+		set.Turn = ""
+		return nil
+	}), cluster.ErrUnavailable) {
+		time.Sleep(100 * time.Millisecond)
 	}
 }
 

@@ -1,0 +1,12 @@
+package rest
+
+import "time"
+
+// A server's defaults.
+const (
+	DefaultListen      = "127.0.0.1:8080"
+	DefaultMaxUpload   = 16 << 30
+	DefaultMaxKeys     = 200_000_000
+	DefaultMaxSessions = 256
+	DefaultGrace       = 8 * time.Second // Docker kills after ten
+)

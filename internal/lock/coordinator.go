@@ -13,6 +13,9 @@ type Record struct {
 	Lease time.Duration // no longer one may be running
 }
 
+// keepMax is how long a Record's lease outlasts the last member that had it.
+const keepMax = 2 * time.Second
+
 // CoordinatorConfig limits a lock. Zero stands for the package's limit.
 type CoordinatorConfig struct {
 	MaxMembers int
@@ -222,7 +225,8 @@ func (c *Coordinator) remove(now time.Duration, gone func(*seat) bool, rule rule
 			c.awaited--
 		}
 		if s.ttl == c.record.Lease {
-			c.keep = now + s.ttl
+			c.keep = now + min(s.ttl, keepMax)
+			c.wake = min(c.wake, c.keep)
 		}
 		return true
 	})

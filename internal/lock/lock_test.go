@@ -202,6 +202,20 @@ func TestFiftyOneShotMembersEachEnterOnce(t *testing.T) {
 	}
 }
 
+func TestALeaseLeavesTheRecordSoonAfterItsMember(t *testing.T) {
+	r := newRig(t, Record{}, CoordinatorConfig{})
+	long, err := NewMember(r.now, MemberConfig{ID: 1, TTL: time.Hour})
+	r.check(err)
+	r.members[1] = long
+	r.do(1, long.Tick)
+	if r.do(1, long.Leave); r.server.Wake() != keepMax {
+		t.Fatalf("wake at %v", r.server.Wake())
+	}
+	if r.pass(keepMax); len(r.saves) != 2 || r.saves[1].Lease != 0 {
+		t.Errorf("saved %v", r.saves)
+	}
+}
+
 func TestRestartWaitsOnlyForLeasesThatMayRun(t *testing.T) {
 	r := newRig(t, Record{}, CoordinatorConfig{})
 	holder := r.join(1)

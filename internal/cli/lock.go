@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +29,7 @@ URL is http(s)://HOST/v1/locks/NAME.
 
 The command gets SETMEET_LOCK, the lock's name, and SETMEET_FENCE, a number that rises
 with every grant; setmeet sets passes them on. If the lease cannot be renewed, the
-command's process group gets SIGTERM and then SIGKILL before anyone else can enter.
+command and its children get SIGTERM and then SIGKILL before anyone else can enter.
 
 The status is the command's, or else
     1  the lock was taken, under -n or -w; see -E
@@ -47,20 +48,24 @@ const statusUnavailable exitStatus = 69
 // has gone silent, which may well be the holder.
 const answerMax = 2 * time.Second
 
+// reachMax is how long the server has to answer, however short the wait.
+const reachMax = 4 * time.Second
+
 // A lockCall is one run of `setmeet lock`.
 type lockCall struct {
 	config   member.Config
 	try      bool
 	wait     seconds
-	conflict uint8
+	conflict statusFlag
 	hold     time.Duration
 
 	signals chan os.Signal
+	opens   time.Time // as last announced
 }
 
 func lockCommand() *cobra.Command {
-	l := &lockCall{config: member.Config{HTTP: transport.HTTPClient, TTL: member.DefaultTTL}, wait: -1, signals: make(chan os.Signal, 16)}
-	l.config.Limits.Silence = transport.DefaultLimits.Silence
+	l := &lockCall{config: member.Config{HTTP: transport.HTTPClient, TTL: member.DefaultTTL}, wait: -1, conflict: 1, signals: make(chan os.Signal, 16)}
+	l.config.Limits.Silence, l.config.Restarted = transport.DefaultLimits.Silence, l.announceRestart
 	cmd := &cobra.Command{
 		Use: "lock [flags] URL -- COMMAND...", Short: "Run a command while holding a lock", Long: lockHelp, Example: lockExamples,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -88,7 +93,7 @@ func lockCommand() *cobra.Command {
 	flags.SortFlags = false
 	flags.BoolVarP(&l.try, "nonblock", "n", false, "fail at once if the lock is taken")
 	flags.VarP(&l.wait, "wait", "w", "fail if the lock is still taken after this many `SECONDS`")
-	flags.Uint8VarP(&l.conflict, "conflict-exit-code", "E", 1, "the status `N` for those two")
+	flags.VarP(&l.conflict, "conflict-exit-code", "E", "the status `N` for those two")
 	flags.Var((*timeLimit)(&l.config.TTL), "ttl", "the lease: how long the others wait for a holder that has died")
 	flags.Var((*timeLimit)(&l.hold), "hold", "keep the lock at least this long, even if the command ends sooner")
 	tokenFlag(flags, &l.config.Token)
@@ -115,11 +120,17 @@ func (l *lockCall) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	defer peer.Close()
 	guard.Notify(l.signals)
-	held, fence, err := l.acquire(ctx, peer)
-	if err != nil {
-		return err
+	outcome := l.runLocked(ctx, peer, program, args)
+	_ = peer.Close() // the outcome has told of a lost lease
+	outcome.PassOn()
+	return exitStatus(outcome.Status)
+}
+
+func (l *lockCall) runLocked(ctx context.Context, peer *member.Peer, program string, args []string) guard.Outcome {
+	held, fence, failure := l.acquire(ctx, peer)
+	if held == nil {
+		return failure
 	}
 	holding := time.After(l.hold)
 	outcome, err := guard.Run(guard.Command{
@@ -129,64 +140,101 @@ func (l *lockCall) run(ctx context.Context, args []string) error {
 	switch {
 	case err != nil:
 		notify("%v", err)
-		return exitStatus(guard.LapsedStatus)
+		return outcome
 	case outcome.Lapsed:
 		notify("%s: the lease could not be renewed, so the command was stopped", l.config.URL.Redacted())
-		return exitStatus(guard.LapsedStatus)
-	case !outcome.Interrupted:
+		return guard.Outcome{Status: guard.LapsedStatus}
+	}
+	for over := outcome.Interrupted; !over; {
 		select {
 		case <-holding:
+			over = true
 		case <-held.Done():
-		case <-l.signals:
+			over = true
+		case s := <-l.signals:
+			if over = guard.AsksToEnd(s); s == os.Interrupt {
+				return endedBy(s)
+			}
 		}
 	}
-	return exitStatus(outcome.Status)
+	return outcome
 }
 
-// acquire fails with an exitStatus. A signal that it takes ends the wait, even if
-// the grant comes with it; any later one is the command's.
-func (l *lockCall) acquire(ctx context.Context, peer *member.Peer) (held context.Context, fence uint64, err error) {
+func endedBy(s os.Signal) guard.Outcome {
+	return guard.Outcome{Status: 128 + int(s.(syscall.Signal)), Signaled: true, Interrupted: true}
+}
+
+// acquire returns no context if it fails. A signal that it takes ends the wait, even
+// if the grant comes with it; any later one is the command's.
+func (l *lockCall) acquire(ctx context.Context, peer *member.Peer) (held context.Context, fence uint64, failure guard.Outcome) {
 	ctx, interrupt := context.WithCancel(ctx)
 	defer interrupt()
-	done := make(chan struct{})
+	done := make(chan error)
 	go func() {
-		defer close(done)
-		if err = peer.Join(ctx); err == nil {
-			held, fence, err = l.ask(ctx, peer)
-		}
+		var err error
+		held, fence, err = l.ask(ctx, peer)
+		done <- err
 	}()
 	select {
 	case s := <-l.signals:
 		interrupt()
 		<-done
-		return nil, 0, exitStatus(128 + int(s.(syscall.Signal)))
-	case <-done:
+		return nil, 0, endedBy(s)
+	case err := <-done:
+		switch {
+		case err == nil:
+			return held, fence, failure
+		case isTaken(err):
+			return nil, 0, guard.Outcome{Status: int(l.conflict)}
+		}
+		notify("%s: %v", l.config.URL.Redacted(), err)
+		return nil, 0, guard.Outcome{Status: int(statusUnavailable)}
 	}
-	switch {
-	case err == nil:
-		return held, fence, nil
-	case isTaken(err):
-		return nil, 0, exitStatus(l.conflict)
-	}
-	notify("%s: %v", l.config.URL.Redacted(), err)
-	return nil, 0, statusUnavailable
 }
 
 func (l *lockCall) ask(ctx context.Context, peer *member.Peer) (context.Context, uint64, error) {
 	if !l.try && l.wait < 0 {
+		if err := peer.Join(ctx); err != nil {
+			return nil, 0, err
+		}
 		return peer.Lock(ctx)
 	}
-	waiting, stop := context.WithTimeoutCause(ctx, time.Duration(l.wait), errWaited)
+	wait := time.Duration(l.wait)
+	waiting, stop := context.WithTimeoutCause(ctx, wait, errWaited)
 	defer stop()
+	if err := within(ctx, max(wait, reachMax), peer.Join); err != nil {
+		return nil, 0, err
+	}
 	// However short the wait, a free lock is taken. A refusal keeps the place in the queue.
-	if time.Duration(l.wait) < answerMax {
+	if end, _ := waiting.Deadline(); time.Until(end) < answerMax {
 		trying, stop := context.WithTimeoutCause(ctx, answerMax, errWaited)
 		defer stop()
-		if held, fence, err := peer.TryLock(trying); !isTaken(err) {
+		if held, fence, err := peer.TryLock(trying); !isTaken(err) || errors.Is(err, member.ErrBusy) && waiting.Err() != nil {
 			return held, fence, err
 		}
 	}
-	return peer.Lock(waiting)
+	held, fence, err := peer.Lock(waiting)
+	// Until it answers, a server that has gone silent looks like a lock that is taken.
+	if isTaken(err) {
+		err = cmp.Or(within(ctx, reachMax, peer.Confirm), err)
+	}
+	return held, fence, err
+}
+
+func within(ctx context.Context, limit time.Duration, reach func(context.Context) error) error {
+	ctx, stop := context.WithTimeoutCause(ctx, limit, errWaited)
+	defer stop()
+	return reach(ctx)
+}
+
+// announceRestart speaks once for each restart, and under -n too: the lock may be
+// shut for hours with no one inside.
+func (l *lockCall) announceRestart(opensIn time.Duration) {
+	if opens := time.Now().Add(opensIn); opens.Sub(l.opens) > time.Second {
+		l.opens = opens
+		notify("%s: the server has restarted; the lock opens in %v, when any earlier lease has run out",
+			l.config.URL.Redacted(), (opensIn + time.Second - 1).Truncate(time.Second))
+	}
 }
 
 var errWaited = errors.New("gave up waiting")
@@ -216,10 +264,25 @@ func (s *seconds) Set(text string) error {
 	return nil
 }
 
+// A statusFlag is an exit status.
+type statusFlag uint8
+
+func (*statusFlag) Type() string     { return "status" }
+func (s *statusFlag) String() string { return strconv.Itoa(int(*s)) }
+
+func (s *statusFlag) Set(text string) error {
+	n, err := strconv.ParseUint(text, 10, 8)
+	if err != nil {
+		return errors.New("want a status from 0 to 255")
+	}
+	*s = statusFlag(n)
+	return nil
+}
+
 func guardCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "guard PATH NAME [ARG...]", Short: "Watch over the command of `setmeet lock`", Hidden: true,
-		DisableFlagParsing: true, Args: cobra.MinimumNArgs(2),
-		RunE: func(_ *cobra.Command, args []string) error { return guard.Serve(args[0], args[1:]) },
+		Use: "guard PIPES PATH NAME [ARG...]", Short: "Watch over the command of `setmeet lock`", Hidden: true,
+		DisableFlagParsing: true, Args: cobra.MinimumNArgs(3),
+		RunE: func(_ *cobra.Command, args []string) error { return guard.Serve(args[0], args[1], args[2:]) },
 	}
 }

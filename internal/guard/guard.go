@@ -29,10 +29,15 @@ type Command struct {
 // LapsedStatus is the status for a command that lost its lease: EX_TEMPFAIL.
 const LapsedStatus = 75
 
-// An Outcome is how a command ended.
+// cannotRun is a shell's status for a command that exists, but does not start.
+const cannotRun = 126
+
+// An Outcome is how a command ended. It has a Status even beside an error.
 type Outcome struct {
 	Status      int  // as a shell gives it
-	Interrupted bool // it was told to end, or died of a signal
+	Signaled    bool // it died of the signal Status-128
+	Interrupted bool // the user asked it to end
+	Typed       bool // and did so at the terminal, so that the command alone got the signal
 	Lapsed      bool // it was stopped, or never started, for want of a lease
 }
 
@@ -41,7 +46,7 @@ func FailureStatus(err error) int {
 	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 		return 127
 	}
-	return 126
+	return cannotRun
 }
 
 // pollEvery is how often the lease is read. Timers alone would not do: they stand

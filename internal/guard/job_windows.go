@@ -26,7 +26,7 @@ func Run(c Command) (Outcome, error) {
 		err = errors.Join(limit(job, windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE), windows.AssignProcessToJobObject(job, windows.CurrentProcess()))
 	}
 	if err != nil {
-		return Outcome{}, fmt.Errorf("cannot make a job object for the command: %w", err)
+		return Outcome{Status: cannotRun}, fmt.Errorf("cannot make a job object for the command: %w", err)
 	}
 	if c.Remaining() <= c.Notice {
 		return Outcome{Lapsed: true}, nil
@@ -54,7 +54,7 @@ func Run(c Command) (Outcome, error) {
 	// Not to wait for, since a console can block its writers.
 	go fmt.Fprintln(os.Stderr, "setmeet: the lease could not be renewed, so the command is stopped")
 	time.Sleep(pollEvery(c.Notice) / 2)
-	return Outcome{Lapsed: true}, windows.TerminateJobObject(job, LapsedStatus)
+	return Outcome{Status: LapsedStatus, Lapsed: true}, windows.TerminateJobObject(job, LapsedStatus)
 }
 
 func limit(job windows.Handle, flags uint32) error {
@@ -68,4 +68,10 @@ func limit(job windows.Handle, flags uint32) error {
 }
 
 // Serve is the guard process, of which Windows has no need.
-func Serve(string, []string) error { return errors.ErrUnsupported }
+func Serve(_, _ string, _ []string) error { return errors.ErrUnsupported }
+
+// AsksToEnd holds for all the Signals.
+func AsksToEnd(os.Signal) bool { return true }
+
+// PassOn has nothing to do, since Ctrl-C reaches every process of a console.
+func (Outcome) PassOn() {}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 
@@ -16,27 +17,31 @@ import (
 )
 
 // On Unix there are three processes, each leading a process group. The parent
-// renews the lease. The guard starts the command, and kills the command's group
+// renews the lease. The guard starts the command, and kills the command's family
 // when the deadline comes or the parent's pipe closes. So it is in time even if the
 // parent has been killed or stopped. If the guard is killed, the parent does that.
 
 // Signals are those that a command is to get. The first four ask it to end.
 var Signals = []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2}
 
+// AsksToEnd tells those four.
+func AsksToEnd(s os.Signal) bool { return slices.Contains(Signals[:4], s) }
+
 // An order goes from the parent to the guard.
 type order struct {
-	Deadline instant
-	Signal   syscall.Signal `json:",omitempty"`
-	// In the first alone.
-	Notice     time.Duration `json:",omitempty"`
-	Foreground bool          `json:",omitempty"`
+	Deadline   instant
+	Foreground bool           `json:",omitempty"` // the command has the terminal
+	Signal     syscall.Signal `json:",omitempty"`
+	Notice     time.Duration  `json:",omitempty"` // in the first alone
 }
 
 // A report goes the other way.
 type report struct {
-	Started int            `json:",omitempty"` // the command's process group
-	Stopped syscall.Signal `json:",omitempty"`
-	Ended   *Outcome       `json:",omitempty"`
+	Started   int            `json:",omitempty"` // the command's process group
+	Stopped   syscall.Signal `json:",omitempty"`
+	Exited    bool           `json:",omitempty"` // the command itself
+	Lingering bool           `json:",omitempty"`
+	Ended     *Outcome       `json:",omitempty"`
 }
 
 // An instant is a reading of two clocks that all processes share. A span of time
@@ -56,49 +61,80 @@ func (i instant) until() time.Duration {
 
 type parent struct {
 	*Command
-	orders   *json.Encoder
-	terminal terminal
-	group    int
+	family
+	orders     *json.Encoder
+	terminal   terminal
+	foreground bool // is with the command
+	lent       bool // it has been, at some time
 }
 
 // Run returns when the command has ended. It starts this program again as
-// `PROGRAM guard PATH ARG…`, which must call Serve.
+// `PROGRAM guard PIPES PATH ARG…`, which must call Serve.
 func Run(c Command) (Outcome, error) {
+	p := &parent{Command: &c}
+	p.adopted, p.strangers = adopt(), p.descendants()
 	guard, orders, reports, err := start(&c)
 	if err != nil {
-		return Outcome{}, fmt.Errorf("cannot start the command's guard: %w", err)
+		return Outcome{Status: cannotRun}, fmt.Errorf("cannot start the command's guard: %w", err)
 	}
 	defer orders.Close()
-	p := &parent{Command: &c, orders: json.NewEncoder(orders), terminal: openTerminal()}
+	p.orders, p.terminal = json.NewEncoder(orders), openTerminal()
 	defer p.terminal.close()
-	p.send(order{Notice: c.Notice, Foreground: p.terminal.interactive()})
+	p.foreground = p.terminal.interactive()
+	p.lent = p.foreground
+	p.send(order{Notice: c.Notice})
 	outcome := p.follow(reports)
-	if outcome == nil && p.group != 0 {
-		_ = unix.Kill(-p.group, unix.SIGKILL) // it may be empty
-		awaitEmpty(p.group, time.Second)
+	if err = guard.Wait(); outcome == nil {
+		p.sweep()
 	}
-	p.terminal.pass(p.group, ownGroup())
-	if err := guard.Wait(); outcome == nil {
-		return Outcome{}, fmt.Errorf("the command's guard has gone (%w), so the command has been killed", err)
+	if p.takeTerminal(); p.lent {
+		p.terminal.reclaim()
+	}
+	if outcome == nil {
+		return Outcome{Status: LapsedStatus}, fmt.Errorf("the command's guard has gone (%w), so the command has been killed", err)
 	}
 	return *outcome, nil
 }
 
+// PassOn lets the caller see Ctrl-C as it would without the lock: a shell stops its
+// script only if it gets the signal too, and its child dies of it. So this may not return.
+func (o Outcome) PassOn() {
+	if !o.Signaled || !o.Interrupted {
+		return
+	}
+	s := syscall.Signal(o.Status - 128)
+	if o.Typed {
+		_ = unix.Kill(0, s) // our own group exists
+	}
+	// Go answers SIGQUIT with a dump of its stacks, and no signal kills a container's first process.
+	if s == syscall.SIGINT && !signal.Ignored(s) && os.Getpid() != 1 {
+		signal.Reset(s)
+		_ = unix.Kill(os.Getpid(), s)
+		time.Sleep(5 * time.Second) // another thread may take the signal
+	}
+}
+
 func start(c *Command) (guard *exec.Cmd, orders *os.File, reports <-chan report, err error) {
-	program, programErr := os.Executable()
+	program, programErr := ownProgram()
 	theirOrders, orders, ordersErr := os.Pipe()
 	from, theirReports, reportsErr := os.Pipe()
 	defer theirOrders.Close()
 	defer theirReports.Close()
+	// The pipes keep their numbers, so as to displace no descriptor that the command is to inherit.
+	pipes := fmt.Sprintf("%d,%d", theirOrders.Fd(), theirReports.Fd())
 	guard = &exec.Cmd{
-		Path: program, Args: append([]string{os.Args[0], "guard", c.Path}, c.Args...), Env: c.Env,
-		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, ExtraFiles: []*os.File{theirOrders, theirReports},
-		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
+		Path: program, Args: append([]string{os.Args[0], "guard", pipes, c.Path}, c.Args...), Env: c.Env,
+		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 	}
-	if err = errors.Join(programErr, ordersErr, reportsErr); err == nil {
+	if err = errors.Join(programErr, ordersErr, reportsErr, keepOnExec(theirOrders), keepOnExec(theirReports)); err == nil {
 		err = guard.Start()
 	}
 	return guard, orders, decodeAll[report](from), err
+}
+
+func keepOnExec(file *os.File) error {
+	_, err := unix.FcntlInt(file.Fd(), unix.F_SETFD, 0)
+	return err
 }
 
 // decodeAll closes the channel, and the pipe, at the pipe's end.
@@ -122,7 +158,7 @@ func decodeAll[T any](pipe *os.File) <-chan T {
 func (p *parent) send(o order) {
 	t := now()
 	left := p.Remaining()
-	o.Deadline = instant{t.Mono + left, t.Wall + left}
+	o.Deadline, o.Foreground = instant{t.Mono + left, t.Wall + left}, p.foreground
 	_ = p.orders.Encode(o) // a guard that has gone also ends its reports
 }
 
@@ -136,12 +172,18 @@ func (p *parent) follow(reports <-chan report) *Outcome {
 			p.send(order{})
 		case s := <-p.Signals:
 			p.send(order{Signal: s.(syscall.Signal)})
+		case <-p.terminal.stops:
+			p.send(order{Signal: syscall.SIGTSTP})
 		case r, open := <-reports:
 			switch {
 			case !open || r.Ended != nil:
 				return r.Ended
 			case r.Started != 0:
 				p.group = r.Started
+			case r.Exited:
+				p.takeTerminal() // for a second Ctrl-C
+			case r.Lingering:
+				fmt.Fprintln(os.Stderr, "setmeet: keeping the lock until all that the command started has ended; signal again to kill it")
 			case p.terminal.File != nil && r.Stopped != syscall.SIGSTOP:
 				p.suspend(r.Stopped)
 			}
@@ -149,27 +191,26 @@ func (p *parent) follow(reports <-chan report) *Outcome {
 	}
 }
 
+func (p *parent) giveTerminal() bool {
+	p.foreground = p.terminal.pass(ownGroup(), p.group)
+	p.lent = p.lent || p.foreground
+	return p.foreground
+}
+
+func (p *parent) takeTerminal() {
+	p.terminal.pass(p.group, ownGroup())
+	p.foreground = false
+}
+
 // suspend does for a command that the terminal has stopped what would have happened
 // in one process group: the job stops, until the shell continues it.
 func (p *parent) suspend(by syscall.Signal) {
-	if by == syscall.SIGTSTP || !p.terminal.pass(ownGroup(), p.group) {
-		p.terminal.pass(p.group, ownGroup())
-		continued := make(chan os.Signal, 1)
-		signal.Notify(continued, syscall.SIGCONT)
-		_ = unix.Kill(0, syscall.SIGTSTP) // our own group exists
-		select {
-		case <-continued:
-		case <-time.After(200 * time.Millisecond): // a job that no shell controls does not stop
+	if asked := by != syscall.SIGTSTP; !asked || !p.giveTerminal() {
+		wanted := asked || p.foreground
+		p.takeTerminal()
+		if stopJob(); wanted {
+			p.giveTerminal()
 		}
-		signal.Stop(continued)
-		p.terminal.pass(ownGroup(), p.group)
 	}
 	p.send(order{Signal: syscall.SIGCONT})
-}
-
-// awaitEmpty gives a process group's members some time to end.
-func awaitEmpty(group int, within time.Duration) {
-	for end := time.Now().Add(within); unix.Kill(-group, 0) == nil && time.Now().Before(end); {
-		time.Sleep(time.Millisecond)
-	}
 }

@@ -8,39 +8,37 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// The guard's ends of the pipes.
-const (
-	ordersFile = 3 + iota
-	reportsFile
-)
-
-// lingerMax is how long the rest of the group may take, once a command that was
-// told to end has done so.
-const lingerMax = 2 * time.Second
+// linger is how long the rest of the family is left in peace once the command has ended.
+const linger = 2 * time.Second
 
 // A watch is the guard's view of the command.
 type watch struct {
-	reports  *json.Encoder
-	notice   time.Duration
-	deadline instant
-	group    int
+	family
+	reports    *json.Encoder
+	notice     time.Duration
+	deadline   instant
+	foreground bool
 
-	outcome Outcome
-	ended   time.Time // the command itself
-	killed  time.Time
+	outcome   Outcome
+	hungUp    bool // the command was sent SIGHUP, which it may take for something else than the end
+	warned    bool // the family was sent SIGTERM
+	childless bool
+	lingering bool      // the user has been told that the family keeps the lock
+	ended     time.Time // the command itself
+	killed    time.Time
 }
 
-// Serve is the guard process, for a command's path and its arguments.
-func Serve(path string, args []string) error {
+// Serve is the guard process, for the descriptors of its pipes, and a command's path and arguments.
+func Serve(pipes, path string, args []string) error {
+	var ordersFile, reportsFile int
 	var stat unix.Stat_t
-	if unix.Fstat(ordersFile, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFIFO {
+	if _, err := fmt.Sscanf(pipes, "%d,%d", &ordersFile, &reportsFile); err != nil || unix.Fstat(ordersFile, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFIFO {
 		return errors.New("only `setmeet lock` can start a guard")
 	}
 	// A daemon that the command starts must not keep the pipes open.
@@ -51,10 +49,10 @@ func Serve(path string, args []string) error {
 	children := make(chan os.Signal, 1)
 	signal.Notify(children, syscall.SIGCHLD)
 
-	orders := decodeAll[order](os.NewFile(ordersFile, "orders"))
+	orders := decodeAll[order](os.NewFile(uintptr(ordersFile), "orders"))
 	first, open := <-orders
-	w := &watch{reports: json.NewEncoder(os.NewFile(reportsFile, "reports")), notice: first.Notice, deadline: first.Deadline}
-	if w.outcome.Lapsed = !open || w.deadline.until() <= w.notice; !w.outcome.Lapsed && w.start(path, args, first.Foreground) {
+	w := &watch{reports: json.NewEncoder(os.NewFile(uintptr(reportsFile), "reports")), notice: first.Notice, deadline: first.Deadline, foreground: first.Foreground}
+	if w.outcome.Lapsed = !open || w.deadline.until() <= w.notice; !w.outcome.Lapsed && w.start(path, args) {
 		w.run(orders, children)
 	}
 	w.report(report{Ended: &w.outcome})
@@ -63,9 +61,10 @@ func Serve(path string, args []string) error {
 
 func (w *watch) report(r report) { _ = w.reports.Encode(r) } // a parent that has gone also ends its orders
 
-func (w *watch) start(path string, args []string, foreground bool) bool {
-	attributes := &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setpgid: true, Foreground: foreground}}
-	adopt(attributes.Sys)
+func (w *watch) start(path string, args []string) bool {
+	attributes := &syscall.ProcAttr{Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setpgid: true, Foreground: w.foreground}}
+	w.adopted = adopt()
+	prepareGuard(attributes.Sys)
 	var err error
 	if w.group, err = syscall.ForkExec(path, args, attributes); errors.Is(err, syscall.ENOEXEC) { // a script without #!, as execvp has it
 		w.group, err = syscall.ForkExec("/bin/sh", append([]string{"sh", path}, args[1:]...), attributes)
@@ -90,7 +89,7 @@ func (w *watch) run(orders <-chan order, children <-chan os.Signal) {
 			if !open {
 				orders = nil
 				w.kill()
-			} else if w.deadline = o.Deadline; o.Signal != 0 && w.deadline.until() > w.notice {
+			} else if w.deadline, w.foreground = o.Deadline, o.Foreground; o.Signal != 0 && w.deadline.until() > w.notice {
 				w.signal(o.Signal)
 			}
 		}
@@ -99,57 +98,100 @@ func (w *watch) run(orders <-chan order, children <-chan os.Signal) {
 	}
 }
 
+// signal passes on one that the parent has got.
 func (w *watch) signal(s syscall.Signal) {
-	_ = unix.Kill(-w.group, s) // the group may be empty
-	if asksToEnd(s) {
+	running := w.ended.IsZero()
+	switch {
+	case !AsksToEnd(s):
+		if running {
+			w.signalGroup(s)
+		}
+	case s == syscall.SIGHUP && running:
+		w.hungUp = true
+		w.signalGroup(s)
+		w.signalGroup(syscall.SIGCONT)
+	case w.lingering: // and no sooner, because timeout(1) sends its one signal twice
+		w.kill()
+	default:
 		w.outcome.Interrupted = true
-		_ = unix.Kill(-w.group, syscall.SIGCONT) // or a stopped process would not hear of it
+		w.ask(s)
 	}
 }
 
-func asksToEnd(s os.Signal) bool { return slices.Contains(Signals[:4], s) }
+func (w *watch) ask(s syscall.Signal) {
+	w.warned = w.warned || s == syscall.SIGTERM
+	w.family.ask(s)
+}
 
 func (w *watch) kill() {
-	if w.signal(syscall.SIGKILL); w.killed.IsZero() {
-		w.outcome.Interrupted, w.killed = true, time.Now()
+	if w.family.kill(); w.killed.IsZero() {
+		w.killed = time.Now()
 	}
 }
 
 func (w *watch) reap() {
 	for {
 		var status unix.WaitStatus
-		switch pid, _ := unix.Wait4(-1, &status, unix.WNOHANG|unix.WUNTRACED, nil); {
+		switch pid, err := unix.Wait4(-1, &status, unix.WNOHANG|unix.WUNTRACED, nil); {
 		case pid <= 0:
+			w.childless = errors.Is(err, unix.ECHILD)
 			return
-		case pid != w.group:
+		case pid != w.group || !w.ended.IsZero():
 		case status.Stopped():
 			w.report(report{Stopped: status.StopSignal()})
-		case status.Signaled(): // perhaps by Ctrl-C, which does not come by way of the parent
-			w.outcome.Status, w.ended, w.outcome.Interrupted = 128+int(status.Signal()), time.Now(), true
 		default:
-			w.outcome.Status, w.ended = status.ExitStatus(), time.Now()
+			w.finish(status)
 		}
 	}
+}
+
+// finish notes the end of the command itself. The terminal's signals do not come by
+// way of the parent, so the status is the only sign of them.
+func (w *watch) finish(status unix.WaitStatus) {
+	o := &w.outcome
+	if o.Status, o.Signaled = status.ExitStatus(), status.Signaled(); o.Signaled {
+		o.Status = 128 + int(status.Signal())
+	}
+	by := syscall.Signal(o.Status - 128)
+	o.Typed = !o.Interrupted && w.foreground && (by == syscall.SIGINT || by == syscall.SIGQUIT)
+	o.Interrupted = o.Interrupted || o.Typed || by == syscall.SIGHUP && (w.hungUp || w.foreground)
+	w.ended = time.Now()
+	w.report(report{Exited: true})
 }
 
 func (w *watch) enforce() {
 	if w.over() {
 		return
 	}
+	ended := !w.ended.IsZero()
+	overdue := ended && time.Since(w.ended) > linger
 	switch left := w.deadline.until(); {
 	case left <= w.notice/4:
 		w.outcome.Lapsed = true
 		w.kill()
+	case !w.killed.IsZero():
+		w.kill()
 	case left <= w.notice && !w.outcome.Lapsed:
 		w.outcome.Lapsed = true
-		w.signal(syscall.SIGTERM)
-	case !w.ended.IsZero() && time.Since(w.ended) > lingerMax:
+		w.ask(syscall.SIGTERM)
+	case overdue && (w.outcome.Lapsed || !w.outcome.Interrupted): // no one is there to send a second signal
 		w.kill()
+	case !w.warned && (overdue || ended && !w.outcome.Interrupted): // a shell's background jobs ignore SIGINT
+		w.ask(syscall.SIGTERM)
+	case overdue && !w.lingering:
+		w.lingering = true
+		w.report(report{Lingering: true})
 	}
 }
 
-// over lets nothing of an interrupted command's group stay. But it does not wait
-// for ever on what has been killed, which may be a zombie of another's.
+// over lets the family stay only if the command has ended by itself.
 func (w *watch) over() bool {
-	return !w.ended.IsZero() && (!w.outcome.Interrupted || unix.Kill(-w.group, 0) != nil || !w.killed.IsZero() && time.Since(w.killed) > lingerMax)
+	switch o := w.outcome; {
+	case w.ended.IsZero():
+		return false
+	case !o.Signaled && !o.Interrupted && !o.Lapsed && w.killed.IsZero(), w.childless && (w.adopted || !w.groupLives()):
+		return true
+	}
+	// What outlasts SIGKILL is waited for while that keeps the lock, unless it may be a zombie of another's.
+	return !w.killed.IsZero() && time.Since(w.killed) > linger && (w.outcome.Lapsed || !w.adopted)
 }

@@ -39,6 +39,9 @@ type Config struct {
 
 	TTL    time.Duration
 	Listen string // for direct links; without it, all goes through the relay
+
+	// Restarted, if not nil, is told that the server has restarted, and how long it keeps the lock shut.
+	Restarted func(opensIn time.Duration)
 }
 
 // Notice is how much of the lease is left when a holder is told to get out.
@@ -99,8 +102,36 @@ func (p *Peer) Join(ctx context.Context) error {
 	return err
 }
 
+// Confirm returns nil once the server has said something new. A quiet link does not
+// show that, so this is for one who has given up waiting and must know why.
+func (p *Peer) Confirm(ctx context.Context) error {
+	if err := p.takeTurn(ctx); err != nil {
+		return err
+	}
+	defer func() { <-p.turn }()
+	p.mu.Lock()
+	m, asked := p.current, p.now()
+	if m != nil {
+		m.follow(asked, m.machine.Reconnected(asked))
+	}
+	p.mu.Unlock()
+	for m != nil && m.alive.Err() == nil {
+		if err := p.sleep(ctx, 2*time.Millisecond); err != nil {
+			return while(err, errSilent)
+		}
+		p.mu.Lock()
+		heard := m.heard
+		p.mu.Unlock()
+		if heard > asked.Mono {
+			return nil
+		}
+	}
+	_, err := p.membership(ctx)
+	return err
+}
+
 // Lock waits for the lock. held ends with ErrLost when only Notice is left of the
-// lease, and else at Unlock. The error is ctx's cause itself only if the server was within reach.
+// lease, and else at Unlock. The error is ctx's cause itself only if the link seemed sound; see Confirm.
 func (p *Peer) Lock(ctx context.Context) (held context.Context, fence uint64, err error) {
 	if err := p.takeTurn(ctx); err != nil {
 		return nil, 0, err
@@ -146,7 +177,7 @@ func (p *Peer) acquire(ctx context.Context, ask asking, wait bool) (held context
 	var failing time.Time // since when the server has confirmed no lease
 	for connected := false; ; {
 		var m *membership
-		if m, err = p.membership(ctx); err == nil {
+		if m, err = p.rejoin(ctx, failing); err == nil {
 			if held, fence, err = m.acquire(ctx, ask); err == nil {
 				return held, fence, nil
 			}
@@ -154,11 +185,16 @@ func (p *Peer) acquire(ctx context.Context, ask asking, wait bool) (held context
 		} else if refused, ok := errors.AsType[*transport.StatusError](err); ok && wait && refused.Status == http.StatusServiceUnavailable {
 			connected = true // the server is there, and another replica may be taking over
 		}
-		switch end, ended := errors.AsType[*ending](err); {
+		end, ended := errors.AsType[*ending](err)
+		if ended && end.restarting && p.Restarted != nil {
+			p.Restarted(end.retryAfter)
+		}
+		switch {
 		case ended && end.restarting && !wait:
 			err = ErrBusy
 		case ended && (end.restarting || end.admitted):
-			failing, err = time.Time{}, p.sleep(ctx, end.retryAfter)
+			err = p.sleep(ctx, end.retryAfter)
+			failing = time.Now()
 		case ended || m == nil && connected && !isFinal(err) && ctx.Err() == nil:
 			if failing.IsZero() {
 				failing = time.Now()
@@ -172,6 +208,16 @@ func (p *Peer) acquire(ctx context.Context, ask asking, wait bool) (held context
 			return nil, 0, err
 		}
 	}
+}
+
+// rejoin is membership, within what is left of the patience with a server that is failing.
+func (p *Peer) rejoin(ctx context.Context, failing time.Time) (*membership, error) {
+	if limit := p.Limits.Silence; limit > 0 && !failing.IsZero() {
+		var stop context.CancelFunc
+		ctx, stop = context.WithTimeoutCause(ctx, max(limit-time.Since(failing), time.Second), fmt.Errorf("gave up after %v", limit))
+		defer stop()
+	}
+	return p.membership(ctx)
 }
 
 // while adds to the end of a wait, if it has ended, what was wrong at the time.

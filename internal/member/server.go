@@ -18,6 +18,8 @@ import (
 	"github.com/setmeet/setmeet/internal/wire"
 )
 
+var errSilent = errors.New("the server has not answered")
+
 // connect opens a link to the server. With a hello that has a key it resumes a membership.
 func (p *Peer) connect(ctx context.Context, hello *rest.Hello) (socket *transport.LockSocket, welcome rest.Notice, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -38,7 +40,7 @@ func (p *Peer) connect(ctx context.Context, hello *rest.Hello) (socket *transpor
 		}
 	}
 	if ctx.Err() != nil {
-		err = while(context.Cause(ctx), errors.New("the server has not answered"))
+		err = while(context.Cause(ctx), errSilent)
 	}
 	return socket, welcome, cmp.Or(err, refusalIn(welcome))
 }

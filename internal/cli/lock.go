@@ -169,27 +169,27 @@ func endedBy(s os.Signal) guard.Outcome {
 func (l *lockCall) acquire(ctx context.Context, peer *member.Peer) (held context.Context, fence uint64, failure guard.Outcome) {
 	ctx, interrupt := context.WithCancel(ctx)
 	defer interrupt()
-	done := make(chan error)
+	var err error
+	done := make(chan struct{})
 	go func() {
-		var err error
+		defer close(done)
 		held, fence, err = l.ask(ctx, peer)
-		done <- err
 	}()
 	select {
 	case s := <-l.signals:
 		interrupt()
 		<-done
 		return nil, 0, endedBy(s)
-	case err := <-done:
-		switch {
-		case err == nil:
-			return held, fence, failure
-		case isTaken(err):
-			return nil, 0, guard.Outcome{Status: int(l.conflict)}
-		}
-		notify("%s: %v", l.config.URL.Redacted(), err)
-		return nil, 0, guard.Outcome{Status: int(statusUnavailable)}
+	case <-done:
 	}
+	switch {
+	case err == nil:
+		return held, fence, failure
+	case isTaken(err):
+		return nil, 0, guard.Outcome{Status: int(l.conflict)}
+	}
+	notify("%s: %v", l.config.URL.Redacted(), err)
+	return nil, 0, guard.Outcome{Status: int(statusUnavailable)}
 }
 
 func (l *lockCall) ask(ctx context.Context, peer *member.Peer) (context.Context, uint64, error) {

@@ -36,7 +36,7 @@ func prepareGuard(command *syscall.SysProcAttr) {
 
 // children lists every process by its parent. It is empty if this one has no child.
 func children() map[int][]process {
-	if unix.Waitid(unix.P_ALL, 0, new(unix.Siginfo), unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil) == unix.ECHILD { //nolint:errorlint // a bare errno
+	if unix.Waitid(unix.P_ALL, 0, new(unix.Siginfo), unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil) == unix.ECHILD {
 		return nil
 	}
 	// The numbers in another namespace's /proc would name the wrong processes.

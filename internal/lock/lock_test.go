@@ -208,6 +208,7 @@ func TestALeaseLeavesTheRecordSoonAfterItsMember(t *testing.T) {
 	r.check(err)
 	r.members[1] = long
 	r.do(1, long.Tick)
+	r.pass(0)
 	if r.do(1, long.Leave); r.server.Wake() != keepMax {
 		t.Fatalf("wake at %v", r.server.Wake())
 	}

@@ -3,6 +3,7 @@
 package shaper
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"net"
@@ -17,6 +18,7 @@ type Shaper struct {
 	target        string
 	oneWay        time.Duration
 	bitsPerSecond float64
+	idle          chan *lane
 }
 
 // Start listens on loopback. Close ends that, and connections end with their peers.
@@ -25,7 +27,10 @@ func Start(target string, roundTrip time.Duration, bitsPerSecond float64) (*Shap
 	if err != nil {
 		return nil, err
 	}
-	s := &Shaper{listener, target, roundTrip / 2, bitsPerSecond}
+	s := &Shaper{listener, target, roundTrip / 2, bitsPerSecond, make(chan *lane, 16)}
+	for range 4 { // a connection, and the one before it, which may still be closing
+		s.idle <- s.newLane()
+	}
 	go accept(listener, s.relay)
 	return s, nil
 }
@@ -61,45 +66,64 @@ func (s *Shaper) relay(near net.Conn) {
 	both.Wait()
 }
 
-const packetMax = 64 << 10
-
+// A packet without data is the last.
 type packet struct {
-	buffer *[packetMax]byte
-	size   int
-	due    time.Time
+	data []byte
+	due  time.Time
 }
 
-var buffers = sync.Pool{New: func() any { return new([packetMax]byte) }}
+// A lane holds what is in flight one way. Lanes are made beforehand and kept, since
+// whatever the process allocates in a trial is charged to the method.
+type lane struct {
+	buffers [][]byte // used in turn
+	flying  chan packet
+}
 
-// carry has each packet leave when the link is free of those before it, and arrive
-// when its last bit would.
-func (s *Shaper) carry(to, from net.Conn) {
+func (s *Shaper) newLane() *lane {
 	// A packet takes at most 2 ms, so that a receiver can work as the bytes arrive.
-	most := int(min(max(s.bitsPerSecond/8*0.002, 1500), packetMax))
-	flying := make(chan packet, 256+int(s.bitsPerSecond/8*s.oneWay.Seconds())/most)
-	go func() {
-		defer close(flying)
-		for free := time.Now(); ; {
-			buffer := buffers.Get().(*[packetMax]byte)
-			n, err := from.Read(buffer[:most])
-			if err != nil {
-				return
-			}
-			if now := time.Now(); now.After(free) {
-				free = now
-			}
-			free = free.Add(time.Duration(8 * float64(n) / s.bitsPerSecond * float64(time.Second)))
-			flying <- packet{buffer, n, free.Add(s.oneWay)}
-		}
-	}()
-	for p := range flying {
+	size := int(min(max(s.bitsPerSecond/8*0.002, 1500), 64<<10))
+	queued := min(256, 4<<20/size) + int(s.bitsPerSecond/8*s.oneWay.Seconds())/size
+	// One more is being read, and one written. Filling them has the kernel map them now.
+	memory := bytes.Repeat([]byte{1}, (queued+2)*size)
+	return &lane{slices.Collect(slices.Chunk(memory, size)), make(chan packet, queued)}
+}
+
+func (s *Shaper) carry(to, from net.Conn) {
+	var l *lane
+	select {
+	case l = <-s.idle:
+	default:
+		l = s.newLane()
+	}
+	go s.board(l, from)
+	for p := <-l.flying; p.data != nil; p = <-l.flying {
 		sleepUntil(p.due)
-		if _, err := to.Write(p.buffer[:p.size]); err != nil {
+		if _, err := to.Write(p.data); err != nil {
 			_ = from.Close()
 		}
-		buffers.Put(p.buffer)
+	}
+	select {
+	case s.idle <- l:
+	default:
 	}
 	_ = to.(*net.TCPConn).CloseWrite()
+}
+
+// board has each packet leave when the link is free of those before it, and arrive
+// when its last bit would.
+func (s *Shaper) board(l *lane, from net.Conn) {
+	for turn, free := 0, time.Now(); ; turn = (turn + 1) % len(l.buffers) {
+		n, err := from.Read(l.buffers[turn])
+		if err != nil {
+			l.flying <- packet{}
+			return
+		}
+		if now := time.Now(); now.After(free) {
+			free = now
+		}
+		free = free.Add(time.Duration(8 * float64(n) / s.bitsPerSecond * float64(time.Second)))
+		l.flying <- packet{l.buffers[turn][:n], free.Add(s.oneWay)}
+	}
 }
 
 // Calibrate measures a shaper from outside: the median of five round trips, and

@@ -51,7 +51,7 @@ export async function runIntersection(job, notify, signal) {
   ]);
   const encoding = job.list || /^(raw|files)/.test(set.key_rules) ? null : (job.keyRules.encoding ?? "");
   const filesSize = files.reduce((sum, file) => sum + file.size + 1, 0);
-  const began = performance.now();
+  let began = 0; // when the module first reads, so that its own start is not timed
   let connecting = 0; // until the hello, in milliseconds
   let greeted = false;
   let opened = 0; // bytes of the files so far
@@ -74,6 +74,7 @@ export async function runIntersection(job, notify, signal) {
       readFile: unopened,
       /** @param {Progress["phase"]} phase */
       async rewind(phase) {
+        began ||= performance.now();
         host.read = chunksOf(blob, encoding, (fraction) => job.files || progress(phase, fraction));
       },
       /** @param {number} place */

@@ -33,7 +33,7 @@ type Axis struct {
 // A Series is measured, as dots, or predicted, as a dashed line.
 type Series struct {
 	Name      string
-	Color     int // an index into the palette
+	Color     int // an index into the palette; past its end, the shape and the line change
 	Predicted bool
 	Joined    bool // a line runs through the dots
 	Points    []Point
@@ -41,6 +41,14 @@ type Series struct {
 
 // Paint returns the colour of the series on white.
 func (s Series) Paint() string { return paletteLight[s.Color%paletteSize] }
+
+// looks tell apart the series that share a colour. The style sheet has them too.
+var looks = []struct {
+	shape  draw.GlyphDrawer
+	dashes []vg.Length
+}{{draw.CircleGlyph{}, nil}, {draw.SquareGlyph{}, []vg.Length{1.4, 2}}, {draw.PyramidGlyph{}, []vg.Length{8, 2, 1.4, 2}}}
+
+func (s Series) look() int { return s.Color / paletteSize % len(looks) }
 
 // A Point has an interval, unless Low and High are equal.
 type Point struct{ X, Y, Low, High float64 }
@@ -117,8 +125,8 @@ func (c *Chart) add(p *plot.Plot, s Series) error {
 		return err
 	}
 	paint := standIn(s.Color % paletteSize)
-	line.Color, line.Width = paint, 1.4
-	dots.GlyphStyle = draw.GlyphStyle{Color: paint, Radius: 2.6, Shape: draw.CircleGlyph{}}
+	line.Color, line.Width, line.Dashes = paint, 1.4, looks[s.look()].dashes
+	dots.GlyphStyle = draw.GlyphStyle{Color: paint, Radius: 2.6 + vg.Length(min(s.look(), 1)), Shape: looks[s.look()].shape}
 	intervals.Color, intervals.CapWidth = paint, 0
 	switch {
 	case s.Predicted:
@@ -166,8 +174,11 @@ func (a Axis) style(axis *plot.Axis) {
 	})
 }
 
-// decades also marks 2 and 5 where there is room.
+// decades also marks 2 and 5 where there is room, and round numbers where even those are too few.
 func decades(least, most float64) (ticks []plot.Tick) {
+	if most/least < 10 {
+		return plot.DefaultTicks{}.Ticks(least, most)
+	}
 	for power := math.Floor(math.Log10(least)); power <= math.Log10(most); power++ {
 		for _, step := range []float64{1, 2, 5} {
 			if value := step * math.Pow10(int(power)); least <= value && value <= most && (step == 1 || most/least < 200) {

@@ -18,6 +18,7 @@ func (d *Document) HTML(w io.Writer) error {
 	page, err := template.New("").Funcs(template.FuncMap{
 		"style": func() template.CSS { return template.CSS(style) },
 		"color": func(s Series) int { return s.Color % paletteSize },
+		"look":  Series.look,
 		"svg": func(c Chart) (template.HTML, error) {
 			svg, err := c.SVG() // which escapes its text
 			return template.HTML(svg), err

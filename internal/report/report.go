@@ -109,12 +109,12 @@ func (t *Table) aligned() (text string) {
 	return out.String()
 }
 
-// markup is what Markdown, or GitHub's links, mentions and mathematics, would act on.
-var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~#@$!]|:/|w\\.|^[-+=]|^[0-9]+[.)] ")
+// markup is what Markdown, or GitHub's links, mentions, emoji and mathematics, would act on.
+var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~#@$!]|:[-+/]|:\\b|[wW]\\.|^[-+=]|^[0-9]+[.)] ")
 
 func literal(text string) string {
 	return markup.ReplaceAllStringFunc(strings.TrimSpace(wire.Printable(text)), func(found string) string {
-		at := strings.IndexFunc(found, func(r rune) bool { return r != 'w' && (r < '0' || r > '9') })
+		at := strings.IndexFunc(found, func(r rune) bool { return r != 'w' && r != 'W' && (r < '0' || r > '9') })
 		return found[:at] + `\` + found[at:]
 	})
 }

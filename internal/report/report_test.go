@@ -2,8 +2,11 @@ package report
 
 import (
 	"io"
+	"slices"
 	"strings"
 	"testing"
+
+	"gonum.org/v1/plot"
 )
 
 func TestTextStaysText(t *testing.T) {
@@ -40,5 +43,36 @@ func TestTextStaysText(t *testing.T) {
 				t.Errorf("%q in\n%s", text, &out)
 			}
 		}
+	}
+}
+
+func TestMarkdownHasNoEmojiAndNoLinks(t *testing.T) {
+	if got := literal("Bytes: :smile:+1: :_a: WWW.x.com www.x.com"); got != `Bytes: \:smile\:+1: \:\_a: WWW\.x.com www\.x.com` {
+		t.Error(got)
+	}
+}
+
+func TestEveryLogAxisHasTicks(t *testing.T) {
+	for least := 0.01; least < 1e4; least *= 1.13 {
+		for _, span := range []float64{1.44, 2, 4, 9.9, 10, 199, 201} {
+			ticks := slices.DeleteFunc(decades(least, least*span), func(tick plot.Tick) bool {
+				return tick.IsMinor() || tick.Value < least || tick.Value > least*span
+			})
+			if len(ticks) < 2 {
+				t.Errorf("%v to %v has %v", least, least*span, ticks)
+			}
+		}
+	}
+}
+
+func TestManySeriesAllDiffer(t *testing.T) {
+	seen := map[string]bool{}
+	for color := range 24 {
+		c := Chart{Series: []Series{{Color: color, Joined: true, Points: []Point{{X: 1, Y: 1}, {X: 2, Y: 2}}}}}
+		svg, err := c.SVG()
+		if err != nil || seen[svg] {
+			t.Errorf("series %d looks like an earlier one; %v", color, err)
+		}
+		seen[svg] = true
 	}
 }

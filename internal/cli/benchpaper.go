@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -47,6 +48,9 @@ func paperCommand(name, short string, run func(seed uint64) (findings, error)) *
 		Example: "  setmeet bench paper " + name + " --format html -o paper.html",
 		Args:    operands(0),
 		RunE: func(*cobra.Command, []string) error {
+			if err := checkOutput(path); err != nil {
+				return err
+			}
 			results, err := run(seed)
 			if err != nil {
 				return err
@@ -83,4 +87,31 @@ func writeOutput(path string, write func(io.Writer) error) error {
 		return fmt.Errorf("%s: %w", path, input.Cause(err))
 	}
 	return nil
+}
+
+// checkOutput finds now what writeOutput would after minutes of measuring, and changes nothing.
+func checkOutput(path string) error {
+	if path == "-" {
+		return nil
+	}
+	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
+		return fmt.Errorf("%s: there is no such directory", filepath.Dir(path))
+	}
+	info, err := os.Stat(path)
+	flags := os.O_WRONLY
+	if err != nil {
+		flags |= os.O_CREATE | os.O_EXCL
+	} else if !info.IsDir() && !info.Mode().IsRegular() {
+		return nil // a pipe's reader would take a close for the end
+	}
+	file, err := os.OpenFile(path, flags, 0o666)
+	switch {
+	case errors.Is(err, os.ErrExist): // a link to a file that is yet to be made
+		return nil
+	case err != nil:
+		return fmt.Errorf("%s: %w", path, input.Cause(err))
+	case info == nil:
+		return errors.Join(file.Close(), os.Remove(path))
+	}
+	return file.Close()
 }

@@ -85,6 +85,7 @@ func benchReportCommand() *cobra.Command {
 
 func benchCompareCommand() *cobra.Command {
 	var settings []string
+	var complete bool
 	cmd := &cobra.Command{
 		Use: "compare [flags] OLD.json NEW.json", Short: "Exit with 1 if a run is worse than an earlier one", Args: operands(2),
 		Example: "  setmeet bench compare --threshold latency=10 old.json new.json",
@@ -98,6 +99,9 @@ func benchCompareCommand() *cobra.Command {
 				return err
 			}
 			d, regressions, err := results.Compare(runs[0], runs[1], thresholds)
+			if err == nil && complete {
+				err = results.CheckComplete(runs[0], runs[1])
+			}
 			if err != nil {
 				return fmt.Errorf("the runs cannot be compared: %w", err)
 			}
@@ -109,5 +113,6 @@ func benchCompareCommand() *cobra.Command {
 	}
 	cmd.Flags().StringSliceVar(&settings, "threshold", nil,
 		"`METRIC=PERCENT` that bytes, wire_bytes, messages, rounds, latency, cpu or memory may grow by (default bytes=1,messages=0)")
+	cmd.Flags().BoolVar(&complete, "complete", false, "exit with 2 if NEW lacks any cell of OLD")
 	return cmd
 }

@@ -41,7 +41,7 @@ func (m *measurement) addFlags(cmd *cobra.Command, pairFlag, pairUsage string) {
 	flags.StringSliceVar(&r.Methods, "method", nil, "`auto|auto-bytes|paper|naive|naive-zstd|hashes` (default all)")
 	flags.StringSliceVar(&r.Links, "link", nil, "`loopback|lan|wan|mobile` (default: the suite's, or loopback and wan)")
 	flags.IntVar(&r.Trials, "trials", 0, "`N` for each cell (default: the suite's, or 5)")
-	flags.Uint64Var(&m.seed, "seed", 1, "the same seed gives the same sets and bytes")
+	flags.Uint64Var(&m.seed, "seed", 1, "the same seed gives the same sets and, without --against, bytes")
 	flags.StringVar(&r.Label, "label", "", "the report's title")
 	flags.StringVarP(&m.output, "output", "o", "", "write the run to `FILE`, or - for standard output")
 	tokenFlag(flags, &m.token)
@@ -56,9 +56,8 @@ func (m *measurement) parse(cmd *cobra.Command) error {
 	case cmd.Flags().Changed("trials") && m.request.Trials == 0:
 		return errors.New("trials must be from 1 to 1000")
 	}
-	// Now, and not after minutes of measuring.
-	if info, err := os.Stat(filepath.Dir(m.output)); err != nil || !info.IsDir() {
-		return fmt.Errorf("%s: there is no such directory", filepath.Dir(m.output))
+	if err := checkOutput(m.output); err != nil {
+		return err
 	}
 	m.request.Seed = &m.seed
 	for _, text := range m.workloads {

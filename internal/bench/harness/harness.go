@@ -3,6 +3,7 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -83,8 +84,8 @@ func (p *Plan) Run(ctx context.Context, options Options) (_ *runfile.Run, err er
 
 func (r *runner) open(ctx context.Context) (err error) {
 	if r.Against != "" {
-		r.setLinks([]string{"real"})
-		r.run.Links = []runfile.Link{{Name: "real"}}
+		r.setLinks([]string{runfile.Real})
+		r.run.Links = []runfile.Link{{Name: runfile.Real}}
 		r.site, err = openRemote(ctx, r.Against, r.Token, &r.run.Links[0])
 		return err
 	}
@@ -198,7 +199,7 @@ func (r *runner) warmUp(ctx context.Context, it item, d *data) (cells []*cell, e
 			if link.BitsPerSecond > 0 {
 				seconds += 8 * float64(max(warm.BytesSent, warm.BytesReceived)) / link.BitsPerSecond
 			}
-			if r.cellTime > 0 {
+			if r.cellTime > 0 && !r.isHeadline(it, c.Key) {
 				// Three at least, unless one alone is slower than a cell should be.
 				c.trials = min(max(int(r.cellTime/seconds), 1+2*min(int(r.cellTime/seconds), 1)), r.trials)
 			}
@@ -218,6 +219,13 @@ func (r *runner) warmUp(ctx context.Context, it item, d *data) (cells []*cell, e
 	return cells, nil
 }
 
+// isHeadline picks the cell whose bytes are quoted, which keeps every trial. They are
+// the same on any link, so it is on the fastest.
+func (r *runner) isHeadline(it item, k runfile.Key) bool {
+	fastest := slices.IndexFunc(r.run.Links, func(l runfile.Link) bool { return slices.Contains(it.links, l.Name) })
+	return it.sweep == "" && k.Method == "auto-bytes" && k.Peer == "native" && k.Link == r.run.Links[fastest].Name
+}
+
 func (r *runner) trial(ctx context.Context, d *data, c *cell, link runfile.Link, trial uint64) (sample runfile.Sample, err error) {
 	run := r.site.trial
 	if c.Peer == "wasm" {
@@ -229,7 +237,7 @@ func (r *runner) trial(ctx context.Context, d *data, c *cell, link runfile.Link,
 	if err == nil && !slices.Equal(shared, d.truth) {
 		err = errors.New("the result is wrong")
 	}
-	if err = errors.Join(context.Cause(ctx), err); err != nil {
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		err = fmt.Errorf("%s on %s: %w", c.Method, link.Name, err)
 	}
 	return sample, err

@@ -1,6 +1,8 @@
 package harness
 
 import (
+	"context"
+	"errors"
 	"reflect"
 	"strings"
 	"testing"
@@ -55,6 +57,43 @@ func TestAWrongResultFailsTheRun(t *testing.T) {
 	}
 	_, err := run(t, runfile.Request{Links: []string{"loopback"}, Workloads: []runfile.Wanted{{Mine: 10, Theirs: 10, Common: 5}}}, []method.Method{liar})
 	if err == nil || !strings.Contains(err.Error(), "auto on loopback: the result is wrong") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheHeadlineKeepsEveryTrial(t *testing.T) {
+	plan, err := NewPlan(runfile.Request{Suite: "standard", Methods: []string{"auto", "auto-bytes"}, Links: []string{"lan", "loopback"}}, method.All)
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan.items, plan.cellTime = plan.items[:1], 1e-9
+	plan.items[0].Mine, plan.items[0].Theirs = 100, 100
+	got, err := plan.Run(t.Context(), Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range got.Cells {
+		if want := map[bool]int{true: 11, false: 1}[c.Method == "auto-bytes" && c.Link == "loopback"]; len(c.Samples) != want {
+			t.Errorf("%v has %d trials, want %d", c.Key, len(c.Samples), want)
+		}
+	}
+}
+
+func TestWorkloadsReplaceASuiteInTheCommand(t *testing.T) {
+	plan, err := NewPlan(runfile.Request{Suite: "standard", Workloads: []runfile.Wanted{{Name: "high"}}}, method.All)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := plan.command(&Options{}); got != "setmeet bench run --workload high --trials 11 --seed 1" {
+		t.Error(got)
+	}
+}
+
+func TestAnInterruptionIsToldOnce(t *testing.T) {
+	ctx, cancel := context.WithCancelCause(t.Context())
+	cancel(errors.New("interrupted"))
+	plan, _ := NewPlan(runfile.Request{Links: []string{"loopback"}, Workloads: []runfile.Wanted{{Mine: 1}}}, method.All)
+	if _, err := plan.Run(ctx, Options{}); err == nil || !strings.HasSuffix(err.Error(), "auto on loopback: interrupted") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -89,6 +89,9 @@ func NewPlan(r runfile.Request, available []method.Method) (*Plan, error) {
 	}
 	if len(r.Workloads) > 0 {
 		p.items, p.cellTime, p.trialTime = nil, 0, 0
+		if r.Suite != "" { // of which only the trials are left
+			p.request.Suite, p.request.Trials = "", p.trials
+		}
 	}
 	for _, wanted := range r.Workloads {
 		if err := p.add(wanted); err != nil {

@@ -25,7 +25,7 @@ func standalone(t *testing.T, c report.Chart) string {
 		fmt.Fprintf(&legend, `<text x="550" y="%d" fill="%s">%s %s</text>`, 60+24*i, s.Paint(), map[bool]string{true: "--", false: "●"}[s.Predicted], s.Name)
 	}
 	return `<svg xmlns="http://www.w3.org/2000/svg" width="670" height="385" font-family="Arial,sans-serif" font-size="14"><rect width="670" height="385" rx="8" fill="#fff"/>` +
-		`<text x="14" y="26" font-weight="bold" fill="#1b2430">` + c.Title + `, for two sets of 100,000 keys</text><g transform="translate(8 42)">` + svg + "</g>" + legend.String() + "</svg>\n"
+		`<text x="14" y="26" font-weight="bold" fill="#1b2430">` + c.Title + `</text><g transform="translate(8 42)">` + svg + "</g>" + legend.String() + "</svg>\n"
 }
 
 func TestTheDocsQuoteThePublishedRun(t *testing.T) {
@@ -35,8 +35,10 @@ func TestTheDocsQuoteThePublishedRun(t *testing.T) {
 	}
 	d := results.Document(run)
 	chart, headline := standalone(t, d.Sections[0].Charts[0]), ""
-	for _, finding := range d.Findings[:3] {
-		headline += "- " + finding + "\n"
+	for _, finding := range d.Findings {
+		if strings.HasPrefix(finding, "Bytes") || strings.HasPrefix(finding, "Time") && !strings.HasPrefix(finding, "Time on loopback") {
+			headline += "- " + finding + "\n"
+		}
 	}
 	d.Sections = slices.DeleteFunc(d.Sections, func(s report.Section) bool { return s.Heading == "Every cell" })
 	var text strings.Builder

@@ -30,10 +30,35 @@ func (g *grid) chart(c report.Chart, m metric, xs []float64, cell func(place int
 	return c
 }
 
-// sweepCharts returns bytes, with the limit, and then latency.
-func (g *grid) sweepCharts(kind, against string, x report.Axis, place func(runfile.Workload) float64) []report.Chart {
-	ws := slices.DeleteFunc(slices.Clone(g.Workloads), func(w runfile.Workload) bool { return w.Sweep != kind })
-	at := slices.IndexFunc(g.Cells, func(c runfile.Cell) bool { return len(ws) > 0 && c.Workload == ws[0].Name })
+// sweep has a sweep's workloads. Merged runs may have swept sets of several sizes,
+// and each size is then apart.
+func (g *grid) sweep(kind string) (groups [][]runfile.Workload) {
+	for _, w := range g.Workloads {
+		if w.Sweep != kind {
+			continue
+		}
+		at := slices.IndexFunc(groups, func(ws []runfile.Workload) bool { return kind == "size" || ws[0].Mine == w.Mine })
+		if at < 0 {
+			at, groups = len(groups), append(groups, nil)
+		}
+		groups[at] = append(groups[at], w)
+	}
+	return groups
+}
+
+func (g *grid) sweepCharts(kind, against string, x report.Axis, place func(runfile.Workload) float64) (charts []report.Chart) {
+	for _, ws := range g.sweep(kind) {
+		sets := ", for two sets of " + whole(float64(ws[0].Mine)) + " keys"
+		if kind == "size" {
+			sets = ", with 99% in common"
+		}
+		charts = append(charts, g.bytesAndLatency(ws, against+sets, x, place)...)
+	}
+	return charts
+}
+
+func (g *grid) bytesAndLatency(ws []runfile.Workload, against string, x report.Axis, place func(runfile.Workload) float64) []report.Chart {
+	at := slices.IndexFunc(g.Cells, func(c runfile.Cell) bool { return c.Workload == ws[0].Name })
 	if at < 0 {
 		return nil
 	}
@@ -54,7 +79,7 @@ func (g *grid) overlapCharts() []report.Chart {
 
 func (g *grid) growthCharts() []report.Chart {
 	return slices.Concat(
-		g.sweepCharts("size", "size, with 99% in common", report.Axis{Label: "keys on each side", Log: true}, func(w runfile.Workload) float64 { return float64(w.Mine) }),
+		g.sweepCharts("size", "size", report.Axis{Label: "keys on each side", Log: true}, func(w runfile.Workload) float64 { return float64(w.Mine) }),
 		g.sweepCharts("key", "the length of a key", report.Axis{Label: "bytes in a key", Log: true}, func(w runfile.Workload) float64 { return w.KeyBytes }))
 }
 
@@ -67,10 +92,18 @@ func byName(label string, names []string) (report.Axis, []float64) {
 	return axis, xs
 }
 
-// linkCharts are of the first few workloads. The tables have them all.
+// linkCharts are of a few workloads that ran on several links. The tables have them all.
 func (g *grid) linkCharts() (charts []report.Chart) {
 	axis, xs := byName("link", g.links)
-	main := g.main()
+	main := slices.DeleteFunc(slices.Clone(g.main()), func(w runfile.Workload) bool {
+		links := map[string]bool{}
+		for _, c := range g.Cells {
+			if c.Workload == w.Name {
+				links[c.Link] = true
+			}
+		}
+		return len(links) < 2
+	})
 	for i := 0; i < len(main); i += (len(main) + 3) / 4 {
 		charts = append(charts, g.chart(report.Chart{Title: "Latency by link: " + main[i].Name, X: axis, Y: latencyAxis}, latency, xs,
 			func(place int, entrant string) *runfile.Cell { return g.at(main[i].Name, entrant, g.links[place]) }))

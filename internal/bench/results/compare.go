@@ -51,23 +51,92 @@ func checkComparable(before, after *runfile.Run, t Thresholds) error {
 		}
 	}
 	for _, timed := range []string{"latency", "cpu"} {
-		if _, asked := t[timed]; asked && (before.Machine.CPU != after.Machine.CPU || before.Machine.Cores != after.Machine.Cores) {
+		if _, asked := t[timed]; asked && !sameMachine(before, after) {
 			return fmt.Errorf("they are from different machines, so their %s says nothing", timed)
 		}
 	}
 	return nil
 }
 
-// change compares the trials that both cells have, since those had the same seeds.
-// For a noisy metric it takes them all, and is real only if they show it.
-func (m metric) change(before, after runfile.Cell) (from, to float64, shown bool) {
-	if !m.noisy {
-		n := min(len(before.Samples), len(after.Samples))
-		before.Samples, after.Samples = before.Samples[:n], after.Samples[:n]
+// A pair is one cell in two runs.
+type pair struct{ before, after runfile.Cell }
+
+// pairsOf also returns the cells that only the first run has.
+func pairsOf(before, after *runfile.Run) (pairs []pair, missing []runfile.Key) {
+	g := gridOf(after)
+	for _, was := range before.Cells {
+		if c := g.at(was.Workload, entrantOf(was.Key), was.Link); c != nil {
+			pairs = append(pairs, pair{was, *c})
+		} else {
+			missing = append(missing, was.Key)
+		}
 	}
-	a, b := m.values(&before), m.values(&after)
-	from, to = m.median(&before), m.median(&after)
-	return from, to, from != to && (!m.noisy || sample.Above(a, b) || sample.Above(b, a))
+	return pairs, missing
+}
+
+func cellName(k runfile.Key) string {
+	return fmt.Sprintf("%q", entrantOf(k)+" on "+k.Link+" for "+k.Workload)
+}
+
+// CheckComplete refuses a second run that lacks any cell of the first.
+func CheckComplete(before, after *runfile.Run) error {
+	if _, missing := pairsOf(before, after); missing != nil {
+		return fmt.Errorf("the second lacks %s of the first, such as %s", english.Plural(len(missing), "cell", ""), cellName(missing[0]))
+	}
+	return nil
+}
+
+// varies reports whether one seed can give two figures. A real server picks its own
+// seeds, and a browser's auto plans on the round trip that it measures.
+func (p pair) varies(m metric) bool {
+	return m.noisy || p.after.Link == runfile.Real || p.after.Peer == "wasm" && plansForLink(&p.after)
+}
+
+// change compares the trials that both cells have, since those had the same seeds.
+// Where the metric varies it takes them all, and is real only if chance would show
+// as much no more often than the level.
+func (p pair) change(m metric, level float64) (from, to float64, shown bool) {
+	if !p.varies(m) {
+		n := min(len(p.before.Samples), len(p.after.Samples))
+		p.before.Samples, p.after.Samples = p.before.Samples[:n], p.after.Samples[:n]
+	}
+	a, b := m.values(&p.before), m.values(&p.after)
+	if from, to = m.median(&p.before), m.median(&p.after); to < from {
+		a, b = b, a
+	}
+	return from, to, from != to && (!p.varies(m) || sample.ChanceAbove(a, b) <= level)
+}
+
+// checkTrials refuses samples that could not show even the plainest change.
+func (p pair) checkTrials(m metric, level float64) error {
+	if m.median(&p.before) == 0 || m.median(&p.after) == 0 {
+		return fmt.Errorf("the %s of %s was not measured in both", m.name, cellName(p.after.Key))
+	}
+	n, other := len(p.before.Samples), len(p.after.Samples)
+	if sample.LeastChance(n, other) <= level {
+		return nil
+	}
+	needed := 3
+	for sample.LeastChance(needed, needed) > level {
+		needed++
+	}
+	return fmt.Errorf("%s has %d and %d trials, too few to show a change in %s; run both with --trials %d or more", cellName(p.after.Key), n, other, m.name, needed)
+}
+
+// falseAlarms is how often two runs of the same code may differ in any cell at all.
+const falseAlarms = 0.05
+
+// levelFor shares that among the tests, as Bonferroni does.
+func levelFor(pairs []pair, t Thresholds) float64 {
+	tests := 0
+	for _, p := range pairs {
+		for _, m := range guardable {
+			if _, guarded := t[m.name]; guarded && p.varies(m) {
+				tests++
+			}
+		}
+	}
+	return falseAlarms / float64(max(tests, len(pairs)))
 }
 
 // Compare returns what differs between two runs, and how many of those changes are
@@ -76,31 +145,36 @@ func Compare(before, after *runfile.Run, t Thresholds) (d *report.Document, regr
 	if err := checkComparable(before, after, t); err != nil {
 		return nil, 0, err
 	}
+	pairs, missing := pairsOf(before, after)
+	if pairs == nil {
+		return nil, 0, errors.New("they have no cell in common")
+	}
 	head := []string{"Workload", "Method", "Link", "Metric", "Before", "After", "Change"}
 	worse, others := report.Table{Words: 4, Head: head}, report.Table{Words: 4, Head: head}
-	old, compared, unproven := gridOf(before), 0, 0
-	for _, c := range after.Cells {
-		was := old.at(c.Workload, entrantOf(c.Key), c.Link)
-		if was == nil {
-			continue
-		}
-		compared++
+	level, compared, unproven := levelFor(pairs, t), len(pairs), 0
+	for _, p := range pairs {
 		for _, m := range guardable {
-			from, to, shown := m.change(*was, c)
+			from, to, shown := p.change(m, level)
 			percent := 100 * (to - from) / from
 			threshold, guarded := t[m.name]
+			// Bytes and messages are guarded unasked, so they need trials only once they have grown.
+			if guarded && p.varies(m) && (m.noisy || percent > threshold) {
+				if err := p.checkTrials(m, level); err != nil {
+					return nil, 0, err
+				}
+			}
+			add := func(table *report.Table) {
+				table.Add("%s\t%s\t%s\t%s\t%s\t%s\t%+.1f%%", p.after.Workload, entrantOf(p.after.Key), p.after.Link, m.name, m.text(from), m.text(to), percent)
+			}
 			switch {
 			case guarded && percent > threshold && shown:
-				worse.Add("%s\t%s\t%s\t%s\t%s\t%s\t%+.1f%%", c.Workload, entrantOf(c.Key), c.Link, m.name, m.text(from), m.text(to), percent)
+				add(&worse)
 			case guarded && percent > threshold:
 				unproven++
 			case shown && (guarded || m.name == "latency" && math.Abs(percent) > 10):
-				others.Add("%s\t%s\t%s\t%s\t%s\t%s\t%+.1f%%", c.Workload, entrantOf(c.Key), c.Link, m.name, m.text(from), m.text(to), percent)
+				add(&others)
 			}
 		}
-	}
-	if compared == 0 {
-		return nil, 0, errors.New("they have no cell in common")
 	}
 	d = &report.Document{Title: "Two runs compared", Findings: []string{
 		fmt.Sprintf("%s in %s.", english.Plural(len(worse.Rows), "regression", ""), english.Plural(compared, "cell", "")),
@@ -108,7 +182,7 @@ func Compare(before, after *runfile.Run, t Thresholds) (d *report.Document, regr
 	if unproven > 0 {
 		d.Findings = append(d.Findings, fmt.Sprintf("Another %d medians are past their threshold, but their samples do not show a real change.", unproven))
 	}
-	if gone, added := len(before.Cells)-compared, len(after.Cells)-compared; gone+added > 0 {
+	if gone, added := len(missing), len(after.Cells)-compared; gone+added > 0 {
 		d.Findings = append(d.Findings, fmt.Sprintf("Not compared: %d cells that only the first run has, and %d that only the second has.", gone, added))
 	}
 	for i, table := range []report.Table{worse, others} {

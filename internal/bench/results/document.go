@@ -25,15 +25,17 @@ func Document(r *runfile.Run) *report.Document {
 	}, {
 		Heading: "Latency", Charts: g.linkCharts(), Tables: g.latencyTables(g.main()),
 		Text: []string{"The median, from when the client holds the server's hello until it knows which of its keys are shared. Its keys are in memory " +
-			"and not yet hashed; the server's set is stored. The last column is the fastest baseline's time over auto's, so below 1 the baseline wins."},
+			"and not yet hashed; the server's set is stored. The last column is the fastest baseline's time over auto's, so below 1 the baseline wins. " +
+			"A † marks a time that is too noisy, or has too few trials, to trust."},
 	}}
 	if charts := g.growthCharts(); charts != nil {
 		d.Sections = append(d.Sections, report.Section{Heading: "Growth", Charts: charts})
 	}
 	d.Sections = append(d.Sections, g.method(), report.Section{
 		Heading: "Every cell", Tables: g.details(),
-		Text: []string{"Medians. Framed bytes are all that crossed the connection, with its handshake and keepalives. The interval is the latency's, at 95%, " +
-			"by the bootstrap; the spread is its median absolute deviation. CPU time and memory allocated are of both sides, or against a server of the client."},
+		Text: []string{"Medians. Framed bytes are all that crossed the connection, with its handshake and keepalives. The interval is the latency's: " +
+			"with six trials or more at 95%, by the bootstrap, and with fewer just the least and the most. The spread is its median absolute deviation. " +
+			"CPU time and memory allocated are of both sides, or against a server of the client. On a shaped link, CPU time includes the shaper's."},
 	})
 	return d
 }
@@ -52,24 +54,27 @@ func (g *grid) bytesTable(workloads []runfile.Workload) report.Table {
 
 func marked(c *runfile.Cell) string {
 	if c != nil && doubt(c) != "" {
-		return "~" + latency.show(c)
+		return "† " + latency.show(c)
 	}
 	return latency.show(c)
 }
 
 func (g *grid) latencyTables(workloads []runfile.Workload) (tables []report.Table) {
 	for _, link := range g.links {
-		t := report.Table{Caption: "On " + link, Words: 1, Head: slices.Concat([]string{"Workload"}, g.entrants, []string{"Baseline ÷ auto"})}
+		entrants := slices.DeleteFunc(slices.Clone(g.entrants), func(entrant string) bool {
+			return !slices.ContainsFunc(workloads, func(w runfile.Workload) bool { return g.at(w.Name, entrant, link) != nil })
+		})
+		t := report.Table{Caption: "On " + link, Words: 1, Head: slices.Concat([]string{"Workload"}, entrants, []string{"Baseline ÷ auto"})}
 		for _, w := range workloads {
 			cell := func(entrant string) *runfile.Cell { return g.at(w.Name, entrant, link) }
 			row, ratio := []string{w.Name}, "–"
-			for _, entrant := range g.entrants {
+			for _, entrant := range entrants {
 				row = append(row, marked(cell(entrant)))
 			}
 			if rival, ours := g.bestBaseline(latency, cell), cell("auto"); rival != nil && ours != nil && latency.median(ours) > 0 {
 				ratio = rough(latency.median(rival) / latency.median(ours))
 			}
-			if slices.ContainsFunc(g.entrants, func(entrant string) bool { return cell(entrant) != nil }) {
+			if slices.ContainsFunc(entrants, func(entrant string) bool { return cell(entrant) != nil }) {
 				t.Rows = append(t.Rows, append(row, ratio))
 			}
 		}
@@ -119,9 +124,23 @@ func (g *grid) method() report.Section {
 		}
 	}
 	s := report.Section{Heading: "Method", Text: []string{provenance(g.Run)}}
+	var how []string
 	if g.Commit != "page" {
-		s.Text = append(s.Text, "Every trial is a real session on a WebSocket, and its result was checked against a plain map. Each method is warmed up "+
-			"once, and then the cells take turns. A shaper adds a link's delay and bandwidth each way, with no loss and no slow start.")
+		how = append(how, "Every trial is a real session on a WebSocket, and its result was checked against a plain map. Each method is warmed up "+
+			"once, and then the cells take turns.")
+	}
+	if slices.ContainsFunc(g.Links, func(l runfile.Link) bool { return l.BitsPerSecond > 0 }) {
+		how = append(how, "A shaper adds a link's delay and bandwidth each way, with no loss and no slow start.")
+	}
+	if slices.Contains(g.links, runfile.Real) {
+		how = append(how, "The link real is the network to a running server. That picks its own seeds, and auto plans on the measured round trip, "+
+			"so another run's bytes will differ.")
+	}
+	if slices.ContainsFunc(g.Cells, func(c runfile.Cell) bool { return c.Peer == "wasm" }) {
+		how = append(how, "A browser's latency leaves out starting the module, and includes sorting out the records.")
+	}
+	if how != nil {
+		s.Text = append(s.Text, strings.Join(how, " "))
 	}
 	if methods != nil {
 		s.Text = append(s.Text, strings.Join(methods, " "))

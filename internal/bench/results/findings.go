@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,9 +16,13 @@ func isOurs(entrant string) bool {
 }
 
 // bestBaseline returns the native cell with the least of a metric, among the others' methods.
+// One that Merge has marked is no rival of the first run's auto.
 func (g *grid) bestBaseline(m metric, cell func(entrant string) *runfile.Cell) (best *runfile.Cell) {
 	for _, entrant := range g.entrants {
-		if c := cell(entrant); c != nil && !isOurs(entrant) && c.Peer == "native" && (best == nil || m.median(c) < m.median(best)) {
+		if isOurs(entrant) || strings.Contains(entrant, runMark) {
+			continue
+		}
+		if c := cell(entrant); c != nil && c.Peer == "native" && (best == nil || m.median(c) < m.median(best)) {
 			best = c
 		}
 	}
@@ -39,41 +44,83 @@ func span(ratios []float64) string {
 	return rough(ratios[0])
 }
 
-// contest says how one of our methods fares against the best baseline, and where that wins.
-func (g *grid) contest(m metric, ours string, cell func(workload, entrant string) *runfile.Cell, better string) string {
-	var wins, againstNaive []float64
-	var losses []string
+// A duel is one of our methods against the best baseline on a workload.
+type duel struct {
+	workload, rival string
+	ratio, naive    float64 // of the rival's figure to ours, and of naive's if it ran
+}
+
+func (d duel) loss() string {
+	return fmt.Sprintf("%s (to %s, by %s times)", d.workload, d.rival, rough(1/d.ratio))
+}
+
+// duels has the worst first, and the sweeps apart unless they are all there is.
+func (g *grid) duels(m metric, ours string, cell func(workload, entrant string) *runfile.Cell) (main, sweeps []duel) {
 	for _, w := range g.Workloads {
-		c, naive := cell(w.Name, ours), cell(w.Name, "naive")
+		c := cell(w.Name, ours)
 		rival := g.bestBaseline(m, func(entrant string) *runfile.Cell { return cell(w.Name, entrant) })
 		if c == nil || rival == nil || m.median(c) <= 0 || m.median(rival) <= 0 {
 			continue
 		}
-		ratio, isMain := m.median(rival)/m.median(c), slices.Contains(g.main(), w)
-		switch {
-		case ratio < 1:
-			losses = append(losses, fmt.Sprintf("%s (%s, by %s times)", w.Name, rival.Method, rough(1/ratio)))
-		case isMain:
-			wins = append(wins, ratio)
+		d := duel{workload: w.Name, rival: rival.Method, ratio: m.median(rival) / m.median(c)}
+		if naive := cell(w.Name, "naive"); naive != nil {
+			d.naive = m.median(naive) / m.median(c)
 		}
-		if naive != nil && isMain {
-			againstNaive = append(againstNaive, m.median(naive)/m.median(c))
+		if w.Sweep == "" {
+			main = append(main, d)
+		} else {
+			sweeps = append(sweeps, d)
 		}
 	}
-	var parts []string
-	if len(wins) > 0 {
-		parts = append(parts, fmt.Sprintf("%s %s than the best baseline on %s, by %s times.", ours, better, english.Plural(len(wins), "workload", ""), span(wins)))
+	for _, duels := range [][]duel{main, sweeps} {
+		slices.SortStableFunc(duels, func(a, b duel) int { return cmp.Compare(a.ratio, b.ratio) })
 	}
-	if len(losses) > 0 {
-		if len(losses) > 4 {
-			losses = append(losses[:3], fmt.Sprintf("%d more", len(losses)-3))
+	if main == nil {
+		return sweeps, nil
+	}
+	return main, sweeps
+}
+
+func lost(duels []duel) (losses []string) {
+	for _, d := range duels {
+		if d.ratio < 1 {
+			losses = append(losses, d.loss())
 		}
-		parts = append(parts, fmt.Sprintf("A baseline beats %s on %s.", ours, english.WordSeries(losses, "and")))
 	}
-	if len(againstNaive) > 0 {
-		parts = append(parts, fmt.Sprintf("The naive exchange takes %s times as much.", span(againstNaive)))
+	return losses
+}
+
+// contest says how one of our methods fares against the best baseline, and where that wins.
+func (g *grid) contest(m metric, ours string, cell func(workload, entrant string) *runfile.Cell, better string) string {
+	main, sweeps := g.duels(m, ours, cell)
+	if main == nil {
+		return ""
 	}
-	return strings.Join(parts, " ")
+	var wins, againstNaive []float64
+	for _, d := range main {
+		if d.ratio > 1 {
+			wins = append(wins, d.ratio)
+		}
+		if d.naive > 0 {
+			againstNaive = append(againstNaive, d.naive)
+		}
+	}
+	text := fmt.Sprintf("%s %s than the best baseline on %d of %s", ours, better, len(wins), english.Plural(len(main), "workload", ""))
+	if wins != nil {
+		text += ", by " + span(wins) + " times"
+	}
+	if losses := lost(main); len(losses) > 2 {
+		text += fmt.Sprintf(". It loses on %d, worst on %s and %s", len(losses), losses[0], losses[1])
+	} else if losses != nil {
+		text += ". It loses on " + strings.Join(losses, " and ")
+	}
+	if againstNaive != nil {
+		text += ". The naive exchange takes " + span(againstNaive) + " times as much"
+	}
+	if losses := lost(sweeps); losses != nil {
+		text += fmt.Sprintf(". In the sweeps %s loses %d of %d, worst on %s", ours, len(losses), len(sweeps), losses[0])
+	}
+	return text + "."
 }
 
 // findings are computed, so they cannot outlive the figures.
@@ -91,21 +138,22 @@ func (g *grid) findings() (found []string) {
 	for _, link := range slices.Backward(g.links) {
 		add("Time on "+link, g.contest(latency, "auto", func(workload, entrant string) *runfile.Cell { return g.at(workload, entrant, link) }, "is faster"))
 	}
-	var slower []float64
+	var slower, later []float64
 	noisy := 0
 	for i, c := range g.Cells {
 		if native := g.at(c.Workload, c.Method, c.Link); c.Peer == "wasm" && native != nil && latency.median(native) > 0 {
 			slower = append(slower, latency.median(&g.Cells[i])/latency.median(native))
+			later = append(later, latency.median(&g.Cells[i])-latency.median(native))
 		}
 		if doubt(&g.Cells[i]) != "" {
 			noisy++
 		}
 	}
 	if len(slower) > 0 {
-		add("In a browser", fmt.Sprintf("a session takes %s times as long as natively.", span(slower)))
+		add("In a browser", fmt.Sprintf("a session takes %s times as long as natively, and at most %s more.", span(slower), duration(max(slices.Max(later), 0))))
 	}
 	if noisy > 0 {
-		add("Caution", fmt.Sprintf("the latency of %d of the %d cells is too noisy, or has too few trials, to trust. The tables mark them with ~.", noisy, len(g.Cells)))
+		add("Caution", fmt.Sprintf("the latency of %d of the %d cells is too noisy, or has too few trials, to trust.", noisy, len(g.Cells)))
 	}
 	for _, link := range g.Links {
 		if link.Off() {

@@ -4,7 +4,9 @@ package results
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/montanaflynn/stats"
@@ -118,23 +120,33 @@ func (g *grid) at(workload, entrant, link string) *runfile.Cell {
 	return g.cells[[3]string{workload, entrant, link}]
 }
 
-// forBytes picks one link's cell. Only auto's bytes depend on which.
-func (g *grid) forBytes(workload, entrant string) *runfile.Cell {
+// forBytes picks one link's cell: that with the most trials, or for auto, whose bytes
+// depend on the link, wan.
+func (g *grid) forBytes(workload, entrant string) (best *runfile.Cell) {
 	for _, link := range append([]string{"wan"}, g.links...) {
-		if c := g.at(workload, entrant, link); c != nil {
-			return c
+		if c := g.at(workload, entrant, link); c != nil && (best == nil || !plansForLink(c) && len(c.Samples) > len(best.Samples)) {
+			best = c
 		}
 	}
-	return nil
+	return best
 }
 
-// Merge joins runs of one kind. What would collide is told apart by the run's number.
+func plansForLink(c *runfile.Cell) bool {
+	name, _, _ := strings.Cut(c.Method, runMark)
+	return name == "auto"
+}
+
+// runMark and a number follow a name that Merge has had to tell apart.
+const runMark = " #"
+
+// Merge joins runs of one kind. What would collide is told apart by the run's number,
+// and so are the methods of another machine.
 func Merge(runs ...*runfile.Run) *runfile.Run {
 	merged := *runs[0]
 	merged.Cells, merged.Workloads, merged.Notes, merged.Links, merged.Locks = nil, nil, nil, nil, nil
 	seen := map[runfile.Key]bool{}
 	for i, r := range runs {
-		mark, names := fmt.Sprintf(" #%d", i+1), map[string]string{}
+		mark, names := fmt.Sprint(runMark, i+1), map[string]string{}
 		for _, w := range r.Workloads {
 			names[w.Name] = w.Name
 			if other, known := merged.Workload(w.Name); known && other != w {
@@ -149,7 +161,7 @@ func Merge(runs ...*runfile.Run) *runfile.Run {
 		for j := range cells {
 			cells[j].Workload = names[cells[j].Workload]
 		}
-		collides := slices.ContainsFunc(cells, func(c runfile.Cell) bool { return seen[c.Key] })
+		collides := !sameMachine(r, runs[0]) || slices.ContainsFunc(cells, func(c runfile.Cell) bool { return seen[c.Key] })
 		for _, c := range cells {
 			if collides {
 				c.Method += mark
@@ -176,10 +188,19 @@ func Merge(runs ...*runfile.Run) *runfile.Run {
 	return &merged
 }
 
+func sameMachine(a, b *runfile.Run) bool {
+	return a.Machine.CPU == b.Machine.CPU && a.Machine.Cores == b.Machine.Cores
+}
+
+var longHash = regexp.MustCompile(`^([0-9a-f]{10})[0-9a-f]+`)
+
+// shortCommit keeps what follows the hash, which says that the tree had changes.
+func shortCommit(r *runfile.Run) string { return longHash.ReplaceAllString(r.Commit, "$1") }
+
 func provenance(r *runfile.Run) string {
 	m := r.Machine
-	text := fmt.Sprintf("It ran on %s for %s, at commit %.20s, on %d cores of %s (%s/%s, %s", r.Started.Format("2006-01-02"),
-		duration(1000*r.Seconds), r.Commit, m.Cores, m.CPU, m.OS, m.Arch, m.Go)
+	text := fmt.Sprintf("It ran on %s for %s, at commit %s, on %d cores of %s (%s/%s, %s", r.Started.Format("2006-01-02"),
+		duration(1000*r.Seconds), shortCommit(r), m.Cores, m.CPU, m.OS, m.Arch, m.Go)
 	if m.Browser != "" {
 		text += ", " + m.Browser
 	}

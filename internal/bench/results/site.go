@@ -65,7 +65,7 @@ func history(all map[string]*runfile.Run) *report.Document {
 	table := report.Table{Words: 4, Head: []string{"Report", "Label", "Commit", "Machine", "Cells"}}
 	for _, stem := range stems {
 		r := all[stem]
-		table.Add("%s\t%s\t%.10s\t%d × %s\t%d", r.Started.Format("2006-01-02 15:04"), r.Label, r.Commit, r.Machine.Cores, r.Machine.CPU, len(r.Cells)+len(r.Locks))
+		table.Add("%s\t%s\t%s\t%d × %s\t%d", r.Started.Format("2006-01-02 15:04"), r.Label, shortCommit(r), r.Machine.Cores, r.Machine.CPU, len(r.Cells)+len(r.Locks))
 		table.Links = append(table.Links, stem+".html")
 	}
 	findings := Document(all[stems[0]]).Findings

@@ -53,6 +53,9 @@ type Link struct {
 	MeasuredBitsPerSecond float64 `json:"measured_bits_per_second"`
 }
 
+// Real names the link to a running server, which nothing shapes.
+const Real = "real"
+
 // Links are those that have names.
 var Links = []Link{
 	{Name: "loopback"},

@@ -2,7 +2,6 @@
 package sample
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -79,8 +78,12 @@ func Of[T any](items []T, measure func(T) float64) []float64 {
 }
 
 // Median has a bootstrap interval. Its resampling is seeded, so a report repeats.
+// Under six values no interval reaches 95%, and it has their whole range.
 func Median(values []float64) Estimate {
 	median, _ := stats.Median(values) // fails only for none
+	if len(values) < 6 {
+		return Estimate{median, Percentile(values, 0), Percentile(values, 100)}
+	}
 	random, medians, again := rand.New(rand.NewPCG(1, 2)), make([]float64, 1000), make([]float64, len(values))
 	for i := range medians {
 		for j := range again {
@@ -101,18 +104,4 @@ func Percentile(values []float64, percent float64) float64 {
 func Spread(values []float64) float64 {
 	spread, _ := stats.MedianAbsoluteDeviation(values) // fails only for none
 	return spread
-}
-
-// Above reports whether the second values are larger than the first by more than
-// chance, one time in twenty: Mann and Whitney's test, with ties as halves. Three of
-// each, without any overlap, are the least that can show it.
-func Above(first, second []float64) bool {
-	var u float64
-	for _, a := range first {
-		for _, b := range second {
-			u += float64(1+cmp.Compare(b, a)) / 2
-		}
-	}
-	n, m := float64(len(first)), float64(len(second))
-	return (u-n*m/2-0.5)/math.Sqrt(n*m*(n+m+1)/12) > 1.645
 }

@@ -26,3 +26,24 @@ func TestIntervalsCoverTheTruth(t *testing.T) {
 		}
 	}
 }
+
+func TestChanceAbove(t *testing.T) {
+	low := []float64{1, 2, 3}
+	for want, second := range map[float64][]float64{0.05: {4, 5, 6}, 0.1: {2.5, 5, 6}, 0.25: {9}, 0.65: low, 1: {0, 0, 0}} {
+		if got := ChanceAbove(low, second); math.Abs(got-want) > 1e-9 {
+			t.Errorf("%v: got %v, want %v", second, got, want)
+		}
+	}
+	// The tables' critical values at 5%, counted and approximated.
+	for n, pairs := range map[int]int{10: 27, 20: 138, 30: 338} {
+		if chanceOf(pairs, n, n) > 0.05 || chanceOf(pairs+1, n, n) <= 0.05 {
+			t.Errorf("%d of each: %v", n, chanceOf(pairs, n, n))
+		}
+	}
+}
+
+func TestFewValuesHaveTheirRange(t *testing.T) {
+	if got := Median([]float64{5, 1, 9, 4, 6}); got != (Estimate{5, 1, 9}) {
+		t.Error(got)
+	}
+}

@@ -137,7 +137,8 @@ func (g *grid) method() report.Section {
 			"so another run's bytes will differ.")
 	}
 	if slices.ContainsFunc(g.Cells, func(c runfile.Cell) bool { return c.Peer == "wasm" }) {
-		how = append(how, "A browser's latency leaves out starting the module, and includes sorting out the records.")
+		how = append(how, "A browser's latency begins when the module first reads its keys, and includes sorting out the records. Each session has "+
+			"a new instance, whose cold code adds tens of milliseconds however small the sets are.")
 	}
 	if how != nil {
 		s.Text = append(s.Text, strings.Join(how, " "))

@@ -168,7 +168,7 @@ func TestImport(t *testing.T) {
 	s.call("GET /v1/sets/a", "", "If-Match: "+tag).want(t, 200, `"key_rules":"text/1\+fold","public":true`)
 	s.wantElements(t, "a", numbers(0, 1000))
 	s.call("DELETE /v1/sets/a", "", fenced(6)).want(t, 409, "stale")
-	s.call("GET "+ran+"/report", "").want(t, 200, "<svg")
+	s.call("GET "+ran+"/report", "").want(t, 200, "<table")
 	if after := s.fence(t, "jobs"); after <= before {
 		t.Errorf("the fence %d followed %d", after, before)
 	}

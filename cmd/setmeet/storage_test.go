@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -40,13 +41,15 @@ func TestKilledAtAnyMoment(t *testing.T) {
 	s, acknowledged := startServer(t, "--data", dir), 0
 	s.call("PUT /v1/sets/a", numbers(0, size)).want(t, 201, "")
 	for range 15 {
-		time.AfterFunc(time.Duration(random.IntN(80_000))*time.Microsecond, s.kill)
+		// From the first answer on, so that a slow machine too gets some writes through.
+		doom := sync.OnceFunc(func() { time.AfterFunc(time.Duration(random.IntN(80_000))*time.Microsecond, s.kill) })
 		for i := acknowledged + 1; ; i++ {
 			request, body := "PUT /v1/sets/a", numbers(i, i+size)
 			if i%3 != 0 {
 				request, body = "PATCH /v1/sets/a", fmt.Sprintf(`{"remove": ["%d"], "add": ["%d"]}`, i-1, i+size-1)
 			}
-			if s.call(request, body).status != 200 {
+			status := s.call(request, body).status
+			if doom(); status != 200 {
 				break
 			}
 			acknowledged = i

@@ -15,11 +15,17 @@ func randomElements(seed uint64, n int, length func(i int) int) [][]byte {
 	return elements
 }
 
-func TestOfEachAgreesWithOf(t *testing.T) {
+func TestEveryKernelAgreesWithOf(t *testing.T) {
+	for _, way := range append([]kernel{{"OfEach", OfEach}}, kernels...) {
+		t.Run(way.name, func(t *testing.T) { agreesWithOf(t, way) })
+	}
+}
+
+func agreesWithOf(t *testing.T, way kernel) {
 	check := func(elements [][]byte) {
 		t.Helper()
 		got := make([]ID, len(elements)+1)
-		OfEach(got, elements)
+		way.hash(got, elements)
 		for i, element := range elements {
 			if got[i] != Of(element) {
 				t.Fatalf("element %d of %d, with %d bytes, has the id %x, want %x", i, len(elements), len(element), got[i], Of(element))
@@ -30,7 +36,7 @@ func TestOfEachAgreesWithOf(t *testing.T) {
 		}
 	}
 	for length := range 1100 {
-		check(randomElements(0, 9, func(int) int { return length }))
+		check(randomElements(0, 17, func(int) int { return length }))
 	}
 	for seed := range uint64(300) {
 		rng := rand.New(rand.NewPCG(seed, 0))
@@ -43,17 +49,10 @@ func BenchmarkHash(b *testing.B) {
 	for _, length := range []int{9, 32, 64, 200} {
 		elements := randomElements(0, 2048, func(int) int { return length })
 		dst := make([]ID, len(elements))
-		for _, way := range []struct {
-			name string
-			hash func()
-		}{{"OfEach", func() { OfEach(dst, elements) }}, {"Of", func() {
-			for i, element := range elements {
-				dst[i] = Of(element)
-			}
-		}}} {
+		for _, way := range append([]kernel{{"Of", oneByOne}}, kernels...) {
 			b.Run(fmt.Sprintf("%dB/%s", length, way.name), func(b *testing.B) {
 				for b.Loop() {
-					way.hash()
+					way.hash(dst, elements)
 				}
 				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(elements)), "ns/key")
 			})

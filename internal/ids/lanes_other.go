@@ -2,4 +2,4 @@
 
 package ids
 
-func hashInLanes([]ID, [][]byte) bool { return false }
+var kernels []kernel

@@ -47,7 +47,7 @@ func (b *Builder) Grow(n int) {
 // grow returns the last chunk, which has room for n.
 func (b *Builder) grow(n, ifNew int) *[]ids.ID {
 	if b.chunks == nil {
-		b.chunks = [][]ids.ID{make([]ids.ID, headerIDs, headerIDs+max(n, ifNew))}
+		b.chunks = [][]ids.ID{ids.Large[ids.ID](headerIDs + max(n, ifNew))[:headerIDs]}
 	}
 	if last := b.chunks[len(b.chunks)-1]; cap(last)-len(last) < n {
 		b.chunks = append(b.chunks, make([]ids.ID, 0, max(n, ifNew)))
@@ -114,7 +114,7 @@ func (b *Builder) take() ([]ids.ID, error) {
 	for i, chunk := range chunks {
 		starts[i+1] = starts[i] + len(chunk)
 	}
-	room := make([]ids.ID, starts[len(chunks)])
+	room := ids.Large[ids.ID](starts[len(chunks)])
 	parallel.Each(len(chunks), func(_ *struct{}, i int) { copy(room[starts[i]:], chunks[i]) })
 	return room, nil
 }

@@ -3,6 +3,8 @@ package ids
 import (
 	"iter"
 	"math/bits"
+
+	"github.com/setmeet/setmeet/internal/parallel"
 )
 
 // A Bitmap marks positions in a list.
@@ -10,6 +12,35 @@ type Bitmap []uint64
 
 // NewBitmap returns a bitmap of n positions, none marked.
 func NewBitmap(n int) Bitmap { return make(Bitmap, (n+63)/64) }
+
+// MarksOf returns the bitmap of the positions below n that pass, which it asks on every core.
+func MarksOf(n int, pass func(i int) bool) Bitmap {
+	marks := Bitmap(Large[uint64]((n + 63) / 64))
+	parallel.Spans(n, func(_ *struct{}, lo, hi int) {
+		for i := lo; i < hi; i++ {
+			var passed uint64 // spares a branch that is a coin's toss
+			if pass(i) {
+				passed = 1
+			}
+			marks[i>>6] |= passed << (i & 63)
+		}
+	})
+	return marks
+}
+
+// Gather returns the marks at the given positions, in their order. Its loop is
+// short enough for many cache misses to overlap.
+func (b Bitmap) Gather(positions []uint32) Bitmap {
+	marks := NewBitmap(len(positions))
+	for w := range marks {
+		var word uint64
+		for i, position := range positions[64*w : min(64*w+64, len(positions))] {
+			word |= b[position>>6] >> (position & 63) & 1 << (i & 63)
+		}
+		marks[w] = word
+	}
+	return marks
+}
 
 // Has reports whether position i is marked.
 func (b Bitmap) Has(i int) bool { return b[i>>6]>>(i&63)&1 != 0 }

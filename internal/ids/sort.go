@@ -22,7 +22,7 @@ func Sort(list []ID) []ID { return pile{ids: list}.sortDistinct(nil) }
 // SortIndexed is Sort, and also tells where each id went: what was list[i] is
 // sorted[indexes[i]].
 func SortIndexed(list []ID) (sorted []ID, indexes []uint32) {
-	places, indexes := make([]uint32, len(list)), make([]uint32, len(list))
+	places, indexes := Large[uint32](len(list)), Large[uint32](len(list))
 	parallel.Spans(len(list), func(_ *struct{}, lo, hi int) {
 		for i := lo; i < hi; i++ {
 			places[i] = uint32(i)

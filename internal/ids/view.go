@@ -1,10 +1,6 @@
 package ids
 
-import (
-	"sort"
-
-	"github.com/setmeet/setmeet/internal/parallel"
-)
+import "sort"
 
 // A View is a selection from a sorted list, itself in order. The
 // whole list costs nothing, and a part of it four bytes for each id selected.
@@ -130,17 +126,7 @@ func (v *View) Keep(pass func(*ID) bool) View { return v.Marked(v.Test(pass)) }
 
 // Test marks the indexes of the ids that pass.
 func (v *View) Test(pass func(*ID) bool) Bitmap {
-	marks := NewBitmap(v.Len())
-	parallel.Spans(v.Len(), func(_ *struct{}, lo, hi int) {
-		for i := lo; i < hi; i++ {
-			var passed uint64 // spares a branch that is a coin's toss
-			if pass(v.At(i)) {
-				passed = 1
-			}
-			marks[i>>6] |= passed << (i & 63)
-		}
-	})
-	return marks
+	return MarksOf(v.Len(), func(i int) bool { return pass(v.At(i)) })
 }
 
 // Shrunk is Marked in v's own memory, so no copy of v may be used again.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"iter"
 
+	"github.com/setmeet/setmeet/internal/ids"
 	"github.com/setmeet/setmeet/internal/keys"
 )
 
@@ -11,10 +12,17 @@ import (
 // core. An index is that of the record's key in the Set, or -1 if it has no key.
 // It hashes no key again.
 func (r *Records) Each(wanted func(index int) bool, visit func(record []byte, index int) error) error {
+	marks, keyless := ids.MarksOf(r.Set.Len(), wanted), wanted(-1)
 	pick := func(b *keys.Batch, first int) {
+		indexes := r.indexes[first:][:len(b.Keys)]
+		picked, key := marks.Gather(indexes), 0
 		b.Indexes = b.Indexes[:0]
-		_ = b.Each(r.indexes[first:], func(record []byte, index int) error {
-			if wanted(index) {
+		_ = b.Each(indexes, func(record []byte, index int) error {
+			keep := keyless
+			if index >= 0 {
+				keep, key = picked.Has(key), key+1
+			}
+			if keep {
 				b.Records[len(b.Indexes)], b.Indexes = record, append(b.Indexes, index)
 			}
 			return nil

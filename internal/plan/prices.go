@@ -56,18 +56,23 @@ const (
 	orderedHitsNs  = 10
 	orderedSeekNs  = 130 // for each cell, in a much larger set
 	hashNs         = 7
+	missNs         = 20 // for a sketch's group that is not in the cache
 	narrowNs       = 8
 	digestNs       = 7
 	powerNs        = 1    // for each syndrome
 	tabulatedNs    = 0.25 // the same, from a table of powers
 )
 
-// syndromesNs is the time to sum t syndromes of n keys.
-func syndromesNs(n float64, width, t int) float64 {
+// cacheBytes is how much of a sketch a core's own cache holds, beside the ids that stream by.
+const cacheBytes = 128 << 10
+
+// syndromesNs is the time to sum t syndromes of n keys in so many groups.
+func syndromesNs(n, groups float64, width, t int) float64 {
+	each := hashNs + missNs*max(0, 1-cacheBytes/(groups*float64(4+2*t)))
 	if sketch.Tabulates(n, width, t) {
-		return n*hashNs + float64(t)*(n*tabulatedNs+float64(int(1)<<width)*powerNs)
+		return n*each + float64(t)*(n*tabulatedNs+float64(int(1)<<width)*powerNs)
 	}
-	return n * (hashNs + float64(t)*powerNs)
+	return n * (each + float64(t)*powerNs)
 }
 
 // decodeNs is the time for each difference, in groups of so many.

@@ -74,10 +74,11 @@ func BenchmarkPrices(b *testing.B) {
 	sum := func(v ids.View, groups, width, depth int) func() *wire.Reader {
 		return message(func(w *wire.Writer) { sketch.New(groups, width, seed).WriteSyndromes(w, v, depth) })
 	}
-	price("sketch/tabulated/4", n, syndromesNs(n, 13, 4)/n, func() { sum(mine, 100, 13, 4) })
-	price("sketch/tabulated/64", n, syndromesNs(n, 13, 64)/n, func() { sum(mine, 100, 13, 64) })
-	price("sketch/tabulated/wide", n, syndromesNs(n, 16, 32)/n, func() { sum(mine, 100, 16, 32) })
-	price("sketch/plain/64", few.Len(), syndromesNs(n/256, 13, 64)/(n/256), func() { sum(few, 10, 13, 64) })
+	price("sketch/tabulated/4", n, syndromesNs(n, 100, 13, 4)/n, func() { sum(mine, 100, 13, 4) })
+	price("sketch/tabulated/64", n, syndromesNs(n, 100, 13, 64)/n, func() { sum(mine, 100, 13, 64) })
+	price("sketch/tabulated/wide", n, syndromesNs(n, 100, 16, 32)/n, func() { sum(mine, 100, 16, 32) })
+	price("sketch/uncached", n, syndromesNs(n, 200_000, 13, 4)/n, func() { sum(mine, 200_000, 13, 4) })
+	price("sketch/plain/64", few.Len(), syndromesNs(n/256, 10, 13, 64)/(n/256), func() { sum(few, 10, 13, 64) })
 	for name, load := range map[string]int{"1": 1, "2": 2, "4": 4, "16": 16, "64": 64} {
 		groups, depth := few.Len()/load, 6+3*load/2
 		sums := sum(few, groups, 13, depth)

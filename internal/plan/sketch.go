@@ -76,7 +76,7 @@ func (p *Prices) bestShape(common, d, spread float64, syndromes int) (best Shape
 			}
 			exchanges, more := p.repairs(n, groups*fails[t], fails.excess(t))
 			sent := groups*float64(t) + more
-			if c := exchanges + 2*p.work*syndromesNs(n, middling, t) + middling*sent; c < least {
+			if c := exchanges + 2*p.work*syndromesNs(n, groups, middling, t) + middling*sent; c < least {
 				least, depth, fixed, perWidth = c, t, exchanges, sent
 			}
 			if groups*fails[t] < 1e-4 {
@@ -91,7 +91,7 @@ func (p *Prices) bestShape(common, d, spread float64, syndromes int) (best Shape
 			if cells < 4*d {
 				break
 			}
-			c := fixed + float64(w)*perWidth + 2*p.work*syndromesNs(n, w, depth) + p.focus(common, d, cells)
+			c := fixed + float64(w)*perWidth + 2*p.work*syndromesNs(n, groups, w, depth) + p.focus(common, d, cells)
 			if c > wider {
 				break // the price has one valley, and this is its far side
 			}

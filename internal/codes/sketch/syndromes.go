@@ -55,6 +55,16 @@ func (s *Sketch) syndromes(v ids.View, t int) []uint16 {
 
 func (s *Sketch) add(sums, hashes []uint64, rank []int32, rows []uint64, words int) {
 	groups, order := uint64(s.groups), uint64(s.field.order)
+	if rows != nil && words <= 2 && len(s.open) == s.groups {
+		// A large sketch's first sums: loops this short let their cache misses overlap.
+		for j := range words {
+			for _, hash := range hashes {
+				group, rest := bits.Mul64(hash, groups)
+				sums[int(group)*words+j] ^= rows[int(ids.Scale(rest, order))*words+j]
+			}
+		}
+		return
+	}
 	for _, hash := range hashes {
 		group, rest := bits.Mul64(hash, groups)
 		if rank[group] == 0 {

@@ -211,16 +211,16 @@ func (s *scanner) split(b *Batch) {
 
 // splitPlain is splitLines for the usual batch, in which each line is its own key.
 func (s *scanner) splitPlain(b *Batch) {
-	b.lines = bytes.Count(b.data, []byte{s.end})
-	records, keys := slices.Grow(b.Records, b.lines)[:b.lines], slices.Grow(b.Keys, b.lines)[:b.lines]
-	count := 0
-	for data, end := b.data, s.end; len(data) > 0; {
+	// It counts as it goes: in WebAssembly, bytes.Count takes longer than all the rest.
+	records, keys, lines := b.Records, b.Keys, 0
+	for data, end := b.data, s.end; len(data) > 0; lines++ {
 		n := bytes.IndexByte(data, end)
-		if records[count], keys[count], data = data[:n+1], data[:n], data[n+1:]; n > 0 || s.Raw {
-			count++
+		if n > 0 || s.Raw {
+			records, keys = append(records, data[:n+1]), append(keys, data[:n])
 		}
+		data = data[n+1:]
 	}
-	b.Records, b.Keys = records[:count], keys[:count]
+	b.Records, b.Keys, b.lines = records, keys, lines
 }
 
 func (s *scanner) splitLines(b *Batch) {

@@ -27,20 +27,21 @@ var rows = [][]string{
 	{"internal/transport", "internal/cluster", "internal/guard", "internal/cable", "internal/input", "internal/rest", "internal/workload"},
 	{"wasm"},
 	// Pure from here down.
-	{"internal/lock"},
+	{"internal/lock", "internal/records"},
 	{"intersect", "mutex", "internal/keys", "internal/samples"},
 	{"internal/plan", "internal/paper"},
 	{"internal/codes/sketch"},
 	{"internal/codes/table", "internal/codes/ribbon", "internal/codes/gauge", "internal/codes/bittable"},
 	{"internal/wire", "internal/ids", "internal/batch"},
-	{"internal/parallel"},
+	{"internal/parallel", "internal/failure"},
 }
 
 // pureImports open no file or socket and hold no randomness. TestPurePackagesReadNoClock covers time.
 var pureImports = []string{
-	"bytes", "cmp", "encoding/binary", "encoding/hex", "errors", "fmt", "io", "iter", "math", "math/bits", "runtime", "runtime/debug", "slices", "sort", "strconv",
+	"bytes", "cmp", "encoding/binary", "encoding/hex", "errors", "fmt", "io", "iter", "math", "math/bits", "path", "reflect", "runtime", "runtime/debug", "slices", "sort", "strconv",
 	"strings", "sync", "sync/atomic", "time", "unicode", "unicode/utf8", "unsafe",
 	"github.com/zeebo/blake3", "golang.org/x/sys/cpu", "golang.org/x/text/cases", "golang.org/x/text/unicode/norm",
+	"golang.org/x/text/unicode/rangetable",
 }
 
 func rowOf(path string) int {

@@ -2,23 +2,16 @@ package api
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"io"
-	"mime"
 	"net/http"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/dustin/go-humanize"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
-	"github.com/labstack/echo/v4"
-
-	"github.com/setmeet/setmeet/internal/input"
-	"github.com/setmeet/setmeet/internal/keys"
 )
 
 // windowMax is what `zstd --long` uses, and the most that zstd reads unasked.
@@ -92,65 +85,4 @@ func (b *body) blame(err error) error {
 		return problem(http.StatusRequestEntityTooLarge, "the zstd window is larger than the limit of %d MiB", windowMax>>20)
 	}
 	return problem(http.StatusBadRequest, "the upload is cut off, or not in its Content-Encoding: %v", err)
-}
-
-// An upload is a body of lines, read as a store.Feed.
-type upload struct {
-	server   *Server
-	c        echo.Context
-	format   keys.Format
-	warnings []string
-}
-
-func (u *upload) feed(add func(key []byte) error) error {
-	content, err := u.server.openBody(u.c.Request(), u.server.config.MaxUpload, "--max-upload")
-	if err != nil {
-		return err
-	}
-	defer content.Close()
-	lines := bufio.NewReader(content)
-	start, err := lines.Peek(128)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return err
-	}
-	if err := u.checkUnwrapped(start); err != nil {
-		return err
-	}
-	first, tabular := true, false
-	summary, err := input.Scan(lines, u.format, func(*keys.Batch) {}, func(b *keys.Batch) error {
-		if first && len(b.Keys) > 0 {
-			first, tabular = false, u.format.Key == nil && u.format.Files == 0 && !u.format.Raw && looksLikeRows(b.Keys)
-		}
-		for _, key := range b.Keys {
-			if err := add(key); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if u.warnings = summary.Warnings; tabular {
-		u.warnings = append(u.warnings, "it looks like a table, but its whole lines are the keys, any header too; to store columns, pass --key")
-	}
-	return err
-}
-
-// looksLikeRows reports whether the first few lines all have one of the usual separators.
-func looksLikeRows(lines [][]byte) bool {
-	return len(lines) > 1 && slices.ContainsFunc([]byte(",;\t"), func(separator byte) bool {
-		return !slices.ContainsFunc(lines[:min(len(lines), 20)], func(line []byte) bool { return bytes.IndexByte(line, separator) < 0 })
-	})
-}
-
-// checkUnwrapped refuses two slips that would replace a set with nonsense.
-func (u *upload) checkUnwrapped(start []byte) error {
-	_, parameters, _ := mime.ParseMediaType(u.c.Request().Header.Get("Content-Type"))
-	if boundary := parameters["boundary"]; boundary != "" && bytes.HasPrefix(start, []byte("--"+boundary)) {
-		return problem(http.StatusUnsupportedMediaType, "the upload is a form; send the file itself, as curl -T does")
-	}
-	for encoding, magic := range map[string]string{"gzip": "\x1f\x8b\x08", "zstd": "\x28\xb5\x2f\xfd"} {
-		if !u.format.Raw && bytes.HasPrefix(start, []byte(magic)) {
-			return problem(http.StatusUnsupportedMediaType, "the upload is compressed; unpack it, or send Content-Encoding: %s", encoding)
-		}
-	}
-	return nil
 }

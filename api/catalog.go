@@ -19,6 +19,7 @@ import (
 	"github.com/setmeet/setmeet/internal/ids"
 	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/records"
 	"github.com/setmeet/setmeet/internal/samples"
 	"github.com/setmeet/setmeet/internal/store"
 	"github.com/setmeet/setmeet/intersect"
@@ -82,7 +83,7 @@ func openCatalog(ctx context.Context, config *Config, shared *cluster.Cluster) (
 func sampleSet(name string, n int) *set {
 	prepare := sync.OnceValues(func() (*intersect.Set, error) { return intersect.NewSet(samples.Keys(n)) })
 	return &set{
-		Info:     store.Info{Name: name, Count: n, KeyRules: keys.Rules{}.Descriptor(), Public: true, Tag: name, Modified: now(), KeyBytes: int64(n) * (samples.KeySize + 1)},
+		Info:     store.Info{Name: name, Count: n, KeyRules: keys.Rules{Trim: true}.Descriptor(), Public: true, Tag: name, Modified: now(), KeyBytes: int64(n) * (samples.KeySize + 1)},
 		readOnly: true, sample: true, release: func() {},
 		keys: func(yield func([]byte, error) bool) {
 			samples.Keys(n)(func(key []byte) bool { return yield(key, nil) })
@@ -110,39 +111,40 @@ func (c *catalog) addFile(ctx context.Context, config *Config, name string) erro
 		return err
 	}
 	c.sources = append(c.sources, source)
-	format, err := formatFor(source, keys.Flags(config.Format))
+	format, err := formatFor(source, records.Options(config.Format))
 	if err != nil {
 		return err
 	}
-	records, err := source.Load(ctx, format, true)
+	loaded, err := source.Load(ctx, format, true)
 	if err != nil {
 		return err
-	}
-	for _, warning := range records.Warnings {
-		config.Logger.Warn(warning)
 	}
 	c.readOnly[name] = &set{
 		Info: store.Info{
-			Name: name, Count: records.Set.Len(), KeyRules: format.Descriptor(), Public: true,
-			Tag: fmt.Sprintf("%x", ids.Of(records.Set.Bytes())), Modified: now(), KeyBytes: records.DistinctBytes(),
+			Name: name, Count: loaded.Set.Len(), KeyRules: format.Descriptor(), KeyColumns: keyColumnsOf(loaded.Header), Public: true,
+			Tag: fmt.Sprintf("%x", ids.Of(loaded.Set.Bytes())), Modified: now(), KeyBytes: loaded.DistinctBytes(),
 		},
-		readOnly: true, keys: records.Keys(), repeats: records.Count > int64(records.Set.Len()),
-		use: func(w work) error { return w(records.Set, untouched) }, release: func() {},
+		readOnly: true, keys: loaded.Keys(), repeats: loaded.Count > int64(loaded.Set.Len()),
+		use: func(w work) error { return w(loaded.Set, untouched) }, release: func() {},
 	}
 	return nil
 }
 
-// formatFor leaves out the flags that are for the other kind of source.
-func formatFor(source *input.Source, f keys.Flags) (keys.Format, error) {
+// formatFor leaves out the options that are for the other kind of source.
+func formatFor(source *input.Source, o records.Options) (records.Format, error) {
 	switch {
 	case !source.IsDir():
-		f.By = ""
-	case f.By == "" || f.By == "content":
-		f = keys.Flags{By: "content"}
+		o.By = ""
+	case o.By == "" || o.By == "content":
+		o = records.Options{Follow: o.Follow}
 	default:
-		f = keys.Flags{By: f.By, Raw: f.Raw, IgnoreCase: f.IgnoreCase, Trim: f.Trim}
+		o = records.Options{Follow: o.Follow, By: o.By, Raw: o.Raw, IgnoreCase: o.IgnoreCase, Trim: o.Trim}
 	}
-	return f.Format(false)
+	format, err := source.Format(o, false)
+	if err != nil {
+		return format, err
+	}
+	return format.WithOwnRules()
 }
 
 func (c *catalog) names() []string {

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/intersect"
 )
 
 // changeMax bounds a PATCH, which is read whole.
@@ -30,7 +32,11 @@ type change struct {
 }
 
 // readChange returns the keys of a PATCH.
-func (s *Server) readChange(r *http.Request, rules keys.Rules) (add, remove [][]byte, err error) {
+func (s *Server) readChange(r *http.Request, found *set) (add, remove [][]byte, err error) {
+	rules, err := keys.Parse(found.KeyRules)
+	if err != nil {
+		return nil, nil, err
+	}
 	limit, limitName := s.config.MaxUpload, "--max-upload"
 	if limit > changeMax {
 		limit, limitName = changeMax, "for a PATCH; POST lines to …/elements instead"
@@ -48,9 +54,16 @@ func (s *Server) readChange(r *http.Request, rules keys.Rules) (add, remove [][]
 	if err != nil {
 		return nil, nil, err
 	}
-	if add, err = keysOf(asked.Add, rules); err == nil {
-		remove, err = keysOf(asked.Remove, rules)
+	if slices.Contains(asked.Add, nil) || slices.Contains(asked.Remove, nil) {
+		return nil, nil, problem(http.StatusUnprocessableEntity, "null is not a key")
 	}
+	if add, err = keysToAdd(asked.Add, rules); err != nil {
+		return nil, nil, err
+	}
+	err = found.use(func(stored *intersect.Set, _ func() error) (err error) {
+		remove, err = keysToRemove(asked.Remove, rules, stored)
+		return err
+	})
 	removed := map[string]bool{}
 	for _, key := range remove {
 		removed[string(key)] = true
@@ -79,17 +92,32 @@ func parseChange(text []byte) (asked change, err error) {
 	}
 }
 
-func keysOf(texts []*string, rules keys.Rules) (found [][]byte, err error) {
+func keysToAdd(texts []*string, rules keys.Rules) (found [][]byte, err error) {
 	for _, text := range texts {
-		if text == nil {
-			return nil, problem(http.StatusUnprocessableEntity, "null is not a key")
-		}
 		key, ok, err := rules.Key([]byte(*text))
 		if err != nil {
-			return nil, problem(http.StatusUnprocessableEntity, "%v", err)
+			return nil, err
 		}
 		if ok {
 			found = append(found, key)
+		}
+	}
+	return found, nil
+}
+
+// keysToRemove takes a text that ends in a line end for that very key if the set has
+// it, and otherwise for a line.
+func keysToRemove(texts []*string, rules keys.Rules, stored *intersect.Set) (found [][]byte, err error) {
+	for _, text := range texts {
+		candidates, err := rules.StoredKeys([]byte(*text))
+		if err != nil {
+			return nil, err
+		}
+		for i, key := range candidates {
+			if i == len(candidates)-1 || stored.Indexes(nil, key)[0] >= 0 {
+				found = append(found, key)
+				break
+			}
 		}
 	}
 	return found, nil

@@ -13,8 +13,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/setmeet/setmeet/internal/cluster"
+	"github.com/setmeet/setmeet/internal/failure"
 	"github.com/setmeet/setmeet/internal/input"
-	"github.com/setmeet/setmeet/internal/keys"
 	"github.com/setmeet/setmeet/internal/relay"
 	"github.com/setmeet/setmeet/internal/runs"
 	"github.com/setmeet/setmeet/internal/store"
@@ -23,16 +23,40 @@ import (
 // causeKey holds a request's failure for its line in the log.
 const causeKey = "cause"
 
-// problem is an RFC 9457 problem document.
-func problem(status int, format string, args ...any) *huma.ErrorModel {
-	return &huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: fmt.Sprintf(format, args...)}
+// A problemDocument is an error as RFC 9457 describes it.
+type problemDocument struct {
+	huma.ErrorModel
+	Code  failure.Code `json:"code,omitempty" doc:"The kind of failure, for programs"`
+	Line  int64        `json:"line,omitempty" doc:"The line of the upload that is at fault"`
+	Cause string       `json:"cause,omitempty" doc:"The detail without the line, and without advice that names flags"`
+}
+
+func problem(status int, format string, args ...any) *problemDocument {
+	return &problemDocument{ErrorModel: huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: fmt.Sprintf(format, args...)}}
+}
+
+// problemOf describes a failure that the client can put right.
+func problemOf(refused *failure.Error) *problemDocument {
+	status := http.StatusUnprocessableEntity
+	switch refused.Code {
+	case failure.LongRecord:
+		status = http.StatusRequestEntityTooLarge
+	case failure.KeyRules, failure.EmptyUpload:
+		status = http.StatusConflict
+	}
+	document := problem(status, "%v", refused)
+	document.Code = refused.Code
+	document.Line = refused.Line
+	document.Cause = refused.Cause
+	return document
 }
 
 // explain says what a client may know of a failure, which is never a path on
 // the server. The log gets the whole of it.
-func (s *Server) explain(c echo.Context, err error) *huma.ErrorModel {
+func (s *Server) explain(c echo.Context, err error) *problemDocument {
 	c.Set(causeKey, err)
-	var known *huma.ErrorModel
+	var known *problemDocument
+	var refused *failure.Error
 	var unrouted *echo.HTTPError
 	var unreadable *store.UnreadableError
 	var refusal *relay.Refusal
@@ -55,10 +79,8 @@ func (s *Server) explain(c echo.Context, err error) *huma.ErrorModel {
 		return problem(http.StatusConflict, "%v", err)
 	case errors.Is(err, input.ErrChanged):
 		return problem(http.StatusConflict, "the set %q has lost its keys: %v; restart the server", name, input.ErrChanged)
-	case errors.Is(err, keys.ErrLongLine):
-		return problem(http.StatusRequestEntityTooLarge, "%v for a key", err)
-	case errors.As(err, new(keys.BadInput)):
-		return problem(http.StatusUnprocessableEntity, "%v", err)
+	case errors.As(err, &refused):
+		return problemOf(refused)
 	case errors.Is(err, store.ErrTooManyKeys):
 		return problem(http.StatusRequestEntityTooLarge, "that is more than the limit of %s keys (--max-keys)", humanize.Comma(s.config.MaxKeys))
 	case errors.Is(err, cluster.ErrUnavailable):
@@ -83,9 +105,10 @@ func cannotRead(name string, why *store.UnreadableError) string {
 }
 
 func (s *Server) writeProblem(err error, c echo.Context) {
-	if failure := s.explain(c, err); !c.Response().Committed {
+	document := s.explain(c, err)
+	if !c.Response().Committed {
 		c.Response().Header().Set("Content-Type", "application/problem+json")
-		_ = c.JSON(failure.Status, failure) // the client may have left
+		_ = c.JSON(document.Status, document) // The client may have left.
 	}
 }
 

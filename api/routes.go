@@ -99,7 +99,7 @@ func (r router) restrict(least role, op *huma.Operation) {
 		op.Responses = map[string]*huma.Response{}
 	}
 	op.Responses["default"] = &huma.Response{Description: "A problem document", Content: map[string]*huma.MediaType{
-		"application/problem+json": {Schema: r.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[huma.ErrorModel](), true, "")},
+		"application/problem+json": {Schema: r.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[problemDocument](), true, "")},
 	}}
 	if least > anyone {
 		op.Security = []map[string][]string{{"token": {}}}

@@ -61,6 +61,9 @@ func (s *Server) intersect(c echo.Context) error {
 	if roleOf(c) == owner || found.sample {
 		options.Elements = s.explained(c, found.keys)
 	}
+	if len(found.KeyColumns) > 1 {
+		c.Response().Header().Set(transport.KeyColumnsHeader, transport.EncodeColumns(found.KeyColumns))
+	}
 	var result *intersect.Result
 	link, err := transport.Accept(s.working, c.Response(), c.Request(), transport.Limits{Silence: s.config.Timeout, Total: s.config.MaxTime})
 	if err == nil {

@@ -3,31 +3,17 @@ package api
 import (
 	"net/http"
 	"reflect"
-	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
-	"github.com/setmeet/setmeet/internal/input"
-	"github.com/setmeet/setmeet/internal/keys"
 	"github.com/setmeet/setmeet/internal/rest"
 	"github.com/setmeet/setmeet/internal/store"
 )
 
-type replacement struct {
-	rest.WriteTarget
-	keys.Flags
-	Public bool `query:"public" doc:"Under --public, let anyone intersect with the set"`
-}
-
-type addition struct {
-	rest.WriteTarget
-	keys.Flags
-}
-
 func (r router) addWrites() {
 	lines := func() *huma.RequestBody {
-		return &huma.RequestBody{Content: linesContent, Description: "Lines or a table, whatever the Content-Type. Content-Encoding may be zstd or gzip."}
+		return &huma.RequestBody{Content: linesContent, Description: "Lines or a table. One sent as text/csv or the like needs key or lines. Content-Encoding may be zstd or gzip."}
 	}
 	failures := func(more ...int) []int {
 		return append(more, http.StatusConflict, http.StatusPreconditionFailed, http.StatusRequestEntityTooLarge,
@@ -91,90 +77,22 @@ func (s *Server) preconditions(c echo.Context) store.Condition {
 	}
 }
 
-func (s *Server) put(c echo.Context, in *replacement) (*described, error) {
-	format, err := formatOf(c, in.Flags)
-	if err != nil {
-		return nil, err
-	}
-	status, content := http.StatusOK, &upload{server: s, c: c, format: format}
-	info := store.Info{Name: in.Name, KeyRules: format.Descriptor(), Public: in.Public}
-	info, err = s.catalog.store.Put(c.Request().Context(), info, content.feed, func(current *store.Version) error {
-		if status = http.StatusOK; current == nil {
-			status = http.StatusCreated
-		}
-		return s.preconditions(c)(current)
-	})
-	d := describe(&set{Info: info})
-	d.Warnings = content.warnings
-	return answer(status, d), err
-}
-
-func formatOf(c echo.Context, flags keys.Flags) (keys.Format, error) {
-	flags.Key = strings.Join(c.QueryParams()["key"], ",") // as the flag adds up
-	format, err := flags.Format(false)
-	if err == nil {
-		_, err = input.Decoder(flags.Encoding)
-	}
-	if err != nil {
-		return format, problem(http.StatusUnprocessableEntity, "%v", err)
-	}
-	return format, nil
-}
-
-// rulesOf returns the set's key rules, and a condition that they still hold when
-// keys made under them are written.
-func (s *Server) rulesOf(c echo.Context, asked *keys.Rules) (keys.Rules, store.Condition, error) {
+func (s *Server) patch(c echo.Context, in *rest.WriteTarget) (*described, error) {
 	found, err := s.open(c)
 	if err != nil {
-		return keys.Rules{}, nil, err
-	}
-	found.release()
-	rules, err := keys.Parse(found.KeyRules)
-	if asked != nil {
-		rules, err = keys.Adopt(found.KeyRules, *asked)
-	}
-	if err != nil {
-		return keys.Rules{}, nil, problem(http.StatusConflict, "%v", err)
-	}
-	return rules, func(current *store.Version) error {
-		if current.KeyRules != found.KeyRules {
-			return problem(http.StatusConflict, "the set has been replaced by one with other key rules; try again")
-		}
-		return s.preconditions(c)(current)
-	}, nil
-}
-
-func (s *Server) add(c echo.Context, in *addition) (*described, error) {
-	format, err := formatOf(c, in.Flags)
-	if err != nil {
 		return nil, err
 	}
-	var condition store.Condition
-	if format.Rules, condition, err = s.rulesOf(c, &format.Rules); err != nil {
-		return nil, err
-	}
-	content := &upload{server: s, c: c, format: format}
-	info, err := s.catalog.store.Patch(c.Request().Context(), in.Name, content.feed, nil, condition)
-	d := describe(&set{Info: info})
-	d.Warnings = content.warnings
-	return answer(http.StatusOK, d), err
-}
-
-func (s *Server) patch(c echo.Context, in *rest.WriteTarget) (*described, error) {
-	rules, condition, err := s.rulesOf(c, nil)
-	if err != nil {
-		return nil, err
-	}
+	defer found.release()
 	charge := changeCharge(c.Request())
 	if err := s.changes.Acquire(c.Request().Context(), charge); err != nil {
 		return nil, err
 	}
 	defer s.changes.Release(charge)
-	add, remove, err := s.readChange(c.Request(), rules)
+	add, remove, err := s.readChange(c.Request(), found)
 	if err != nil {
 		return nil, err
 	}
-	info, err := s.catalog.store.Patch(c.Request().Context(), in.Name, store.FeedOf(add), remove, condition)
+	info, err := s.catalog.store.Patch(c.Request().Context(), in.Name, store.FeedOf(add), remove, s.whileKeyedAs(c, found.Info))
 	return answer(http.StatusOK, describe(&set{Info: info})), err
 }
 

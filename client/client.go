@@ -61,6 +61,8 @@ func New(server string, options Options) (*Client, error) {
 type Error struct {
 	Status int // of HTTP
 	Detail string
+	// Code names the kind of failure, such as "wide-row", if it has one of those in docs/inputs.md.
+	Code string
 }
 
 func (e *Error) Error() string { return (*transport.StatusError)(e).Error() }

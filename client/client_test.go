@@ -11,6 +11,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -128,4 +130,31 @@ func TestAnIdleUploadCanBeCancelled(t *testing.T) {
 	if set, err := c.Put(t.Context(), "empty", lines("")); err != nil || set.Name != "empty" {
 		t.Errorf("got %+v, %v", set, err)
 	}
+}
+
+func TestADoubtfulInputIsRefused(t *testing.T) {
+	ctx, c := t.Context(), must(client.New(serverURL, client.Options{Token: "secret"}))
+	path := filepath.Join(t.TempDir(), "people.csv")
+	must(0, os.WriteFile(path, []byte("id,email\n1,a@x\n2,\n"), 0o600))
+	put := func(format client.Format) (client.Set, error) {
+		file := must(os.Open(path))
+		defer file.Close()
+		return c.Put(ctx, "people", client.Upload{Lines: file, Format: format})
+	}
+	_, err := put(client.Format{})
+	if refused, ok := errors.AsType[*client.Error](err); !ok || refused.Code != "needs-key" {
+		t.Errorf("a table without a key: got %v", err)
+	}
+	set := must(put(client.Format{Key: "2", Header: true}))
+	if set.Count != 1 || set.Keyless != 1 || !slices.Equal(set.KeyColumns, []string{"email"}) {
+		t.Errorf("got %+v", set)
+	}
+	for _, text := range []string{"a@x\u200b", "\xe9"} {
+		if _, err := c.Intersect(ctx, "people", slices.Values([][]byte{[]byte(text)}), intersect.Options{}); err == nil {
+			t.Errorf("%q was taken for a key", text)
+		}
+	}
+	_, err = c.Put(ctx, "people", lines(""))
+	wantStatus(t, err, 409)
+	must(c.Put(ctx, "people", client.Upload{Lines: strings.NewReader(""), AllowEmpty: true}))
 }

@@ -15,44 +15,40 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/records"
 	"github.com/setmeet/setmeet/internal/rest"
 	"github.com/setmeet/setmeet/internal/transport"
 )
 
 // A Set describes one version of a set on the server.
 type Set struct {
-	Name     string    `json:"name"`
-	Count    int       `json:"count"` // of distinct keys
-	KeyRules string    `json:"key_rules"`
-	Public   bool      `json:"public"`
-	ReadOnly bool      `json:"read_only"`
-	ETag     string    `json:"etag"`
-	Modified time.Time `json:"modified"`
+	Name     string `json:"name"`
+	Count    int    `json:"count"` // of distinct keys
+	KeyRules string `json:"key_rules"`
+	// KeyColumns are the names of the key's columns in order, if the set came from a table.
+	KeyColumns []string  `json:"key_columns,omitempty"`
+	Public     bool      `json:"public"`
+	ReadOnly   bool      `json:"read_only"`
+	ETag       string    `json:"etag"`
+	Modified   time.Time `json:"modified"`
 
 	// Error says, in a list, why the set cannot be read.
 	Error string `json:"error,omitempty"`
-	// Warnings are signs that an upload was not the text that it was read as.
+	// Keyless is, after an upload, how many of its rows had an empty key.
+	Keyless int64 `json:"keyless_rows,omitempty"`
+	// Warnings say, after an upload, what the server did that was not asked for, such as
+	// keeping the set's key rules.
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-// Format says how records become keys. Its fields are the command's key flags.
-type Format struct {
-	Raw, Zero, IgnoreCase, Trim bool
-
-	Key       string // the columns of a table, between commas
-	Delimiter string
-	NoHeader  bool
-	Encoding  string
-
-	By string // the records are the keys of files, as a set of them prints them
-}
+// Format says how records become keys. It has a field for each of the command's key
+// flags, which docs/inputs.md describes: IgnoreCase is --ignore-case, Key is --key,
+// and so on. The zero value reads lines of UTF-8.
+type Format records.Options
 
 func (f Format) query() url.Values {
 	query := url.Values{}
-	for _, pair := range keys.Flags(f).Pairs() {
-		query.Set(pair[0], pair[1])
-	}
+	records.Each(records.Options(f), query.Set)
 	return query
 }
 
@@ -86,12 +82,25 @@ func (c Condition) header() http.Header {
 type Upload struct {
 	// Lines must not pause for longer than the server's --timeout. If it fails,
 	// the set stays as it was. Only a Read that blocks can outlast the call.
+	// If it has a Name method, as a file has, a name such as ids.csv says that it is a
+	// table, which then needs a Key.
 	Lines io.Reader
 	Format
 	Condition
 	// Public lets anyone intersect with the set, on a server run with --public.
 	// Only Put takes it.
 	Public bool
+	// AllowEmpty lets an upload that has no keys replace a set that has some.
+	// Only Put takes it.
+	AllowEmpty bool
+}
+
+func (u Upload) contentType() string {
+	file, named := u.Lines.(interface{ Name() string })
+	if !named || u.Format.Lines {
+		return "text/plain"
+	}
+	return records.MediaType(file.Name())
 }
 
 // List returns the sets that the client may intersect with, by name.
@@ -111,6 +120,7 @@ func (c *Client) Describe(ctx context.Context, name string) (set Set, err error)
 }
 
 // Put creates or replaces a set. When it returns, the set is on the server's disk.
+// A set that is replaced keeps its folding and trimming, unless the Format says otherwise.
 func (c *Client) Put(ctx context.Context, name string, upload Upload) (Set, error) {
 	to, err := c.setURL(name)
 	if err != nil {
@@ -134,9 +144,12 @@ func (c *Client) send(ctx context.Context, method string, to *url.URL, upload Up
 	if upload.Public {
 		query.Set("public", "true")
 	}
+	if upload.AllowEmpty {
+		query.Set("allow-empty", "true")
+	}
 	to.RawQuery = query.Encode()
 	header := upload.header()
-	header.Set("Content-Type", "text/plain")
+	header.Set("Content-Type", upload.contentType())
 	header.Set("Content-Encoding", "zstd")
 	header.Set("Expect", "100-continue") // so that a refusal costs no upload
 

@@ -1,6 +1,7 @@
 // Package frontend holds the pages and the JavaScript module, for package api to serve.
 package frontend
 
+//go:generate go test ../internal/records -run TestJavaScriptHasTheSameOptions -update
 //go:generate sh ../scripts/build-wasm
 
 import "embed"

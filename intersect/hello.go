@@ -1,6 +1,7 @@
 package intersect
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -33,6 +34,7 @@ type peer struct {
 	// From a server only:
 	digest ids.Digest
 	gauge  []uint64
+	origin []byte
 }
 
 var errNoElements = errors.New("this needs the server's elements, and it does not give them out, or only for its full token")
@@ -73,17 +75,50 @@ func (m *machine) sendHello() error {
 	for _, word := range levels {
 		m.out.Bits(word, 64)
 	}
+	if len(m.options.Origin) > originMax {
+		return fmt.Errorf("the origin is longer than %d bytes", originMax)
+	}
+	if len(m.options.Origin) > 0 {
+		m.out.Int(originTag)
+		m.out.Blob(m.options.Origin)
+	}
 	return nil
 }
 
-// receiveHello leaves any further bytes unread, as room for later versions.
 func (m *machine) receiveHello() {
 	m.receiveIntroduction()
 	m.peer.digest = m.receiveDigest()
 	for range m.in.Int("a count of gauge levels", 0, gauge.MaxLevels) {
 		m.peer.gauge = append(m.peer.gauge, m.in.Bits(64))
 	}
-	m.in.Skip(1024)
+	m.peer.origin = extraField(m.in.Rest(extrasMax), originTag)
+}
+
+// A hello ends with extra fields, each a tag and a blob. A client ignores those that it
+// does not know, which leaves room for later versions.
+const (
+	extrasMax = 1024
+	originTag = 1
+	originMax = 512
+)
+
+// extraField returns the field with a tag, or nil if there is none.
+func extraField(extras []byte, wanted uint64) []byte {
+	for {
+		tag, tagSize := binary.Uvarint(extras)
+		if tagSize <= 0 {
+			return nil
+		}
+		length, lengthSize := binary.Uvarint(extras[tagSize:])
+		if lengthSize <= 0 || length > uint64(len(extras)-tagSize-lengthSize) {
+			return nil
+		}
+		extras = extras[tagSize+lengthSize:]
+		if tag == wanted {
+			return extras[:length]
+		}
+		extras = extras[length:]
+	}
 }
 
 func (m *machine) receiveDigest() (digest ids.Digest) {

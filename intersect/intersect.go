@@ -57,6 +57,10 @@ type Options struct {
 	// OnMessage is called after each message in either direction.
 	OnMessage func(Message)
 
+	// Origin is up to 512 bytes that a server sends with its first message, for
+	// Offer.Origin. The command uses it to tell that two sides read the same directory.
+	Origin []byte
+
 	// The client chooses the rest for both sides, and Serve ignores them.
 
 	Method Method
@@ -132,6 +136,9 @@ func ReadOffer(stream io.ReadWriter) (*Offer, error) {
 
 // KeyRules returns the server's Options.KeyRules.
 func (o *Offer) KeyRules() string { return o.m.peer.keyRules }
+
+// Origin returns the server's Options.Origin.
+func (o *Offer) Origin() []byte { return o.m.peer.origin }
 
 // Intersect runs the rest of the session. It may be called once.
 func (o *Offer) Intersect(set *Set, options Options) (*Result, error) {

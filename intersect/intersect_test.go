@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -130,5 +131,20 @@ func TestSeedsDecideTheBytesAndCoresDoNot(t *testing.T) {
 	}
 	if first := record(1, 1); record(5, 1) != first || record(1, 2) == first {
 		t.Error("the same seeds must give the same bytes on any cores, and other seeds others")
+	}
+}
+
+func TestTheOriginCrossesWithTheHello(t *testing.T) {
+	client, server := net.Pipe()
+	defer client.Close()
+	set, _ := NewSet(slices.Values([][]byte{}))
+	go func() { _, _ = Serve(server, set, Options{Origin: []byte("here")}) }()
+	if offer, err := ReadOffer(client); err != nil || string(offer.Origin()) != "here" {
+		t.Errorf("got %v", err)
+	}
+	for extras, want := range map[string]string{"\x07\x02ab\x01\x01c": "c", "\x01\x05ab": "", "\xff": "", "\x01": ""} {
+		if got := extraField([]byte(extras), originTag); string(got) != want {
+			t.Errorf("%q has the origin %q", extras, got)
+		}
 	}
 }

@@ -65,6 +65,13 @@ func listOf(texts []string) (list []any) {
 	return list
 }
 
+func stringsOf(list js.Value) (texts []string) {
+	for i := range list.Length() {
+		texts = append(texts, list.Index(i).String())
+	}
+	return texts
+}
+
 // A socket is the session's stream. Each Write is one whole frame.
 type socket struct{ source }
 

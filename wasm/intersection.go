@@ -9,24 +9,26 @@ import (
 	"syscall/js"
 	"time"
 
-	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/records"
 	"github.com/setmeet/setmeet/intersect"
 )
 
 func runIntersection(h *host) (err error) {
 	job := h.Get("job")
-	mine := &records{host: h, list: job.Get("list").Truthy()}
 	options := optionsOf(job)
-	if mine.format, err = formatOf(job); err != nil || options.Paper.Check() != nil {
-		return badOption{cmp.Or(err, options.Paper.Check())}
+	if err := options.Paper.Check(); err != nil {
+		return badOption{err}
 	}
-	if err := mine.adopt(job.Get("setRules").String()); err != nil {
+	mine, err := newSide(h)
+	if err != nil {
 		return err
 	}
 
 	var builder intersect.Builder
 	var count, keyBytes float64
-	summary, err := mine.scan("hashing", func(b *keys.Batch) error {
+	keyless := 0
+	err = mine.scan("hashing", func(b *records.Batch) error {
+		keyless += b.Keyless()
 		first := count == 0
 		for _, key := range b.Keys {
 			count, keyBytes = count+1, keyBytes+float64(len(key)+1)
@@ -58,8 +60,8 @@ func runIntersection(h *host) (err error) {
 	h.Call("finish", map[string]any{
 		"exact": result.Exact, "error_chance": result.Doubt, "mine": result.Mine, "theirs": result.Theirs, "common": result.Common,
 		"bytes_sent": result.BytesSent, "bytes_received": result.BytesReceived, "messages": result.Messages,
-		"key_bytes": int64(keyBytes * float64(set.Len()) / max(count, 1)),
-	}, listOf(summary.Warnings), toJS(summary.Header))
+		"key_bytes": int64(keyBytes * float64(set.Len()) / max(count, 1)), "keyless_rows": keyless,
+	}, toJS(mine.header.Text))
 	if err := selectRecords(mine, indexes, result); err != nil {
 		return err
 	}
@@ -81,38 +83,39 @@ func optionsOf(job js.Value) intersect.Options {
 // selectRecords hands over the shared records and the others, a part at a time: as
 // they were written, or each after its length, or as its place in a list. A Blob
 // cannot change, so they come as they did before.
-func selectRecords(mine *records, indexes []uint32, result *intersect.Result) error {
+func selectRecords(mine *side, indexes []uint32, result *intersect.Result) error {
 	var matches, rest []byte
 	flush := func() {
 		mine.host.Call("output", toJS(matches), toJS(rest))
 		matches, rest = matches[:0], rest[:0]
 	}
 	asWritten := mine.host.Get("job").Get("blobs").Truthy()
-	_, err := mine.scan("selecting", func(b *keys.Batch) error {
-		places := mine.places
-		_ = b.Each(indexes, func(record []byte, index int) error {
+	err := mine.scan("selecting", func(b *records.Batch) error {
+		b.Each(indexes, func(record []byte, index int) {
 			to := &rest
 			if result.SharedAt(index) {
 				to = &matches
 			}
-			switch {
-			case mine.list:
-				*to, places = binary.LittleEndian.AppendUint32(*to, uint32(places[0])), places[1:]
-			case asWritten:
-				*to = append(*to, record...)
-			default:
-				if record = record[:len(record)-1]; !mine.format.Raw && !mine.format.Zero {
-					record = bytes.TrimRight(record, "\r")
-				}
-				*to = append(binary.LittleEndian.AppendUint32(*to, uint32(len(record))), record...)
+			if !mine.list && !asWritten {
+				record = withoutEnd(record, mine.format)
+				*to = binary.LittleEndian.AppendUint32(*to, uint32(len(record)))
 			}
-			return nil
+			*to = append(*to, record...)
 		})
-		if indexes = indexes[len(b.Keys):]; len(matches)+len(rest) > 1<<20 {
+		indexes = indexes[len(b.Keys):]
+		if len(matches)+len(rest) > 1<<20 {
 			flush()
 		}
 		return nil
 	})
 	flush()
 	return err
+}
+
+func withoutEnd(record []byte, format records.Format) []byte {
+	record = record[:len(record)-1]
+	if format.Raw || format.Options().Zero {
+		return record
+	}
+	return bytes.TrimRight(record, "\r")
 }

@@ -7,6 +7,9 @@ package main
 import (
 	"errors"
 	"syscall/js"
+
+	"github.com/setmeet/setmeet/internal/failure"
+	"github.com/setmeet/setmeet/internal/records"
 )
 
 // A badOption is the caller's mistake.
@@ -16,9 +19,24 @@ func main() {
 	h := newHost(js.Global().Get("setmeetHost"))
 	jobs := map[string]func(*host) error{"intersect": runIntersection, "preview": runPreview, "lock": runLock}
 	if err := jobs[h.Get("job").Get("kind").String()](h); err != nil {
-		h.Call("fail", err.Error(), errors.As(err, new(badOption)))
+		report(h, err)
 	}
 	// The host drops the instance. Were it to exit, one of the runtime's timers
 	// could still fire, and throw.
 	select {}
+}
+
+// report hands a failure to the host, with any options named as JavaScript names them.
+func report(h *host, err error) {
+	known, ok := errors.AsType[*failure.Error](err)
+	if !ok {
+		h.Call("fail", err.Error(), errors.As(err, new(badOption)))
+		return
+	}
+	message := known.Explain(func(option string) string { return "keyRules." + records.ScriptName(option) })
+	if name := h.Get("job").Get("name"); name.Truthy() {
+		message = name.String() + ": " + message
+	}
+	problem := map[string]any{"code": string(known.Code), "line": known.Line, "cause": known.Cause}
+	h.Call("fail", message, known.Code == failure.BadOption, problem)
 }

@@ -2,28 +2,22 @@
 
 package main
 
-import (
-	"io"
-
-	"github.com/setmeet/setmeet/internal/keys"
-)
-
 // runPreview finds a table's header and first rows.
 func runPreview(h *host) error {
-	h.await("rewind", "loading")
-	start, _ := io.ReadAll(io.LimitReader(&source{host: h, method: "read"}, keys.HeadSize)) // a source does not fail
-	format, err := formatOf(h.Get("job"))
+	const rowsShown = 4
+	job := h.Get("job")
+	options, err := readingOptions(job)
 	if err != nil {
 		return err
 	}
-	rows, separator, err := format.Preview(start, 3)
+	preview, err := options.Preview(job.Get("name").String(), &source{host: h, method: "read"}, rowsShown)
 	if err != nil {
 		return err
 	}
-	var table []any
-	for _, row := range rows {
-		table = append(table, listOf(row))
+	var rows []any
+	for _, row := range preview.Rows {
+		rows = append(rows, listOf(row))
 	}
-	h.Call("end", map[string]any{"rows": table, "separator": separator})
+	h.Call("end", map[string]any{"rows": rows, "delimiter": preview.Delimiter, "skip": preview.Skip})
 	return nil
 }

@@ -10,103 +10,99 @@ import (
 	"slices"
 	"syscall/js"
 
+	"github.com/setmeet/setmeet/internal/failure"
 	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/records"
 )
 
-// records are the caller's side: a file, a list of texts, or a list of files' paths.
-type records struct {
+// A side is the caller's records: a file, a list of texts, or a list of files' paths.
+type side struct {
 	host   *host
-	format keys.Format
+	format records.Format
 	list   bool
-	places []int // in the list, of the latest batch's texts
+	header records.Header
 
 	hasher   keys.FileHasher
 	fileKeys [][]byte // once they have been hashed
 }
 
-func formatOf(job js.Value) (format keys.Format, err error) {
+// readingOptions returns the job's keyRules. A descriptor stands for the options that ask for it.
+func readingOptions(job js.Value) (options records.Options, err error) {
 	asked := job.Get("keyRules")
-	is := func(name string) bool { return asked.Get(name).Truthy() }
-	text := func(name string) string {
-		if !is(name) {
-			return ""
+	if descriptor := asked.Get("descriptor"); descriptor.Truthy() {
+		rules, err := keys.Parse(descriptor.String())
+		if err != nil {
+			return options, badOption{err}
 		}
-		return asked.Get(name).String()
+		return records.Options{Raw: rules.Raw, IgnoreCase: rules.Fold, Trim: rules.Trim, By: rules.Files.String()}, nil
 	}
-	format, err = keys.Flags{
-		Raw: is("raw"), Zero: is("zero"), IgnoreCase: is("ignoreCase"), Trim: is("trim"),
-		Key: text("key"), Delimiter: text("delimiter"), NoHeader: is("noHeader"), Encoding: text("encoding"), By: text("by"),
-	}.Format(job.Get("files").Truthy())
-	if err == nil && is("descriptor") {
-		format.Rules, err = keys.Parse(text("descriptor"))
+	for _, option := range records.AllOptions {
+		name := records.ScriptName(option.Name)
+		if value := asked.Get(name); value.Truthy() {
+			if err := option.Set(&options, js.Global().Call("String", value).String()); err != nil {
+				return options, failure.New(failure.BadOption, "keyRules.%s: %v", name, err)
+			}
+		}
 	}
-	return format, err
+	return options, nil
 }
 
-func (r *records) adopt(descriptor string) (err error) {
-	if set, _ := keys.Parse(descriptor); r.list && r.format.Files == 0 {
-		r.format.Columns = set.Columns // a list's texts are then rows of CSV
+// newSide settles the format, under the rules of the set that the job is for.
+func newSide(h *host) (*side, error) {
+	job := h.Get("job")
+	options, err := readingOptions(job)
+	if err != nil {
+		return nil, err
 	}
-	r.format.Rules, err = keys.Adopt(descriptor, r.format.Rules)
-	return err
+	s := &side{host: h, list: job.Get("list").Truthy()}
+	s.format, err = options.Format(records.Input{Name: job.Get("name").String(), Directory: job.Get("files").Truthy()})
+	if err != nil {
+		return nil, err
+	}
+	descriptor := job.Get("setRules").String()
+	if !s.list && !job.Get("keyRules").Get("descriptor").Truthy() {
+		s.format, err = s.format.WithRulesOf(descriptor, stringsOf(job.Get("setColumns")))
+		return s, err
+	}
+	// The texts are then keys as the set prints them, which for a composite one is a row of CSV.
+	stored, _ := keys.Parse(descriptor) // Adopt reports any error.
+	request := s.format.Request()
+	request.Columns = stored.Columns
+	s.format.Rules, err = request.Adopt(descriptor)
+	return s, err
+}
+
+// scan reads the records from the start.
+func (s *side) scan(phase string, use func(*records.Batch) error) (err error) {
+	s.host.await("rewind", phase)
+	data := &source{host: s.host, method: "read"}
+	var reader records.Reader
+	if s.list {
+		reader = &listReader{side: s, packed: bufio.NewReaderSize(data, 64<<10)}
+	} else if reader, err = s.format.Open(data); err != nil {
+		return err
+	}
+	s.header = reader.Header()
+	return records.Scan(reader, func(*records.Batch) {}, use)
 }
 
 // keyOf is for the text at a place in the list.
-func (r *records) keyOf(place int, text []byte) (key []byte, ok bool, err error) {
-	if r.format.Files == 0 || !r.host.Get("job").Get("files").Truthy() {
-		return r.format.Rules.Key(text)
+func (s *side) keyOf(place int, text []byte) (key []byte, ok bool, err error) {
+	if s.format.Files == 0 || !s.host.Get("job").Get("files").Truthy() {
+		return s.format.Key(text)
 	}
-	if place == len(r.fileKeys) {
-		r.host.await("openFile", place)
-		key, err = r.hasher.Key(r.format.Rules, string(text), &source{host: r.host, method: "readFile"})
-		r.fileKeys = append(r.fileKeys, key)
+	if place == len(s.fileKeys) {
+		s.host.await("openFile", place)
+		key, err = s.hasher.Key(s.format.Rules, string(text), &source{host: s.host, method: "readFile"})
+		s.fileKeys = append(s.fileKeys, key)
 	}
-	return r.fileKeys[place], true, err
-}
-
-// scan reads them from the start.
-func (r *records) scan(phase string, use func(*keys.Batch) error) (keys.Summary, error) {
-	r.host.await("rewind", phase)
-	data := &source{host: r.host, method: "read"}
-	if r.list {
-		return keys.Summary{}, r.scanList(bufio.NewReaderSize(data, 64<<10), use)
-	}
-	return r.format.Scan(data, func(*keys.Batch) {}, use)
-}
-
-// scanList reads texts that each follow their length in four bytes.
-func (r *records) scanList(data io.Reader, use func(*keys.Batch) error) error {
-	var b keys.Batch
-	r.places = nil
-	var arena []byte
-	var length [4]byte
-	for place := 0; ; place++ {
-		_, err := io.ReadFull(data, length[:])
-		if err != nil || len(b.Keys) == 4096 || len(arena) > 1<<18 {
-			if failure := use(&b); failure != nil || errors.Is(err, io.EOF) {
-				return failure
-			}
-			b.Records, b.Keys, r.places, arena = b.Records[:0], b.Keys[:0], r.places[:0], arena[:0]
-		}
-		n := int(binary.LittleEndian.Uint32(length[:]))
-		arena = slices.Grow(arena, n)[:len(arena)+n]
-		if _, err := io.ReadFull(data, arena[len(arena)-n:]); err != nil {
-			return err
-		}
-		key, ok, err := r.keyOf(place, arena[len(arena)-n:])
-		if err != nil {
-			return err
-		}
-		if ok {
-			b.Records, b.Keys, r.places = append(b.Records, nil), append(b.Keys, key), append(r.places, place)
-		}
-	}
+	return s.fileKeys[place], true, err
 }
 
 // keys is for intersect.Options.Elements.
-func (r *records) keys(yield func([]byte, error) bool) {
+func (s *side) keys(yield func([]byte, error) bool) {
 	stopped := errors.New("stopped")
-	_, err := r.scan("sending", func(b *keys.Batch) error {
+	err := s.scan("sending", func(b *records.Batch) error {
 		if slices.ContainsFunc(b.Keys, func(key []byte) bool { return !yield(key, nil) }) {
 			return stopped
 		}
@@ -115,4 +111,46 @@ func (r *records) keys(yield func([]byte, error) bool) {
 	if err != nil && !errors.Is(err, stopped) {
 		yield(nil, err)
 	}
+}
+
+// A listReader is the records.Reader of texts that each follow their length in four
+// bytes. A record is its text's place in the list, likewise in four bytes.
+type listReader struct {
+	side   *side
+	packed io.Reader
+	place  int
+}
+
+func (*listReader) Header() records.Header { return records.Header{} }
+
+func (*listReader) Split(*records.Batch) error { return nil }
+
+func (r *listReader) Fill(b *records.Batch) error {
+	for len(b.Text) < 1<<17 {
+		start := len(b.Text)
+		b.Text = append(b.Text, 0, 0, 0, 0)
+		record := b.Text[start:]
+		_, err := io.ReadFull(r.packed, record)
+		if errors.Is(err, io.EOF) && start > 0 {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		size := int(binary.LittleEndian.Uint32(record))
+		binary.LittleEndian.PutUint32(record, uint32(r.place))
+		b.Text = slices.Grow(b.Text, size)[:len(b.Text)+size]
+		text := b.Text[len(b.Text)-size:]
+		if _, err := io.ReadFull(r.packed, text); err != nil {
+			return err
+		}
+		key, ok, err := r.side.keyOf(r.place, text)
+		if err != nil {
+			return err
+		}
+		if ok {
+			b.Add(record, key)
+		}
+		r.place++
+	}
+	return nil
 }

@@ -165,7 +165,7 @@ func TestImport(t *testing.T) {
 	run(t, "import", "--nats", nats, dir)
 
 	s := startServer(t, "--nats", nats, "--data", dir)
-	s.call("GET /v1/sets/a", "", "If-Match: "+tag).want(t, 200, `"key_rules":"text/1\+fold","public":true`)
+	s.call("GET /v1/sets/a", "", "If-Match: "+tag).want(t, 200, `"key_rules":"text/1\+fold\+trim","public":true`)
 	s.wantElements(t, "a", numbers(0, 1000))
 	s.call("DELETE /v1/sets/a", "", fenced(6)).want(t, 409, "stale")
 	s.call("GET "+ran+"/report", "").want(t, 200, "<table")

@@ -63,6 +63,7 @@ func (s *server) files() (all []string) {
 func routes(t *testing.T, start starter) {
 	s := start("file=" + writeFile(t, "b\na\nb\n"))
 	const a = " /v1/sets/a"
+	const form = "Content-Type: application/x-www-form-urlencoded"
 	for _, step := range []struct {
 		request, body, header string
 		status                int
@@ -72,7 +73,7 @@ func routes(t *testing.T, start starter) {
 		{"PATCH" + a, `{}`, "", 404, "no set"},
 		{"POST" + a + "/elements", "x", "", 404, "no set"},
 		{"DELETE" + a, "", "", 404, "no set"},
-		{"PUT" + a, "", "", 201, `"count":0,"key_rules":"text/1"`},
+		{"PUT" + a, "", "", 201, `"count":0,"key_rules":"text/1\+trim"`},
 		{"GET" + a + "/elements", "", "", 200, `\A\z`},
 		{"PUT" + a + "?ignore-case&trim=true", "\ufeff One\r\n\r\ntwo\nONE", "Content-Type: application/json", 200, `"count":2,"key_rules":"text/1\+fold\+trim"`},
 		{"PATCH" + a, `{"add": [" Thrée ", "two", " "], "remove": ["ONE\r\n", "absent"]}`, "Content-Type: text/plain", 200, `"count":2`},
@@ -106,10 +107,26 @@ func routes(t *testing.T, start starter) {
 		{"PATCH" + a, `{"add": ["X"], "remove": ["x"]}`, "", 422, "both added and removed"},
 		{"GET" + a + "/elements", "", "", 200, `\Atwo\nthrée\nfour\n\z`},
 
-		{"PUT" + a + "?key=b&key=a", "a,b\n1,2\n", "", 200, `"key_rules":"text/1\+columns2"`},
+		{"PUT" + a, "\n \n", "", 409, `"code":"empty-upload"`},
+		{"PUT" + a + "?key=a", "a,b\n", "", 409, "allow-empty"},
+		{"PUT" + a, "onetwo", form, 422, "curl -d drops"},
+		{"POST" + a + "/elements", "onetwo", form, 422, "curl -d drops"},
+		{"PUT" + a, "a,b\n1,2\n", "Content-Type: text/csv; charset=utf-8", 422, `"code":"needs-key"`},
+		{"PUT" + a + "?key=1", "a,b\n1,2\n", "", 422, "--no-header"},
+		{"PUT" + a + "?key=a", "a,b\n1,2\n3,4,5\n", "", 422, `"detail":"line 3: .*--ragged.*"code":"wide-row","line":3`},
+		{"PUT" + a, "x\ncaf\xe9\n", "", 422, `"code":"encoding","line":2`},
+		{"PATCH" + a, `{"add": ["x\u200b"]}`, "", 422, `"code":"invisible-mark"`},
+		{"GET" + a + "/elements", "", "", 200, `\Atwo\nthrée\nfour\n\z`},
+		{"PUT" + a, "X \n", form, 200, `"count":1,"key_rules":"text/1\+fold\+trim"`},
+		{"PUT" + a + "?allow-empty&ignore-case=false", "", "", 200, `"count":0,"key_rules":"text/1\+trim"`},
+
+		{"PUT" + a + "?key=b&key=a&trim=false", "a,b\n1,2\n", "", 200, `"key_rules":"text/1\+columns2","key_columns":\["b","a"\]`},
+		{"POST" + a + "/elements?key=a,b", "a,b\n3,4\n", "", 200, `"count":2,.*"key_columns":\["b","a"\]`},
+		{"GET" + a + "/elements", "", "", 200, `\A2,1\n4,3\n\z`},
 		{"PATCH" + a, `{"add": ["3"]}`, "", 422, "not a key of 2 columns"},
-		{"PUT" + a, "a,b\n1,2\n", "", 200, `"warnings":\["it looks like a table`},
-		{"PUT" + a, "caf\xe9\n", "", 200, `"warnings":\["line 1 is not UTF-8`},
+		{"PUT" + a + "?zero", "a\x00a\n\x00b\r\x00c\x00", "", 200, `"count":4,"key_rules":"text/1","public"`},
+		{"PATCH" + a, `{"remove": ["a\n", "b\r", "c\n"]}`, "", 200, `"count":1`},
+		{"GET" + a + "/elements", "", "", 200, `\Aa\n\z`},
 		{"PUT" + a, "\xff\xfea\x00\n\x00", "", 200, `"count":1`},
 		{"PATCH" + a, `{"add": ["b\nc"]}`, "", 200, `"count":2`},
 		{"GET" + a + "/elements", "", "", 409, "zero=true"},
@@ -197,8 +214,8 @@ func aSessionKeepsItsVersion(t *testing.T, start starter) {
 func runsByREST(t *testing.T, start starter) {
 	s := start()
 	s.call("GET /v1/runs/published/report", "").want(t, 200, "<svg")
-	s.call("PUT /v1/sets/a", numbers(0, 500)+"\xff\n").want(t, 201, "")
-	s.call("PUT /v1/sets/b", numbers(400, 600)+"\xff\n400\n").want(t, 201, "")
+	s.call("PUT /v1/sets/a?raw", numbers(0, 500)+"\xff\n").want(t, 201, "")
+	s.call("PUT /v1/sets/b?raw", numbers(400, 600)+"\xff\n400\n").want(t, 201, "")
 
 	// Each process takes one run at a time.
 	var long string

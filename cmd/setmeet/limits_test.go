@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/records"
 	"github.com/setmeet/setmeet/intersect"
 )
 
@@ -43,9 +43,9 @@ func TestSizeLimits(t *testing.T) {
 	}
 
 	if !testing.Short() {
-		s, long := startServer(t), compressed("zstd", strings.Repeat("x", keys.MaxLine+1))
+		s, long := startServer(t), compressed("zstd", strings.Repeat("x", records.MaxSize+1))
 		s.call("PUT /v1/sets/a", "").want(t, 201, "")
-		s.call("PUT /v1/sets/a", long, "Content-Encoding: zstd").want(t, 413, "line 1 is longer than the limit of 64 MiB")
+		s.call("PUT /v1/sets/a", long, "Content-Encoding: zstd").want(t, 413, "line 1: it is longer than the limit of 64 MiB")
 		s.call("PATCH /v1/sets/a", long, "Content-Encoding: zstd").want(t, 413, "64 MiB .for a PATCH")
 	}
 }

@@ -159,6 +159,30 @@ func TestPageTakesTablesAndFolders(t *testing.T) {
 	b.wantText("records", "1;Köln")
 	b.wantText("range", "1 to 1 of 1")
 
+	// What can be read in two ways is refused, in the page's own terms.
+	table := filepath.Join(t.TempDir(), "towns.csv")
+	must(0, os.WriteFile(table, []byte("town,note\nK\xf6ln,big, old\n"), 0o600))
+	b.do(chromedp.SetUploadFiles(chromedp.ID("file"), []string{table}))
+	b.until(`$("preview").checkVisibility() && $("preview").textContent.includes("note")`)
+	b.press("run")
+	b.wantText("alert", "named as a table", "Choose the key's columns")
+	b.eval(`document.getElementsByName("column")[0].click()`)
+	b.press("run")
+	b.wantText("alert", "Line 2: the row has 3 cells", "Rows may be wider")
+	b.eval(`document.activeElement.click()`)
+	b.press("run")
+	b.wantText("records", "Köln,big, old")
+
+	b.eval(`$("upload-panel").open = true`)
+	b.do(chromedp.SetUploadFiles(chromedp.ID("upload-file"), []string{table}))
+	b.choose("upload-name", "stored")
+	b.press("upload")
+	b.wantText("alert", "named as a table")
+	b.choose("upload-key", "town")
+	b.press("upload")
+	b.wantText("alert", "Line 2: it is not UTF-8", "Choose the file's encoding")
+	b.want(`return document.activeElement.id`, `"upload-encoding"`)
+
 	// As the system drops it, with the folder's entries behind it.
 	for _, kind := range []input.DispatchDragEventType{"dragEnter", "dragOver", "drop"} {
 		data := &input.DragData{Items: []*input.DragDataItem{}, Files: []string{photos}, DragOperationsMask: 1}

@@ -13,19 +13,7 @@ import { inputOf } from "./peer/pack.js";
 
 export { SetmeetError };
 
-/**
- * @typedef {object} KeyRules The command's key flags. The set's own rules are
- *   adopted, and one that it lacks is an error.
- * @property {boolean} [raw]
- * @property {boolean} [ignoreCase]
- * @property {boolean} [trim]
- * @property {boolean} [zero] A file's records end in NUL.
- * @property {string | string[]} [key] The file is a table, and these columns are the key.
- * @property {string} [delimiter]
- * @property {boolean} [noHeader]
- * @property {string} [encoding]
- * @property {"content" | "path" | "both"} [by] For a list of files.
- */
+/** @typedef {import("./peer/keyrules.js").KeyRules} KeyRules */
 
 /**
  * @typedef {object} PaperOptions
@@ -88,6 +76,7 @@ export { SetmeetError };
  * @property {number} busy_seconds In WebAssembly.
  * @property {number} memory_bytes That it took.
  * @property {number} key_bytes About what this side's distinct keys would take to send.
+ * @property {number} keyless_rows Those of a table whose key is empty. They are in rest.
  * @property {number} round_trip_seconds
  * @property {string} key_rules
  */
@@ -99,7 +88,7 @@ export { SetmeetError };
  * @property {T} rest The others.
  * @property {T extends Blob ? Blob : string} header A table's, as it was written.
  * @property {Stats} stats
- * @property {string[]} warnings Signs that a file is not the text that it was read as.
+ * @property {string[]} warnings It has one if the result is not proven. A doubtful input is an error.
  */
 
 /**
@@ -138,7 +127,7 @@ export async function intersect(keys, setURL, options = {}) {
   if (list && (job.keyRules.key || job.keyRules.encoding))
     throw new TypeError("key and encoding are for a File or Blob, not a list");
   const [matches, rest] = [collector(list, blobs), collector(list, blobs)];
-  const { stats, warnings, header } = await launch(
+  const { stats, header } = await launch(
     { ...job, kind: "intersect", blob, list: Boolean(list), files, blobs },
     signal,
     (notice) => {
@@ -156,7 +145,7 @@ export async function intersect(keys, setURL, options = {}) {
     rest: rest.result(),
     header: blobs ? new Blob([header]) : new TextDecoder().decode(header),
     stats,
-    warnings,
+    warnings: stats.exact ? [] : ["the result is not proven, and may count a key as shared that is not"],
   };
 }
 

@@ -1,6 +1,6 @@
 // The module's own checks, which run in Node and in a page of another origin.
 // The server has the set "fruit", made with --ignore-case, and "photos", of a file that holds
-// "photo". It needs a token.
+// "photo". It needs a token. The checks store the set "names".
 
 const same = (got, want) => {
   if (JSON.stringify(got) !== JSON.stringify(want)) throw new Error(`got ${JSON.stringify(got)}, want ${JSON.stringify(want)}`);
@@ -15,6 +15,7 @@ const refused = async (promise, pattern) => {
 
 export async function check({ intersect, lock }, server) {
   await checkLock(lock, `${server}/v1/locks/a`, "t");
+  await checkReading(intersect, server);
   return checkIntersect(intersect, server);
 }
 
@@ -52,6 +53,64 @@ async function checkLock(lock, url, token) {
   await refused(lock(url.replace("locks", "sets"), { token }, turn), /^TypeError.*looks like/);
 }
 
+const bytesOf = (text) => Uint8Array.from(text, (letter) => letter.charCodeAt(0));
+const gzip = (text) => new Response(new Blob([text]).stream().pipeThrough(new CompressionStream("gzip"))).blob();
+
+async function checkReading(intersect, server) {
+  const token = "t";
+  const read = (parts, name, keyRules, set = "fruit") =>
+    intersect(new File(parts, name), `${server}/v1/sets/${set}`, { token, keyRules });
+
+  same((await read([" fig\rplum\r"], "a")).matches, [" fig"]);
+  same((await read([bytesOf("\x80\x92\n")], "a", { encoding: "windows-1252" })).rest, ["€’"]);
+  same((await read([Uint16Array.of(0xfeff, 0xfffd, 10)], "a")).rest, ["\ufffd"]);
+  same((await read(["a,b\nfig,1,2\n"], "a.csv", { key: [1], header: true, ragged: true })).matches, ["fig,1,2"]);
+  same((await read(["a,b\n,1\n"], "a.csv", { key: "a" })).stats.keyless_rows, 1);
+  const members = await Promise.all(["plum\nfi", "", "g\n", "pear\n"].map(gzip));
+  same((await read(members, "a.gz")).matches, ["fig", "pear"]);
+
+  await refused(read([members[0], new Uint8Array(9), members[3]], "a.gz"), /unreadable .*trailing/);
+  await refused(read([members[0], members[3].slice(0, -1)], "a.gz"), /unreadable .*cut short/);
+  await refused(read(["x"], "a.xz"), /unreadable .*unpack it first/);
+  await refused(read([bytesOf("fig\n\xe4\n")], "a"), /unreadable +a: line 2: it is not UTF-8.*keyRules.encoding/);
+  await refused(read([bytesOf("fig\n\xf0\x40\n")], "a", { encoding: "shift_jis" }), /line 2: .*cannot be decoded as shift_jis/);
+  await refused(read([Uint16Array.of(0xfeff, 97, 10, 0xd800, 10)], "a"), /unreadable +a: line 2/);
+  await refused(read(["a\nfig\n"], "a.csv"), /unreadable .*keyRules.key, or pass keyRules.lines/);
+  await refused(read(["a\nfig\n"], "a.csv", { key: 1 }), /keyRules.header or keyRules.noHeader/);
+  await refused(read(["a\nfig\n"], "a.csv", { key: "a", quote: "single" }), /TypeError .*double, none/);
+  await refused(intersect([Uint8Array.of(255)], `${server}/v1/sets/fruit`, { token }), /unreadable .*not UTF-8/);
+  await refused(intersect(["fig\u200b"], `${server}/v1/sets/fruit`, { token }), /U\+200B/);
+  const { problem } = await read(["a,b\n1,2,3\n"], "a.csv", { key: "a" }).catch((error) => error);
+  same([problem.code, problem.line], ["wide-row", 2]);
+
+  const headers = { Authorization: `Bearer ${token}` };
+  await fetch(`${server}/v1/sets/names?key=last,first`, { method: "PUT", headers, body: "last,first\nLee,Ann\n" });
+  same((await read(["first,last\nAnn,Lee\n"], "a.csv", { key: ["first", "last"] }, "names")).matches, ["Ann,Lee"]);
+}
+
+/** Returns the codes that the module decodes otherwise than Go does, and how many it agrees on. */
+export function checkDecoding(decoderFor, tables) {
+  const wrong = [];
+  let agreed = 0;
+  const text = new TextDecoder("utf-8", { ignoreBOM: true });
+  for (const [encoding, table] of Object.entries(tables)) {
+    let decode;
+    try {
+      decode = decoderFor(encoding);
+    } catch {
+      continue; // An encoding that is unknown here is refused.
+    }
+    for (const [hex, want] of Object.entries(table)) {
+      const code = Uint8Array.from(hex.match(/../g), (pair) => Number.parseInt(pair, 16));
+      const got = decode(code, true);
+      if (got.at(-1) === 0xff) continue;
+      if (text.decode(got) === want) agreed++;
+      else wrong.push(`${encoding} ${hex}`);
+    }
+  }
+  return [wrong.slice(0, 20), agreed > 100_000];
+}
+
 async function checkIntersect(intersect, server) {
   const url = `${server}/v1/sets/fruit`;
   const token = "t";
@@ -63,7 +122,7 @@ async function checkIntersect(intersect, server) {
   same([stats.method, stats.exact, stats.mine, stats.theirs, stats.common], ["auto", true, 3, 3, 2]);
   same([messages.length, messages.reduce((sum, { bytes }) => sum + 8 * bytes, 0)], [stats.messages, stats.bits]);
 
-  const bytes = [Uint8Array.of(255), new TextEncoder().encode("fig")];
+  const bytes = [Uint8Array.of(120), new TextEncoder().encode("fig")];
   same((await intersect(bytes, url, { token })).matches[0] === bytes[1], true);
   async function* many() {
     for (let i = 0; i < 50_000; i++) yield i === 40_000 ? "Fig" : `key ${i}`;
@@ -76,7 +135,6 @@ async function checkIntersect(intersect, server) {
   const utf16 = Uint16Array.from("\ufeffäpfel\r\nplum\r\nFig", (letter) => letter.charCodeAt(0));
   same((await intersect(new Blob([utf16]), url, { token })).matches, ["äpfel", "Fig"]);
   same((await intersect(new Blob(["fig\0a\nb\0"]), url, { token, keyRules: { zero: true } })).rest, ["a\nb"]);
-  same((await intersect(new Blob([Uint8Array.of(0xe4, 10)]), url, { token })).warnings.length, 1);
   same((await intersect(keys, url, { token, method: "paper", paper: { stop: "stable" } })).stats.exact, false);
 
   same((await intersect(new Blob(["plum\nfig\n"]).stream(), url, { token })).matches, ["fig"]);
@@ -98,7 +156,7 @@ async function checkIntersect(intersect, server) {
   await refused(intersect(keys, url), /SetmeetError refused 401/);
   await refused(intersect(keys, `${url}s`, { token }), /refused 404 there is no set named "fruits"/);
   await refused(intersect(keys, url, { token: "reader", method: "naive" }), /session .*full token/);
-  await refused(intersect(keys, url, { token, keyRules: { trim: true } }), /made without --trim/);
+  await refused(intersect(keys, url, { token, keyRules: { noTrim: true } }), /made without keyRules.noTrim/);
   await refused(intersect("pear", url), /TypeError .*a list/);
   await refused(intersect([1], url), /TypeError .*key 0/);
   await refused(intersect(keys, url, { mehtod: "auto" }), /TypeError .*no option mehtod/);

@@ -19,7 +19,7 @@ import (
 	"github.com/setmeet/setmeet/internal/bench/results"
 	"github.com/setmeet/setmeet/internal/bench/runfile"
 	"github.com/setmeet/setmeet/internal/input"
-	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/records"
 	"github.com/setmeet/setmeet/internal/runs"
 	"github.com/setmeet/setmeet/internal/wire"
 )
@@ -165,15 +165,21 @@ func (m *measurement) readFiles(ctx context.Context) (func(string) ([][]byte, er
 			if source.IsDir() || source.Is(m.output) {
 				return nil, fmt.Errorf("%s: want a file of lines, and not the run file", path)
 			}
-			records, err := source.Load(ctx, keys.Format{}, true)
+			format, err := source.Format(records.Options{Lines: true}, false)
+			if err == nil {
+				format, err = format.WithOwnRules()
+			}
 			if err != nil {
 				return nil, err
 			}
-			warn(records.Warnings)
+			loaded, err := source.Load(ctx, format, true)
+			if err != nil {
+				return nil, err
+			}
 			for w.Sets[i] = filepath.Base(path); read[w.Sets[i]] != nil; {
 				w.Sets[i] += "'"
 			}
-			if read[w.Sets[i]], err = collect(records); err != nil {
+			if read[w.Sets[i]], err = collect(loaded); err != nil {
 				return nil, err
 			}
 			source.Close()

@@ -62,13 +62,7 @@ func notify(format string, args ...any) {
 	if barShown.Load() {
 		fmt.Fprint(os.Stderr, "\r\x1b[K")
 	}
-	fmt.Fprintf(os.Stderr, "setmeet: "+format+"\n", args...)
-}
-
-func warn(warnings []string) {
-	for _, warning := range warnings {
-		notify("warning: %s", warning)
-	}
+	fmt.Fprintln(os.Stderr, "setmeet:", escapeControls(fmt.Sprintf(format, args...)))
 }
 
 func usageError(cmd *cobra.Command, err error) error {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/records"
 	"github.com/setmeet/setmeet/internal/transport"
 	"github.com/setmeet/setmeet/intersect"
 )
@@ -26,10 +27,11 @@ MINE is a file, a pipe, a directory, or - for standard input. THEIRS is the same
   http(s)://HOST/v1/sets/NAME   a set on a setmeet server
   [USER@]HOST:PATH              the same on a host that has setmeet, through ssh
 
-A key is a line of text, without its line end or a byte-order mark, compared in
-Unicode NFC. Empty lines are no records. With --key, MINE is a table and the key is
-those columns. A directory's records are its files. A file named .gz or .zst is
-unpacked as it is read.
+A key is a line of text without the space around it, compared in Unicode NFC. Blank
+lines are no records. With --key, the input is a table and the key is those columns.
+A directory's records are its files and links. A file named .gz, .zst, .bz2 or .xz is
+unpacked as it is read. An input that can be read in two ways is an error, which
+names the flag that settles it.
 
 The exit status is 0 if a record was selected, 1 if none was, and 2 on an error.`
 
@@ -37,13 +39,13 @@ const intersectExamples = `  setmeet intersect ids.txt http://127.0.0.1:8080/v1/
   setmeet intersect -v --stats hashes.txt backup:/srv/hashes.txt
   setmeet intersect --key email customers.csv http://127.0.0.1:8080/v1/sets/subscribers
   setmeet intersect -v ~/Photos nas:/backup
-  cut -f2 log.tsv | setmeet intersect -ciu --trim - customers.txt`
+  cut -f2 log.tsv | setmeet intersect -ciu - customers.txt`
 
 // An intersection is one run of `setmeet intersect`.
 type intersection struct {
 	selection
-	keyFlags      keys.Flags
-	theirFlags    theirFlags
+	keyFlags      records.Options
+	theirFlags    records.Options
 	optimize      choice
 	method        methodFlags
 	bandwidth     bandwidth
@@ -54,11 +56,11 @@ type intersection struct {
 	limits        transport.Limits
 	token         string
 
-	meter     *meter
-	mine      *input.Source
-	theirs    operand
-	format    keys.Format // of MINE
-	forTheirs keys.Flags  // unless it is a stored set
+	meter       *meter
+	mine        *input.Source
+	theirs      operand
+	format      records.Format // of MINE
+	theirFormat records.Format // unless it is a stored set
 }
 
 func intersectCommand() *cobra.Command {
@@ -88,7 +90,7 @@ func intersectCommand() *cobra.Command {
 	flags.BoolVarP(&x.count, "count", "c", false, "print how many records were selected")
 	flags.BoolVarP(&x.quiet, "quiet", "q", false, "print nothing; the exit status tells")
 	keyFlags(cmd, &x.keyFlags)
-	x.theirFlags.add(cmd)
+	theirFlags(cmd, &x.theirFlags)
 	flags.Var(&x.optimize, "optimize", "plan for the least time on this link, or the fewest bytes")
 	flags.Var(&x.bandwidth, "bandwidth", "the link's speed, for --optimize time")
 	flags.BoolVar(&x.stats, "stats", false, "print a summary to standard error")
@@ -124,25 +126,6 @@ func (x *intersection) parse(args []string) (err error) {
 	return nil
 }
 
-func (x *intersection) parseKeys() (err error) {
-	if x.keyFlags.By != "" && !x.mine.IsDir() {
-		return fmt.Errorf("--by is for directories, and %s is none", x.mine.Name)
-	}
-	if x.format, err = formatFor(x.mine, x.keyFlags); err != nil {
-		return err
-	}
-	if t := x.theirFlags; x.theirs.url != nil {
-		if t.key != "" || t.encoding != "" || t.noHeader {
-			return errors.New("a stored set is already keys, so the --their- flags cannot apply to it")
-		}
-		return nil
-	}
-	if x.format, err = x.format.Settled(); err == nil {
-		x.forTheirs, err = x.theirFlags.apply(x.keyFlags, x.format)
-	}
-	return err
-}
-
 func (x *intersection) run(ctx context.Context) error {
 	start := time.Now()
 	trimHeap()
@@ -153,10 +136,9 @@ func (x *intersection) run(ctx context.Context) error {
 		return err
 	}
 	defer x.mine.Close()
-	out := &output{selection: x.selection, end: x.format.End()}
+	out := &output{selection: x.selection, end: x.keyFlags.End(), paths: x.format.Files == keys.ByPath}
 	defer out.close()
 
-	warn(m.mine.Warnings)
 	result, err := m.offer.Intersect(m.mine.Set, x.options(m, out))
 	if err != nil {
 		return x.blame(m.hangUp(err))

@@ -4,11 +4,11 @@ import (
 	"context"
 	"math/rand/v2"
 	"net"
-	"strings"
 	"time"
 
 	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/records"
 	"github.com/setmeet/setmeet/internal/transport"
 	"github.com/setmeet/setmeet/intersect"
 )
@@ -37,7 +37,7 @@ func (x *intersection) meetServer(ctx context.Context) (*meeting, error) {
 	early, abandon := context.WithCancel(ctx)
 	defer abandon()
 	var mine <-chan loaded
-	guess, err := x.format.Settled()
+	guess, err := x.format.WithOwnRules()
 	if err == nil && x.mine.IsFile() {
 		mine = x.load(early, guess)
 	}
@@ -47,12 +47,12 @@ func (x *intersection) meetServer(ctx context.Context) (*meeting, error) {
 	}
 	m := &meeting{roundTrip: link.RoundTrip, hangUp: link.Close}
 	if m.offer, err = intersect.ReadOffer(link); err == nil {
-		x.format.Rules, err = adopt(m.offer.KeyRules(), x.format.Rules)
+		x.format, err = adopt(x.format, m.offer.KeyRules(), link.KeyColumns)
 	}
 	if err != nil {
 		return nil, x.blame(link.Close(err))
 	}
-	if mine != nil && guess.Rules != x.format.Rules {
+	if mine != nil && !guess.SameKeys(x.format) {
 		abandon()
 		<-mine
 		mine = nil
@@ -64,20 +64,8 @@ func (x *intersection) meetServer(ctx context.Context) (*meeting, error) {
 	return m, x.await(m, mine, link, func() error { return nil })
 }
 
-// adopt is keys.Adopt, and says so when that changes the rules.
-func adopt(descriptor string, asked keys.Rules) (keys.Rules, error) {
-	rules, err := keys.Adopt(descriptor, asked)
-	if asked.Files == keys.AnyWay {
-		asked.Files = keys.ByContent
-	}
-	if err == nil && rules != asked {
-		notify("using %s, as the set does", strings.Join(rules.Flags(), " "))
-	}
-	return rules, err
-}
-
 func (x *intersection) meetHost(ctx context.Context) (*meeting, error) {
-	words := peerWords(x.remoteCommand, x.forTheirs, x.limits, x.theirs.path)
+	words := peerWords(x.remoteCommand, x.theirFormat.Options(), x.format.Rules, x.limits, x.theirs.path)
 	link, err := x.shell.Start(ctx, x.theirs.host, words, x.limits)
 	if err != nil {
 		return nil, x.blame(err)
@@ -86,8 +74,10 @@ func (x *intersection) meetHost(ctx context.Context) (*meeting, error) {
 	silent := func() bool { return !link.Heard() }
 	x.meter.hidden.Store(&silent)
 	return m, x.await(m, x.load(ctx, x.format), link, func() (err error) {
-		m.offer, err = intersect.ReadOffer(link)
-		return err
+		if m.offer, err = intersect.ReadOffer(link); err != nil {
+			return err
+		}
+		return x.mine.CheckApart(m.offer.Origin())
 	})
 }
 
@@ -134,7 +124,7 @@ func inBackground(load func() (*input.Records, error)) <-chan loaded {
 }
 
 // load starts to read MINE.
-func (x *intersection) load(ctx context.Context, format keys.Format) <-chan loaded {
+func (x *intersection) load(ctx context.Context, format records.Format) <-chan loaded {
 	return inBackground(func() (*input.Records, error) {
 		if x.mayReadMine() {
 			return x.mine.LoadIndexed(ctx, format)
@@ -147,14 +137,14 @@ func (x *intersection) load(ctx context.Context, format keys.Format) <-chan load
 // that a network would see.
 func (x *intersection) meetLocal(ctx context.Context) (*meeting, error) {
 	m := &meeting{roundTrip: func() time.Duration { return 0 }}
-	format, err := theirFormat(x.theirs.local, x.forTheirs)
+	err := input.KeepApart(ctx, x.mine, x.theirs.local, x.keyFlags.Follow)
 	if err != nil {
 		return nil, err
 	}
 	var theirs *input.Records
 	// Both at once: one writer may be feeding two named pipes.
 	ours, others := x.load(ctx, x.format), inBackground(func() (*input.Records, error) {
-		return x.theirs.local.Load(ctx, format, x.printsTheirs() || x.sendsKeys())
+		return x.theirs.local.Load(ctx, x.theirFormat, x.printsTheirs() || x.sendsKeys())
 	})
 	for range 2 {
 		var l loaded
@@ -168,7 +158,6 @@ func (x *intersection) meetLocal(ctx context.Context) (*meeting, error) {
 			return nil, l.err
 		}
 	}
-	warn(theirs.Warnings)
 
 	client, server := net.Pipe()
 	go func() {

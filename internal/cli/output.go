@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/setmeet/setmeet/internal/ids"
 	"github.com/setmeet/setmeet/internal/input"
+	"github.com/setmeet/setmeet/internal/records"
 	"github.com/setmeet/setmeet/intersect"
 )
 
@@ -34,7 +36,8 @@ func (s selection) distinct(result *intersect.Result) int {
 
 type output struct {
 	selection
-	end byte
+	end   byte
+	paths bool // the keys are the paths of files
 
 	// The keys that only THEIRS has wait here until the session has proven them.
 	spool *input.Spool
@@ -47,6 +50,12 @@ func (o *output) holdTheirs(key []byte) (err error) {
 			return errors.New("one of its keys holds a NUL, so -z cannot print it as one record")
 		}
 		return errors.New("one of its keys holds a line feed; pass -z to print it as one record")
+	}
+	if o.paths {
+		if o.end != 0 && bytes.IndexByte(key, '\r') >= 0 {
+			return errors.New("one of its paths holds a line end; pass -z to print it as one record")
+		}
+		key = []byte(records.PrintedPath(string(key)))
 	}
 	if o.spool == nil {
 		if o.spool, err = input.NewSpool(); err != nil {
@@ -66,16 +75,17 @@ func (o *output) close() {
 
 // print reports whether anything was selected.
 func (o *output) print(mine *input.Records, result *intersect.Result) (selected bool, err error) {
-	out := bufio.NewWriterSize(stdout{}, 128<<10)
+	destination := recordWriter()
+	out := bufio.NewWriterSize(destination, 128<<10)
 	n := int64(o.distinct(result))
 	if o.onlyMine {
 		n += mine.Keyless
 	}
 	if !o.quiet && !o.count && !o.onlyTheirs {
-		_, _ = out.Write(mine.Header) // Flush repeats any error
-		if name := mine.OddName(); name != "" {
-			warn([]string{fmt.Sprintf("the name %q has a line feed, and would read as two; pass -z", name)})
+		if err := mine.CheckPaths(o.wanted(result)); err != nil {
+			return false, err
 		}
+		_, _ = out.Write(mine.Header.Text) // Flush repeats any error
 	}
 	switch {
 	case o.quiet || n == 0:
@@ -94,7 +104,12 @@ func (o *output) print(mine *input.Records, result *intersect.Result) (selected 
 	if o.count && !o.quiet {
 		_, _ = fmt.Fprintln(out, n) // Flush repeats any error
 	}
-	return n > 0, out.Flush()
+	return n > 0, cmp.Or(out.Flush(), destination.Close())
+}
+
+// wanted tells by its key's index whether a record of MINE is selected.
+func (o *output) wanted(result *intersect.Result) func(index int) bool {
+	return func(index int) bool { return result.SharedAt(index) != o.onlyMine }
 }
 
 // copyMine writes the selected records, and counts them.
@@ -103,8 +118,7 @@ func (o *output) copyMine(out io.Writer, mine *input.Records, result *intersect.
 	if o.unique {
 		printed = ids.NewBitmap(result.Mine)
 	}
-	wanted := func(index int) bool { return result.SharedAt(index) != o.onlyMine }
-	err = mine.Each(wanted, func(record []byte, index int) error {
+	err = mine.Each(o.wanted(result), func(record []byte, index int) error {
 		if o.unique && index >= 0 && !printed.Mark(index) {
 			return nil
 		}
@@ -130,3 +144,5 @@ func (stdout) Write(data []byte) (int, error) {
 	}
 	return n, err
 }
+
+func (stdout) Close() error { return nil }

@@ -9,20 +9,35 @@ import (
 
 	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/records"
 	"github.com/setmeet/setmeet/internal/transport"
 )
 
+// The peer's flags are part of the protocol, so their defaults never change: keys are
+// not trimmed, a table has a header, and any file without a key is lines. peerWords and
+// withPeerDefaults translate to and from those.
+
 // peerWords is the command line that peerCommand parses on the other host.
-func peerWords(program string, flags keys.Flags, limits transport.Limits, path string) []string {
+func peerWords(program string, options records.Options, rules keys.Rules, limits transport.Limits, path string) []string {
+	options.Trim = rules.Trim
+	options.NoTrim = false
+	options.NoIgnoreCase = false
+	options.Header = false
+	options.Lines = false
 	words := []string{program, "peer"}
-	for _, pair := range flags.Pairs() {
-		words = append(words, "--"+pair[0]+"="+pair[1])
-	}
+	records.Each(options, func(name, value string) { words = append(words, "--"+name+"="+value) })
 	return append(words, "--timeout="+limits.Silence.String(), "--max-time="+limits.Total.String(), "--", path)
 }
 
+func withPeerDefaults(options records.Options) records.Options {
+	options.NoTrim = !options.Trim
+	options.Header = options.Key != "" && !options.NoHeader
+	options.Lines = options.Key == ""
+	return options
+}
+
 func peerCommand() *cobra.Command {
-	var flags keys.Flags
+	var flags records.Options
 	var limits transport.Limits
 	cmd := &cobra.Command{
 		Use:   "peer [flags] PATH",
@@ -30,7 +45,7 @@ func peerCommand() *cobra.Command {
 		Args:  operands(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			// The client shares our standard error, and reports failures there itself.
-			if servePeer(transport.Over(cmd.Context(), os.Stdin, os.Stdout, limits), args[0], flags) != nil {
+			if servePeer(transport.Over(cmd.Context(), os.Stdin, os.Stdout, limits), args[0], withPeerDefaults(flags)) != nil {
 				return statusError
 			}
 			return nil
@@ -41,7 +56,7 @@ func peerCommand() *cobra.Command {
 	return cmd
 }
 
-func servePeer(link *transport.Link, path string, flags keys.Flags) error {
+func servePeer(link *transport.Link, path string, flags records.Options) error {
 	trimHeap()
 	source, err := input.Find(path)
 	if err != nil {
@@ -61,11 +76,12 @@ func servePeer(link *transport.Link, path string, flags keys.Flags) error {
 	if theirs.err != nil {
 		return link.Refuse(theirs.err)
 	}
-	warn(theirs.records.Warnings)
+	options := serverOptions(theirs.records, format.Rules)
+	options.Origin = source.Origin()
 	// A step on a large set takes seconds, which a client that has left should not cost.
 	served := make(chan error, 2)
 	go func() {
-		_, err := link.Serve(theirs.records.Set, serverOptions(theirs.records, format.Rules))
+		_, err := link.Serve(theirs.records.Set, options)
 		served <- err
 	}()
 	context.AfterFunc(link.Context(), func() {

@@ -16,7 +16,7 @@ import (
 	"github.com/setmeet/setmeet/api"
 	"github.com/setmeet/setmeet/client"
 	"github.com/setmeet/setmeet/internal/cluster"
-	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/records"
 	"github.com/setmeet/setmeet/internal/rest"
 	"github.com/setmeet/setmeet/internal/transport"
 )
@@ -34,7 +34,7 @@ func serveCommand() *cobra.Command {
 	config := api.Config{
 		Listen: rest.DefaultListen, MaxUpload: rest.DefaultMaxUpload, MaxKeys: rest.DefaultMaxKeys, MaxSessions: rest.DefaultMaxSessions, Grace: rest.DefaultGrace,
 	}
-	var format keys.Flags
+	var format records.Options
 	var limits transport.Limits
 	cmd := &cobra.Command{
 		Use:     "serve [flags] [NAME=PATH...]",

@@ -1,25 +1,22 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/url"
-	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/setmeet/setmeet/client"
 	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/records"
 	"github.com/setmeet/setmeet/internal/transport"
 	"github.com/setmeet/setmeet/internal/wire"
 )
@@ -30,10 +27,10 @@ const setsExamples = `  setmeet sets put -i http://127.0.0.1:8080/v1/sets/known 
 
 // A setCall is one run of a `setmeet sets` command.
 type setCall struct {
-	options client.Options
-	flags   keys.Flags
-	public  bool
-	fenced  client.Condition
+	options            client.Options
+	flags              records.Options
+	public, allowEmpty bool
+	fenced             client.Condition
 
 	client *client.Client
 	name   string // empty for the server as a whole
@@ -63,6 +60,7 @@ func setsCommand() *cobra.Command {
 	put := add("put URL FILE", "Create or replace a set from a file or a directory", s.put)
 	keyFlags(put, &s.flags)
 	put.Flags().BoolVar(&s.public, "public", false, "let anyone intersect with it, on a server run with --public")
+	put.Flags().BoolVar(&s.allowEmpty, "allow-empty", false, "let a file that has no keys replace a set that has some")
 	extend := add("add URL FILE", "Add a file's or a directory's keys to a set, under the set's key rules", s.add)
 	keyFlags(extend, &s.flags)
 	keyFlags(add("get URL", "Print a set's keys", s.get), &s.flags)
@@ -128,73 +126,9 @@ func parseServerURL(text string) (*url.URL, error) {
 	return u, nil
 }
 
-func (s *setCall) put(ctx context.Context) error {
-	format, err := formatFor(s.source, s.flags)
-	if err == nil {
-		format, err = format.Settled()
-	}
-	if err != nil {
-		return err
-	}
-	return s.upload(ctx, format, s.client.Put)
-}
-
-func (s *setCall) add(ctx context.Context) error {
-	format, err := formatFor(s.source, s.flags)
-	if err != nil {
-		return err
-	}
-	set, err := s.client.Describe(ctx, s.name)
-	if err != nil {
-		return err
-	}
-	if format.Rules, err = adopt(set.KeyRules, format.Rules); err != nil {
-		return err
-	}
-	return s.upload(ctx, format, s.client.Add)
-}
-
-// content returns what to upload. Of a directory that is only its keys.
-func (s *setCall) content(ctx context.Context, format keys.Format) (io.Reader, error) {
-	if !s.source.IsDir() {
-		return s.source.Whole()
-	}
-	hashed := showHashing(s.source)
-	records, err := s.source.Load(ctx, format, true)
-	if hashed(); err != nil {
-		return nil, err
-	}
-	var list bytes.Buffer
-	for key, err := range records.Keys() {
-		if err != nil {
-			return nil, err
-		}
-		list.Write(append(slices.Clip(key), 0))
-	}
-	s.flags.Zero, s.flags.By = true, format.Files.String()
-	return &list, nil
-}
-
-func (s *setCall) upload(ctx context.Context, format keys.Format, send func(context.Context, string, client.Upload) (client.Set, error)) error {
-	defer s.source.Close()
-	lines, err := s.content(ctx, format)
-	if err != nil {
-		return err
-	}
-	set, err := send(ctx, s.name, client.Upload{Lines: lines, Format: client.Format(s.flags), Public: s.public, Condition: s.fenced})
-	if err != nil {
-		return err
-	}
-	for _, warning := range set.Warnings {
-		warn([]string{s.source.Name + ": " + wire.Printable(warning)})
-	}
-	notify("%s has %s %s", s.name, humanize.Comma(int64(set.Count)), english.PluralWord(set.Count, "key", ""))
-	return nil
-}
-
 // get prints nothing until it has every key, and so is never a slow reader either.
 func (s *setCall) get(ctx context.Context) error {
-	if s.flags != (keys.Flags{Zero: s.flags.Zero}) {
+	if s.flags != (records.Options{Zero: s.flags.Zero}) {
 		if err := s.checkRules(ctx); err != nil {
 			return err
 		}
@@ -210,25 +144,30 @@ func (s *setCall) get(ctx context.Context) error {
 	}
 	defer spool.Close()
 	size, err := io.Copy(struct{ io.Writer }{spool}, elements) // its Write explains a full disk
-	if err == nil {
-		_, err = io.Copy(stdout{}, io.NewSectionReader(spool, 0, size))
+	if err != nil {
+		return err
 	}
-	return err
+	out := recordWriter()
+	_, err = io.Copy(out, io.NewSectionReader(spool, 0, size))
+	return cmp.Or(err, out.Close())
 }
 
 // checkRules refuses key flags that the set was not made with.
 func (s *setCall) checkRules(ctx context.Context) error {
-	asked, err := s.flags.Format(false)
+	format, err := s.flags.Format(records.Input{})
 	if err != nil {
 		return err
 	}
 	set, err := s.client.Describe(ctx, s.name)
-	if err == nil {
-		// Its keys are printed whatever their kind.
-		kind, _ := keys.Parse(set.KeyRules) // Adopt reports any error
-		asked.Files, asked.Columns = cmp.Or(asked.Files, kind.Files), cmp.Or(asked.Columns, kind.Columns)
-		_, err = keys.Adopt(set.KeyRules, asked.Rules)
+	if err != nil {
+		return err
 	}
+	// Its keys are printed whatever their kind.
+	stored, _ := keys.Parse(set.KeyRules) // Adopt reports any error.
+	asked := format.Request()
+	asked.Files = asked.Files || stored.Files != 0
+	asked.Columns = cmp.Or(asked.Columns, stored.Columns)
+	_, err = asked.Adopt(set.KeyRules)
 	return err
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/intersect"
@@ -27,6 +28,7 @@ type stats struct {
 	Messages      int     `json:"messages"`
 	Rounds        int     `json:"rounds"`
 	Seconds       float64 `json:"seconds"`
+	Keyless       int64   `json:"keyless_rows,omitempty"`
 
 	setBytes float64 // my distinct keys as lines
 }
@@ -37,7 +39,7 @@ func newStats(method string, r *intersect.Result, mine *input.Records, took time
 		Mine: int64(r.Mine), Theirs: int64(r.Theirs), Common: int64(r.Common),
 		BytesSent: r.BytesSent, BytesReceived: r.BytesReceived, Bits: 8 * (r.BytesSent + r.BytesReceived),
 		Messages: r.Messages, Rounds: (r.Messages + 1) / 2, Seconds: took.Round(time.Microsecond).Seconds(),
-		setBytes: float64(mine.DistinctBytes()),
+		Keyless: mine.Keyless, setBytes: float64(mine.DistinctBytes()),
 	}
 }
 
@@ -70,6 +72,14 @@ time     %.3f s
 		humanize.Comma(s.Mine), humanize.Comma(s.Theirs), humanize.Comma(s.Common), map[bool]string{true: "exact", false: "at most"}[s.Exact],
 		size(total), s.Messages, size(float64(s.BytesSent)), size(float64(s.BytesReceived)),
 		saving, size(s.setBytes), s.Seconds)
+	if s.Keyless > 0 {
+		_, _ = fmt.Fprintf(w, "no key   %s of mine, whose key is empty and matches nothing\n", counted(s.Keyless, "row"))
+	}
 }
 
 func size(bytes float64) string { return humanize.SIWithDigits(math.Round(bytes), 1, "B") }
+
+// counted returns a number with its noun, such as "1,000 keys".
+func counted(n int64, noun string) string {
+	return humanize.Comma(n) + " " + english.PluralWord(int(min(n, 2)), noun, "")
+}

@@ -3,32 +3,40 @@ package input
 import (
 	"errors"
 	"iter"
+	"strings"
 
+	"github.com/zeebo/xxh3"
+
+	"github.com/setmeet/setmeet/internal/failure"
 	"github.com/setmeet/setmeet/internal/ids"
-	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/records"
 )
 
 // Each calls visit in order for the records that are wanted, which it asks on every
 // core. An index is that of the record's key in the Set, or -1 if it has no key.
 // It hashes no key again.
 func (r *Records) Each(wanted func(index int) bool, visit func(record []byte, index int) error) error {
-	marks, keyless := ids.MarksOf(r.Set.Len(), wanted), wanted(-1)
-	pick := func(b *keys.Batch, first int) {
+	marks := ids.MarksOf(r.Set.Len(), wanted)
+	keylessWanted := wanted(-1)
+	// pick moves the wanted records to the front of the batch.
+	pick := func(b *records.Batch, first int) {
 		indexes := r.indexes[first:][:len(b.Keys)]
-		picked, key := marks.Gather(indexes), 0
+		picked := marks.Gather(indexes)
+		key := 0
 		b.Indexes = b.Indexes[:0]
-		_ = b.Each(indexes, func(record []byte, index int) error {
-			keep := keyless
+		b.Each(indexes, func(record []byte, index int) {
+			keep := keylessWanted
 			if index >= 0 {
-				keep, key = picked.Has(key), key+1
+				keep = picked.Has(key)
+				key++
 			}
 			if keep {
-				b.Records[len(b.Indexes)], b.Indexes = record, append(b.Indexes, index)
+				b.Records[len(b.Indexes)] = record
+				b.Indexes = append(b.Indexes, index)
 			}
-			return nil
 		})
 	}
-	return r.reread(pick, func(b *keys.Batch) error {
+	return r.reread(pick, func(b *records.Batch) error {
 		for i, index := range b.Indexes {
 			if err := visit(b.Records[i], index); err != nil {
 				return err
@@ -38,11 +46,26 @@ func (r *Records) Each(wanted func(index int) bool, visit func(record []byte, in
 	})
 }
 
+// CheckPaths refuses to print a wanted file whose name would be read back as two.
+// It needs LoadIndexed, as Each does.
+func (r *Records) CheckPaths(wanted func(index int) bool) error {
+	if r.format.Options().Zero {
+		return nil
+	}
+	for i, f := range r.files {
+		if strings.ContainsAny(f.path, "\n\r") && wanted(int(r.indexes[i])) {
+			return r.source.blameFile(f.path, failure.New(failure.LineEnds, "the name holds a line end, so it would be printed as two").
+				Advise("pass {zero} to end each name with NUL"))
+		}
+	}
+	return nil
+}
+
 // Keys yields every record's key, for intersect.Options.Elements.
 func (r *Records) Keys() iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		stopped := errors.New("stopped")
-		err := r.reread(func(*keys.Batch, int) {}, func(b *keys.Batch) error {
+		err := r.reread(func(*records.Batch, int) {}, func(b *records.Batch) error {
 			for _, key := range b.Keys {
 				if !yield(key, nil) {
 					return stopped
@@ -58,35 +81,49 @@ func (r *Records) Keys() iter.Seq2[[]byte, error] {
 
 // reread passes on only batches that are as they were, and tells work the number of their
 // first key. It returns drain's errors as they are, and blames the source for the rest.
-func (r *Records) reread(work func(b *keys.Batch, first int), drain func(*keys.Batch) error) error {
-	same := func(b *keys.Batch) bool { return b.Number < len(r.batches) && r.batches[b.Number].sum == b.Sum }
-	due := len(r.batches)
-	var drained error
-	err := r.source.checkUnchanged()
-	if err == nil {
-		_, err = r.scan(r.source.reader(), func(b *keys.Batch) {
-			if b.Sum = sumOf(b); same(b) {
-				work(b, r.batches[b.Number].first)
-			}
-		}, func(b *keys.Batch) error {
-			if !same(b) {
-				return ErrChanged
-			}
-			drained, due = drain(b), due-1
-			return drained
-		})
-	}
-	if drained != nil {
-		return drained
-	}
-	if err == nil {
-		err = r.source.checkUnchanged()
-	}
-	if err == nil && due > 0 {
-		err = ErrChanged
-	}
-	if err != nil {
+func (r *Records) reread(work func(b *records.Batch, first int), drain func(*records.Batch) error) error {
+	var drainErr error
+	err := r.scanUnchanged(work, func(b *records.Batch) error {
+		drainErr = drain(b)
+		return drainErr
+	})
+	if err != nil && drainErr == nil {
 		return r.source.blame(err)
 	}
-	return nil
+	return err
+}
+
+func (r *Records) scanUnchanged(work func(b *records.Batch, first int), drain func(*records.Batch) error) error {
+	if err := r.source.checkUnchanged(); err != nil {
+		return err
+	}
+	reader, err := r.open(r.source.reader())
+	if err != nil {
+		return err
+	}
+	if reader.Header().Layout != r.Header.Layout {
+		return ErrChanged
+	}
+	same := func(b *records.Batch) bool { return b.Number < len(r.batches) && r.batches[b.Number].sum == b.Sum }
+	workIfSame := func(b *records.Batch) {
+		b.Sum = xxh3.Hash(b.Text)
+		if same(b) {
+			work(b, r.batches[b.Number].first)
+		}
+	}
+	drained := 0
+	err = records.Scan(reader, workIfSame, func(b *records.Batch) error {
+		if !same(b) {
+			return ErrChanged
+		}
+		drained++
+		return drain(b)
+	})
+	if err != nil {
+		return err
+	}
+	if drained < len(r.batches) {
+		return ErrChanged
+	}
+	return r.source.checkUnchanged()
 }

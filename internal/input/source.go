@@ -3,13 +3,14 @@
 package input
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 
-	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/records"
 )
 
 // ErrChanged is wrapped by the error for a file that is no longer as it was read.
@@ -26,6 +27,10 @@ type Source struct {
 	// After the first read, the same bytes are in content.
 	content *io.SectionReader
 	spool   *Spool
+
+	// KeepApart sets these for a directory.
+	other  fs.FileInfo // the other side's, which is no part of this one
+	listed []file      // or nil if it has yet to be walked
 }
 
 // Find returns the source at path. It is not opened yet, since a named pipe
@@ -66,13 +71,19 @@ func (s *Source) Columns() []string {
 	if !s.info.Mode().IsRegular() {
 		return nil
 	}
-	data, err := s.Whole()
+	content, err := s.Whole()
 	if err != nil {
 		return nil
 	}
-	start, _ := io.ReadAll(io.LimitReader(data, keys.HeadSize)) // a part may be enough
-	rows, _, _ := keys.Format{}.Preview(start, 0)
-	return append(rows, nil)[0]
+	text, err := decode(content, "")
+	if err != nil {
+		return nil
+	}
+	preview, err := records.Options{}.Preview(s.Name, text, 1)
+	if err != nil || len(preview.Rows) == 0 {
+		return nil
+	}
+	return preview.Rows[0]
 }
 
 // Is reports whether the source is the file at path.
@@ -120,7 +131,7 @@ func (s *Source) Whole() (io.Reader, error) {
 		_, err = io.Copy(io.Discard, data)
 	}
 	if err == nil {
-		data, err = decompress(s.reader(), s.Name)
+		data, err = unpack(s.reader(), s.Name)
 	}
 	if err != nil {
 		return nil, s.blame(err)
@@ -175,4 +186,13 @@ func Cause(err error) error {
 		return failure.Err
 	}
 	return err
+}
+
+// Format checks the options against the source.
+func (s *Source) Format(options records.Options, theirs bool) (records.Format, error) {
+	format, err := options.Format(records.Input{Name: s.Name, Directory: s.IsDir(), Theirs: theirs})
+	if err = cmp.Or(err, CheckEncoding(options.Encoding)); err != nil {
+		return format, s.blame(err)
+	}
+	return format, nil
 }

@@ -2,86 +2,99 @@ package input
 
 import (
 	"bufio"
-	"fmt"
+	"bytes"
+	"errors"
 	"io"
-	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/failure"
+	"github.com/setmeet/setmeet/internal/records"
 )
 
-// Scan is keys.Format.Scan for a file as it was saved: in its Encoding, unless it
-// has a byte-order mark.
-func Scan(r io.Reader, format keys.Format, work func(*keys.Batch), drain func(*keys.Batch) error) (keys.Summary, error) {
-	decoder, err := Decoder(format.Encoding)
+// Open is records.Format.Open for text as it was saved: in the encoding that its
+// byte-order mark says, or else the options do, or else in UTF-8.
+func Open(content io.Reader, format records.Format) (records.Reader, error) {
+	if !format.IsText() {
+		return format.Open(content)
+	}
+	text, err := decode(content, format.Options().Encoding)
 	if err != nil {
-		return keys.Summary{}, err
+		return nil, err
 	}
-	if !format.Raw && format.Files == 0 {
-		r = transform.NewReader(bufio.NewReaderSize(r, 64<<10), unicode.BOMOverride(decoder))
-	}
-	return format.Scan(r, work, drain)
+	return format.Open(text)
 }
 
-// Decoder knows the names that browsers do, so that one works everywhere.
-func Decoder(name string) (transform.Transformer, error) {
+// CheckEncoding refuses a name that no encoding has.
+func CheckEncoding(name string) error {
+	_, err := encodingNamed(name)
+	return err
+}
+
+// encodingNamed knows the names that browsers do, so that one works everywhere.
+func encodingNamed(name string) (encoding.Encoding, error) {
 	if name == "" {
-		return transform.Nop, nil
+		return unicode.UTF8, nil
 	}
 	found, err := htmlindex.Get(strings.Replace(strings.ToLower(name), "latin-", "latin", 1))
 	switch {
 	case err != nil || found == encoding.Replacement:
-		return nil, fmt.Errorf("the encoding %q is unknown; try windows-1252, utf-16le, shift_jis or macintosh", name)
-	case found == unicode.UTF8: // whose decoder would make all broken bytes alike
-		return transform.Nop, nil
+		return nil, failure.New(failure.BadOption, "the encoding %.50q is unknown", name).
+			Advise("try windows-1252, utf-16le, shift_jis or macintosh")
+	case found == simplifiedchinese.GBK:
+		return simplifiedchinese.GB18030, nil // It extends GBK, and browsers read both names as it.
 	}
-	return found.NewDecoder(), nil
+	return found, nil
 }
 
-// compression returns ".gz" or ".zst" if the name says so.
-func compression(name string) string {
-	if extension := strings.ToLower(filepath.Ext(name)); extension == ".gz" || extension == ".zst" {
-		return extension
-	}
-	return ""
-}
-
-func decompress(r io.Reader, name string) (_ io.Reader, err error) {
-	switch compression(name) {
-	case ".gz":
-		r, err = gzip.NewReader(bufio.NewReaderSize(r, 64<<10))
-	case ".zst":
-		// To the decoder no bytes are no data, but they are what a failed export leaves.
-		packed := bufio.NewReader(r)
-		if _, err = packed.Peek(1); err == nil {
-			r, err = zstd.NewReader(packed, zstd.WithDecoderConcurrency(1)) // which then needs no Close
-		}
-	default:
-		return r, nil
-	}
+func decode(content io.Reader, name string) (io.Reader, error) {
+	saved, err := encodingNamed(name)
 	if err != nil {
-		return nil, unpackError(err)
+		return nil, err
 	}
-	return unpacking{r}, nil
+	buffered := bufio.NewReaderSize(content, 64<<10)
+	start, err := buffered.Peek(3)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	switch {
+	case bytes.HasPrefix(start, []byte("\xff\xfe")):
+		saved = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case bytes.HasPrefix(start, []byte("\xfe\xff")):
+		saved = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	case bytes.HasPrefix(start, []byte("\ufeff")) || saved == unicode.UTF8:
+		return buffered, nil
+	}
+	// Most encodings have no U+FFFD, and then it stays empty.
+	replacement, _ := saved.NewEncoder().Bytes([]byte(replacementCharacter))
+	return transform.NewReader(buffered, strictDecoder{saved.NewDecoder(), replacement}), nil
 }
 
-type unpacking struct{ io.Reader }
+const replacementCharacter = string(utf8.RuneError)
 
-func (u unpacking) Read(p []byte) (int, error) {
-	n, err := u.Reader.Read(p)
-	if err != nil && err != io.EOF { //nolint:errorlint // a Reader's end is never wrapped
-		err = unpackError(err)
-	}
-	return n, err
+// A strictDecoder gives a byte that is not UTF-8 for what it cannot decode, so that the
+// reader refuses it and names the line. U+FFFD would make all such bytes one key.
+type strictDecoder struct {
+	transform.Transformer
+	// replacement is U+FFFD in the source's encoding. The source may hold it like any character.
+	replacement []byte
 }
 
-func unpackError(err error) error {
-	return fmt.Errorf("it is cut short, or not compressed as its name says: %v", err) //nolint:errorlint // an EOF here is no end
+func (d strictDecoder) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+	written, read, err = d.Transformer.Transform(dst, src, atEOF)
+	decoded := dst[:written]
+	first := bytes.Index(decoded, []byte(replacementCharacter))
+	if first < 0 {
+		return written, read, err
+	}
+	if len(d.replacement) == 0 || bytes.Count(decoded, []byte(replacementCharacter)) > bytes.Count(src[:read], d.replacement) {
+		decoded[first] = 0xff
+	}
+	return written, read, err
 }

@@ -3,11 +3,12 @@ package keys
 import (
 	"bytes"
 	"encoding/hex"
-	"fmt"
 	"io"
 	"slices"
 
 	"github.com/zeebo/blake3"
+
+	"github.com/setmeet/setmeet/internal/failure"
 )
 
 // By is what identifies a file in a directory.
@@ -19,22 +20,18 @@ const (
 	ByContent By = iota + 1
 	ByPath
 	ByBoth
-	// AnyWay is for a client that will adopt a stored set's.
-	AnyWay
 )
 
-var byNames = []string{ByContent: "content", ByPath: "path", ByBoth: "both", AnyWay: ""}
+var byNames = []string{ByContent: "content", ByPath: "path", ByBoth: "both"}
 
 func (b By) String() string { return byNames[b] }
 
-func parseBy(name string) (By, error) {
-	if index := slices.Index(byNames, name); index > 0 {
-		return By(index), nil
-	}
-	return 0, fmt.Errorf("--by %s: want content, path or both", name)
-}
+func (b By) hasPath() bool { return b == ByPath || b == ByBoth }
 
-const hexSum = 64
+// ParseBy returns the By of that name, or 0 if there is none.
+func ParseBy(name string) By { return By(max(slices.Index(byNames, name), 0)) }
+
+const hexSumSize = 64
 
 // A FileHasher makes the keys of files, one after another.
 type FileHasher struct {
@@ -44,46 +41,51 @@ type FileHasher struct {
 
 // Key streams the content, which it needs unless files are ByPath. The path is
 // relative, with forward slashes.
-func (h *FileHasher) Key(r Rules, path string, content io.Reader) (key []byte, err error) {
-	if r.Files != ByPath {
-		if h.hasher == nil {
-			h.hasher, h.buffer = blake3.New(), make([]byte, 256<<10)
-		}
-		h.hasher.Reset()
-		// Wrapped, or a file would copy itself through a small buffer of its own.
-		if _, err := io.CopyBuffer(h.hasher, struct{ io.Reader }{content}, h.buffer); err != nil {
-			return nil, err
-		}
-		key = hex.AppendEncode(nil, h.hasher.Sum(nil))
+func (h *FileHasher) Key(r Rules, path string, content io.Reader) ([]byte, error) {
+	m := Maker{Rules: r}
+	if r.Files == ByPath {
+		return m.fileKey(nil, []byte(path)), nil
 	}
-	return r.withPath(key, []byte(path), new([]byte)), nil
+	if h.hasher == nil {
+		h.hasher = blake3.New()
+		h.buffer = make([]byte, 256<<10)
+	}
+	h.hasher.Reset()
+	// The content is wrapped, or a file would copy itself through a small buffer of its own.
+	if _, err := io.CopyBuffer(h.hasher, struct{ io.Reader }{content}, h.buffer); err != nil {
+		return nil, err
+	}
+	sum := hex.AppendEncode(nil, h.hasher.Sum(nil))
+	return m.fileKey(sum, []byte(path)), nil
 }
 
-func (r Rules) withPath(sum, path []byte, arena *[]byte) []byte {
-	if r.Files == ByContent {
+func (m *Maker) fileKey(sum, path []byte) []byte {
+	if m.Files == ByContent {
 		return sum
 	}
-	if key, ok := r.key(path, isASCII(path), arena); ok { // a name of only spaces stays
+	// A name of only spaces stays as it is.
+	if key := m.normalize(path); len(key) > 0 {
 		path = key
 	}
-	if r.Files == ByPath {
+	if m.Files == ByPath {
 		return path
 	}
 	return slices.Concat(sum, []byte("  "), path)
 }
 
 // listedFile reads a file's key back from a list of them.
-func (r Rules) listedFile(text []byte, arena *[]byte) (key []byte, ok bool, err error) {
-	if len(text) == 0 {
+func (m *Maker) listedFile(line []byte) (key []byte, ok bool, err error) {
+	if len(line) == 0 {
 		return nil, false, nil
 	}
-	sum, path, ok := []byte(nil), text, true
-	if r.Files != ByPath {
-		sum, path, ok = bytes.Cut(text, []byte("  "))
-		ok = ok == (r.Files == ByBoth) && len(sum) == hexSum && len(bytes.Trim(sum, "0123456789abcdef")) == 0
+	if m.Files == ByPath {
+		return m.fileKey(nil, line), true, nil
 	}
-	if !ok {
-		return nil, false, fmt.Errorf("%.100q is not the key of a file --by %v; give the directory itself", text, r.Files)
+	sum, path, hasPath := bytes.Cut(line, []byte("  "))
+	isSum := len(sum) == hexSumSize && len(bytes.Trim(sum, "0123456789abcdef")) == 0
+	if !isSum || hasPath != m.Files.hasPath() {
+		return nil, false, failure.New(failure.BadKey, "%.100q is not the key of a file by %v", line, m.Files).
+			Advise("give the directory itself")
 	}
-	return r.withPath(sum, path, arena), true, nil
+	return m.fileKey(sum, path), true, nil
 }

@@ -8,49 +8,98 @@ import (
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/unicode/rangetable"
 )
 
-const bom = "\ufeff"
+// unicodeVersion is part of what the descriptors mean, so it never changes.
+const unicodeVersion = "15.0.0"
 
-// key keeps folded ASCII in the arena, which saves an allocation for each line.
-func (r Rules) key(text []byte, ascii bool, arena *[]byte) ([]byte, bool) {
-	if r.Raw {
-		return text, true
+// normalize is the function that a descriptor names, for one line, cell or path.
+func (m *Maker) normalize(text []byte) []byte {
+	if m.Raw {
+		return text
 	}
-	if r.Trim {
+	if m.Trim && !HasPlainEnds(text) {
 		text = bytes.TrimSpace(text)
 	}
+	ascii := IsASCII(text)
 	switch {
-	case ascii && r.Fold:
-		*arena = append(*arena, text...)
-		text = (*arena)[len(*arena)-len(text):]
-		for i, c := range text {
-			if 'A' <= c && c <= 'Z' {
-				text[i] += 'a' - 'A'
-			}
-		}
+	case ascii && m.Fold:
+		return m.FoldASCII(text)
 	case ascii:
-	case r.Fold:
-		// Unicode's canonical caseless match (D145).
-		text = norm.NFC.Bytes(fold(norm.NFD.Bytes(text)))
-	default:
-		text = norm.NFC.Bytes(text)
+		return text
+	case m.Fold:
+		return inFixedUnicode(text, fold)
 	}
-	return text, len(text) > 0
+	return inFixedUnicode(text, compose)
 }
 
+// FoldASCII returns a text of only ASCII in lower case, in the Maker's memory.
+func (m *Maker) FoldASCII(text []byte) []byte {
+	start := len(m.buffer)
+	m.buffer = append(m.buffer, text...)
+	rest := m.buffer[start:]
+	// For eight bytes at once, the two sums differ in the top bit of each that is A to Z.
+	const each = 0x0101010101010101
+	for ; len(rest) >= 8; rest = rest[8:] {
+		word := binary.LittleEndian.Uint64(rest)
+		capitals := ((word + (0x80-'A')*each) ^ (word + (0x7f-'Z')*each)) & (0x80 * each)
+		binary.LittleEndian.PutUint64(rest, word|capitals>>2)
+	}
+	for i, c := range rest {
+		if 'A' <= c && c <= 'Z' {
+			rest[i] += 'a' - 'A'
+		}
+	}
+	return m.buffer[start:]
+}
+
+// Fold returns the key of a text under the rule that ignores case.
+func Fold(text []byte) []byte {
+	m := Maker{Rules: Rules{Fold: true}}
+	return m.normalize(text)
+}
+
+func compose(text []byte) []byte { return norm.NFC.Bytes(text) }
+
+// fold is Unicode's canonical caseless match (D145).
 func fold(text []byte) []byte {
-	text = cases.Fold().Bytes(text)
+	text = cases.Fold().Bytes(norm.NFD.Bytes(text))
 	// Unicode folds Cherokee to its capitals, but x/text swaps its two cases.
 	for i, r := range string(text) {
 		if r >= 0x13a0 && unicode.Is(unicode.Cherokee, r) {
 			utf8.EncodeRune(text[i:], unicode.ToUpper(r))
 		}
 	}
-	return text
+	return compose(text)
 }
 
-func isASCII(text []byte) bool {
+// inFixedUnicode applies a change as it is in unicodeVersion, although x/text follows
+// the compiler's version. Unicode never changes how an assigned character folds or
+// composes, so it is enough to keep the newer characters away from x/text.
+func inFixedUnicode(text []byte, change func([]byte) []byte) []byte {
+	if norm.Version == unicodeVersion {
+		return change(text)
+	}
+	assigned := rangetable.Assigned(unicodeVersion)
+	var changed []byte
+	start := 0
+	for at, r := range string(text) {
+		// The first unassigned character is U+0378.
+		if r >= 0x378 && !unicode.Is(assigned, r) {
+			changed = append(changed, change(text[start:at])...)
+			changed = utf8.AppendRune(changed, r)
+			start = at + utf8.RuneLen(r)
+		}
+	}
+	if start == 0 {
+		return change(text)
+	}
+	return append(changed, change(text[start:])...)
+}
+
+// IsASCII reports whether the text is all ASCII, which is already in NFC.
+func IsASCII(text []byte) bool {
 	var seen uint64
 	for le := binary.LittleEndian; len(text) >= 32; text = text[32:] {
 		seen |= le.Uint64(text) | le.Uint64(text[8:]) | le.Uint64(text[16:]) | le.Uint64(text[24:])

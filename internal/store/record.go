@@ -20,12 +20,14 @@ type record struct {
 
 // Info describes one version of a set.
 type Info struct {
-	Name     string    `json:"name"`
-	Tag      string    `json:"tag"` // never the same for two versions
-	Count    int       `json:"count"`
-	KeyRules string    `json:"key_rules"`
-	Public   bool      `json:"public"`
-	Modified time.Time `json:"modified"`
+	Name     string `json:"name"`
+	Tag      string `json:"tag"` // never the same for two versions
+	Count    int    `json:"count"`
+	KeyRules string `json:"key_rules"`
+	// KeyColumns are the names of the key's columns, if the set came from a table with a header.
+	KeyColumns []string  `json:"key_columns,omitempty"`
+	Public     bool      `json:"public"`
+	Modified   time.Time `json:"modified"`
 	// KeyBytes is about what the keys take to send. It follows from the segments.
 	KeyBytes int64 `json:"-"`
 }

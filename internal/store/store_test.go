@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -131,7 +132,7 @@ func TestPatchSharesWhatItLeavesAlone(t *testing.T) {
 	put(t, s, "a", "1"+long, "2"+long, "3")
 	before := must(s.Get("a"))
 	defer before.Release()
-	if same := must(s.Patch(t.Context(), "a", FeedOf(list("3")), list("4"), always)); same != before.Info {
+	if same := must(s.Patch(t.Context(), "a", FeedOf(list("3")), list("4"), always)); !reflect.DeepEqual(same, before.Info) {
 		t.Errorf("a patch that changed nothing made %+v", same)
 	}
 	must(s.Patch(t.Context(), "a", FeedOf(list("4")), list("2"+long), always))

@@ -45,24 +45,14 @@ func (d *draft) stage(feed Feed) ([]segment, error) {
 	return w.segments, err
 }
 
-// Put creates or replaces a set. Of info it takes the name, the key rules and Public.
+// Put creates or replaces a set. Of info it takes the name, the key's rules and
+// columns, and Public. It asks the condition only after the feed has run.
 func (s *Store) Put(ctx context.Context, info Info, feed Feed, condition Condition) (Info, error) {
 	d, err := s.begin(info.Name)
 	if err != nil {
 		return Info{}, err
 	}
 	defer d.end()
-	// Now too, to spare an upload that is bound to be refused.
-	if err := s.refresh(info.Name); err != nil {
-		return Info{}, err
-	}
-	current := s.current(info.Name)
-	if err = condition(current); current != nil {
-		current.Release()
-	}
-	if err != nil {
-		return Info{}, err
-	}
 	segments, err := d.stage(feed)
 	if err != nil {
 		return Info{}, err

@@ -84,6 +84,7 @@ func dialPatiently(ctx context.Context, network, address string) (net.Conn, erro
 type StatusError struct {
 	Status int
 	Detail string // safe to print
+	Code   string
 }
 
 func (e *StatusError) Error() string {
@@ -92,12 +93,13 @@ func (e *StatusError) Error() string {
 
 // ResponseError explains a response that is not the one expected.
 func ResponseError(response *http.Response) *StatusError {
-	e := &StatusError{response.StatusCode, "the answer is not a setmeet server's; check the URL and any proxy on the way"}
+	e := &StatusError{Status: response.StatusCode, Detail: "the answer is not a setmeet server's; check the URL and any proxy on the way"}
 	switch kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type")); kind {
 	case "application/problem+json":
-		var problem struct{ Detail string }
-		if json.NewDecoder(io.LimitReader(response.Body, 4096)).Decode(&problem) == nil && problem.Detail != "" {
+		var problem struct{ Detail, Code string }
+		if json.NewDecoder(io.LimitReader(response.Body, 64<<10)).Decode(&problem) == nil && problem.Detail != "" {
 			e.Detail = wire.Printable(problem.Detail)
+			e.Code = problem.Code
 		}
 	case "":
 		if start, _ := io.ReadAll(io.LimitReader(response.Body, 100)); bytes.Contains(start, []byte("HTTPS server")) {

@@ -46,6 +46,9 @@ type stream interface {
 // A Link is a session's byte stream. It keeps answering for its owner, so a side
 // that is busy for minutes is not taken for dead.
 type Link struct {
+	// KeyColumns are the names of a stored set's key columns, if Dial was told them.
+	KeyColumns []string
+
 	// BeforeWrite, if it is set, can keep a frame from being sent.
 	BeforeWrite func() error
 

@@ -51,7 +51,7 @@ type queued struct {
 func DialLock(ctx context.Context, client *http.Client, lock *url.URL, token string, limits Limits) (*LockSocket, error) {
 	var local net.Addr
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) { local = got.Conn.LocalAddr() }})
-	conn, err := dial(ctx, client, lock.JoinPath("join"), token, limits)
+	conn, _, err := dial(ctx, client, lock.JoinPath("join"), token, limits)
 	if err != nil {
 		return nil, err
 	}

@@ -102,6 +102,8 @@ func explain(failure error, exit *os.ProcessState, program string) error {
 		return failure
 	case status == 127:
 		return fmt.Errorf("%q was not found on that host; install it there, or give its path with --remote-command", program)
+	case status == 2:
+		return fmt.Errorf("%w: the remote shell exited with status 2; if setmeet there does not know a flag, update it", failure)
 	default:
 		return fmt.Errorf("%w: the remote shell exited with status %d", failure, status)
 	}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -19,11 +20,35 @@ import (
 // Subprotocol names a session on a WebSocket.
 const Subprotocol = "setmeet.v1"
 
+// KeyColumnsHeader gives, in the answer to a session's handshake, the names of the set's
+// key columns. So they are those of the very version that the session is with.
+const KeyColumnsHeader = "Setmeet-Key-Columns"
+
+// EncodeColumns returns the value of KeyColumnsHeader: the escaped names, between commas.
+func EncodeColumns(names []string) string {
+	var escaped []string
+	for _, name := range names {
+		escaped = append(escaped, url.PathEscape(name))
+	}
+	return strings.Join(escaped, ",")
+}
+
+func decodeColumns(value string) (names []string) {
+	if value == "" {
+		return nil
+	}
+	for escaped := range strings.SplitSeq(value, ",") {
+		name, _ := url.PathUnescape(escaped) // A name that is left empty matches no column.
+		names = append(names, name)
+	}
+	return names
+}
+
 // Dial opens a session with the set at an http or https URL.
 func Dial(ctx context.Context, client *http.Client, set *url.URL, token string, limits Limits) (*Link, error) {
 	start := time.Now()
 	var asked, answered atomic.Int64
-	conn, err := dial(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+	conn, header, err := dial(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		WroteHeaders:         func() { asked.Store(int64(time.Since(start))) },
 		GotFirstResponseByte: func() { answered.Store(int64(time.Since(start))) },
 	}), client, set.JoinPath("intersect"), token, limits)
@@ -31,14 +56,15 @@ func Dial(ctx context.Context, client *http.Client, set *url.URL, token string, 
 		return nil, err
 	}
 	link := newLink(ctx, newSocket(conn), limits)
+	link.KeyColumns = decodeColumns(header.Get(KeyColumnsHeader))
 	link.measure(max(time.Duration(answered.Load()-asked.Load()), 0))
 	return link, nil
 }
 
-func dial(ctx context.Context, client *http.Client, to *url.URL, token string, limits Limits) (*websocket.Conn, error) {
+func dial(ctx context.Context, client *http.Client, to *url.URL, token string, limits Limits) (*websocket.Conn, http.Header, error) {
 	options := &websocket.DialOptions{HTTPClient: client, Subprotocols: []string{Subprotocol}, HTTPHeader: http.Header{}}
 	if err := Authorize(options.HTTPHeader, token); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if limits.Silence > 0 {
 		var cancel context.CancelFunc
@@ -50,16 +76,16 @@ func dial(ctx context.Context, client *http.Client, to *url.URL, token string, l
 	conn, response, err := websocket.Dial(ctx, to.String(), options)
 	switch {
 	case err == nil && conn.Subprotocol() == Subprotocol:
-		return conn, nil
+		return conn, response.Header, nil
 	case err == nil:
 		_ = conn.CloseNow()
-		return nil, fmt.Errorf("this WebSocket does not speak %s", Subprotocol)
+		return nil, nil, fmt.Errorf("this WebSocket does not speak %s", Subprotocol)
 	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
+		return nil, nil, context.Cause(ctx)
 	case response != nil && response.StatusCode != http.StatusSwitchingProtocols:
-		return nil, ResponseError(response)
+		return nil, nil, ResponseError(response)
 	}
-	return nil, RequestError(err)
+	return nil, nil, RequestError(err)
 }
 
 func accept(w http.ResponseWriter, r *http.Request) (*websocket.Conn, error) {

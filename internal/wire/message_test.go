@@ -126,7 +126,7 @@ func TestReaderRejects(t *testing.T) {
 		{"\x80", func(r *Reader) { r.Int("a count", 0, 9) }, "stops short"},
 		{"\xff", func(r *Reader) { r.Bits(9) }, "stops short"},
 		{"\xff\xff\xff\x7fabc", func(r *Reader) { r.Blob(nil, "a length", math.MaxInt32) }, "stops short"},
-		{"abc", func(r *Reader) { r.Skip(2) }, "more than 2 bytes"},
+		{"abc", func(r *Reader) { r.Rest(2) }, "more than 2 bytes"},
 		{"\x03\xff", func(r *Reader) { r.Subset("a count", 100, 2) }, "a count of 3"},
 		{"\x03\xff", func(r *Reader) { r.Subset("a count", 2, 100) }, "a count of 3"},
 		{"\x02\x05", func(r *Reader) { r.Subset("a count", 2, 2) }, "beyond the 2"},

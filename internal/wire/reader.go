@@ -155,13 +155,15 @@ func (r *Reader) Int(name string, least, most int) int {
 // Bool reads a flag.
 func (r *Reader) Bool(name string) bool { return r.Uint(name, 0, 1) == 1 }
 
-// Skip passes over the rest of the message, which may be at most `most` bytes.
-func (r *Reader) Skip(most int) {
-	for n := 0; r.More(); n++ {
-		if r.Bits(8); n == most {
+// Rest returns the rest of the message, which may be at most `most` bytes.
+func (r *Reader) Rest(most int) (rest []byte) {
+	for r.More() {
+		rest = append(rest, byte(r.Bits(8)))
+		if len(rest) > most {
 			r.Reject("more than %d bytes that mean nothing", most)
 		}
 	}
+	return rest
 }
 
 // Append appends the next n bytes to dst, which grows only as they arrive.

@@ -1,4 +1,5 @@
 import { byId } from "./dom.js";
+import { adviceFor } from "./reading.js";
 
 /** A failure that the page itself finds, with what to do about it. */
 export class Problem extends Error {
@@ -15,27 +16,27 @@ export class Problem extends Error {
 }
 
 /**
- * Puts advice that was written for the command in terms of this page.
- * @param {string} text
+ * Explains why a file was refused.
+ * @param {import("../peer/error.js").Problem} problem
+ * @param {Element} panel It holds the controls that say how to read the file.
  */
-export function forThePage(text) {
-  return text
-    .replace(/pass --encoding, such as.*|It is not UTF-8, so it may need --encoding/, "choose its encoding under the file")
-    .replace(/[:.] (pass -|If it is UTF-16|if that ends).*/, "")
-    .replace(/name (.*) in --key/, "tick $1 in the file's preview")
-    .replace(/ \(--by \w+\), so the other side must be a directory/, ", so your side must be a folder")
-    .replace(/, or store it from a directory with --by/, "");
+export function refusalOf(problem, panel) {
+  const { text, control } = adviceFor(problem, panel);
+  return new Problem(
+    problem.code === "key-rules" ? "These keys do not suit that set." : "That cannot be read as it is.",
+    text,
+    control,
+  );
 }
 
 /**
- * @param {Error & {code?: string, status?: number}} error
+ * @param {Error & {code?: string, status?: number, problem?: import("../peer/error.js").Problem}} error
  * @returns {Problem}
  */
 function explain(error) {
   if (error instanceof Problem) return error;
-  const said = `${forThePage(error.message)
-    .replace(/^\w/, (letter) => letter.toUpperCase())
-    .replace(/(?<![.?])$/, ".")}`;
+  if (error.problem) return refusalOf(error.problem, byId("mine"));
+  const said = error.message.replace(/^\w/, (letter) => letter.toUpperCase()).replace(/(?<![.?])$/, ".");
   const token = byId("token", HTMLInputElement);
   if (said.includes("does not give them out")) {
     return new Problem(

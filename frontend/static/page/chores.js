@@ -51,7 +51,7 @@ async function search({ blob, query, first, length }) {
   let total = 0;
   let carry = "";
   for (let next = await reader.read(); !next.done && own === searches; next = await reader.read()) {
-    const lines = next.value.split(next.value.includes("\n") ? "\n" : /\r(?!$)/);
+    const lines = next.value.split("\n");
     lines[0] = carry + lines[0];
     carry = lines.pop() ?? "";
     for (const line of lines) {

@@ -63,10 +63,24 @@ function progressOf(prefix) {
     showProgress(prefix + phases[phase], phase === "loading" || phase === "session" ? undefined : fraction);
 }
 
+/**
+ * Writes a path as the command prints it, so that a download is safe to hand to rsync.
+ * @param {string} path
+ */
+function asLine(path) {
+  if (/[\r\n]/.test(path)) {
+    throw new Problem(
+      `The name ${JSON.stringify(path)} holds a line end, so it cannot be listed.`,
+      "Rename it, or use the command with -z.",
+    );
+  }
+  return /^[#;-]/.test(path) ? `./${path}\n` : `${path}\n`;
+}
+
 /** @param {import("../setmeet.js").Result<import("./folder.js").Member[]>} result */
 function asPaths(result) {
   /** @param {{path: string}[]} members */
-  const lines = (members) => new Blob([members.map(({ path }) => `${path}\n`).join("")]);
+  const lines = (members) => new Blob([members.map(({ path }) => asLine(path)).join("")]);
   return { ...result, matches: lines(result.matches), rest: lines(result.rest), header: new Blob() };
 }
 
@@ -104,7 +118,7 @@ async function run(signal) {
   const real = generated && set.sample && stats.method !== "naive";
   const kind = generated ? "generated" : "own";
   record(kind, chosenMethod, stats);
-  showOverlap(stats, result.warnings);
+  showOverlap(stats);
   showCost(stats.method, measured(stats), stats.method === "naive" ? undefined : computed(stats, set.key_bytes));
   byId("headline").focus({ preventScroll: true });
   byId("cost-card").scrollIntoView({ block: "nearest" });

@@ -60,7 +60,6 @@ function take(taken, name) {
 const takeFile = (file) => file && take(file, file.name);
 
 picker.addEventListener("change", () => takeFile(picker.files?.[0]));
-for (const id of ["encoding", "separator"]) byId(id).addEventListener("change", () => chosen instanceof File && takeFile(chosen));
 byId("choose-folder").addEventListener("click", () => folderPicker.click());
 folderPicker.addEventListener("change", () => {
   const files = [...(folderPicker.files ?? [])];

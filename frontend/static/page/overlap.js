@@ -1,5 +1,4 @@
-import { forThePage } from "./alert.js";
-import { byId, make } from "./dom.js";
+import { byId } from "./dom.js";
 import { count, plural } from "./format.js";
 
 /**
@@ -20,9 +19,8 @@ function lens(a, b, d) {
 /**
  * Draws the two sets so that all three areas are true to their counts.
  * @param {import("../setmeet.js").Stats} stats
- * @param {string[]} warnings
  */
-export function showOverlap({ mine, theirs, common, exact, error_chance: chance }, warnings) {
+export function showOverlap({ mine, theirs, common, exact, error_chance: chance, keyless_rows: keyless }) {
   const [a, b] = [Math.sqrt(mine / Math.PI), Math.sqrt(theirs / Math.PI)];
   let [near, apart] = [Math.abs(a - b), a + b];
   for (let i = 0; i < 50 && common > 0; i++) {
@@ -43,7 +41,8 @@ export function showOverlap({ mine, theirs, common, exact, error_chance: chance 
   byId("proof").textContent = exact
     ? `Exact, of your ${count(mine)} and the server's ${count(theirs)}.`
     : `Not proven: the chance that this counts a key too many is ${chance < 1e-15 ? "next to none" : `about ${chance.toPrecision(1)}`}.`;
-  byId("warnings").replaceChildren(...warnings.map((warning) => make("li", "", `In your keys, ${forThePage(warning)}.`)));
+  if (keyless > 0)
+    byId("proof").append(` Your table also has ${plural(keyless, "row")} with an empty key, which matches nothing.`);
   byId("only-mine").textContent = count(mine - common);
   byId("common").textContent = count(common);
   byId("only-theirs").textContent = count(theirs - common);

@@ -1,7 +1,10 @@
+import { mediaTypeOf } from "../peer/options.js";
 import { request } from "../peer/server.js";
-import { clearError, Problem, showError } from "./alert.js";
+import { packingOf } from "../peer/unpack.js";
+import { clearError, Problem, refusalOf, showError } from "./alert.js";
 import { byId, onDrop } from "./dom.js";
 import { plural, size } from "./format.js";
+import { optionsIn } from "./reading.js";
 import { perform, showProgress } from "./task.js";
 
 /**
@@ -12,8 +15,14 @@ import { perform, showProgress } from "./task.js";
  * @property {string} key_rules
  * @property {boolean} [sample]
  * @property {string} [error]
- * @property {string[]} [warnings]
+ * @property {string[]} [key_columns]
+ * @property {number} [keyless_rows]
  */
+
+// The two panels offer the same choices.
+for (const [from, to] of Object.entries({ encoding: "upload-encoding", separator: "upload-separator", quote: "upload-quote" })) {
+  byId(to).append(...[...byId(from).children].map((option) => option.cloneNode(true)));
+}
 
 const select = byId("set", HTMLSelectElement);
 const picker = byId("upload-file", HTMLInputElement);
@@ -48,12 +57,12 @@ select.addEventListener("input", () => {
   const set = chosenSet();
   const rules = {
     fold: "Case is ignored.",
-    trim: "Spaces around a key are ignored.",
     raw: "Exact bytes are compared.",
-    columns: "A key is several columns.",
+    columns: set?.key_columns ? `The key is ${set.key_columns.join(", then ")}.` : "A key is several columns.",
     files: "Compare it with a folder.",
   };
   const notes = Object.entries(rules).flatMap(([rule, note]) => (set?.key_rules.includes(rule) ? [note] : []));
+  if (set?.key_rules.startsWith("text") && !set.key_rules.includes("trim")) notes.push("Spaces around a key count.");
   byId("set-note").textContent =
     set?.error ??
     [
@@ -118,26 +127,26 @@ byId("upload").addEventListener("click", () =>
         throw Object.assign(new Error(error.message), { code: "unreadable" });
       });
     showProgress(`Uploading ${size(file.size)}`);
-    const query = new URLSearchParams({
-      "ignore-case": String(byId("upload-fold", HTMLInputElement).checked),
-      trim: String(byId("upload-trim", HTMLInputElement).checked),
-      key: byId("upload-key", HTMLInputElement).value.trim(),
-    });
-    const packing = { gz: "gzip", zst: "zstd" }[file.name.split(".").slice(1).pop() ?? ""];
+    const query = new URLSearchParams(optionsIn(byId("upload-panel")));
+    const packing = packingOf(file.name);
+    if (packing === "bzip2" || packing === "xz") {
+      throw new Problem(`This page cannot upload ${packing}.`, "Unpack the file first, or use setmeet sets put.", picker);
+    }
     /** @type {SetInfo} */
     const stored = await request(`${setURL(name)}?${query}`, token(), {
       method: "PUT",
       body: file,
-      headers: { "If-None-Match": "*", ...(packing && { "Content-Encoding": packing }) },
+      headers: { "If-None-Match": "*", "Content-Type": mediaTypeOf(file.name), ...(packing && { "Content-Encoding": packing }) },
       signal,
     }).catch((error) => {
+      if (error.problem) throw refusalOf(error.problem, byId("upload-panel"));
       throw error.status === 412
         ? new Problem(`There is already a set named ${name}.`, "Give this one another name.", nameField)
         : error;
     });
     await loadSets(name);
     byId("upload-panel", HTMLDetailsElement).open = false;
-    byId("set-note").append(...(stored.warnings ?? []).map((warning) => ` Warning: ${warning}.`));
+    if (stored.keyless_rows) byId("set-note").append(` Left out: ${plural(stored.keyless_rows, "row")} with an empty key.`);
     byId("status").textContent = `Stored ${name}, with ${plural(stored.count, "key")}.`;
     select.focus();
   }),

@@ -5,17 +5,26 @@
  *   a lock cannot be kept.
  */
 
+/**
+ * @typedef {object} Problem A failure that the user can put right.
+ * @property {string} code Its kind, such as "wide-row". docs/inputs.md lists them.
+ * @property {number} [line] Where in the input it lies, from 1.
+ * @property {string} cause What is wrong, without the line and without advice.
+ */
+
 /** A failure other than a wrong argument or an abort. */
 export class SetmeetError extends Error {
   /**
    * @param {Code} code
    * @param {string} message
    * @param {number} [status] Of HTTP, for a refusal.
+   * @param {Problem} [problem]
    */
-  constructor(code, message, status) {
+  constructor(code, message, status, problem) {
     super(message);
     this.name = "SetmeetError";
     this.code = code;
     this.status = status;
+    this.problem = problem;
   }
 }

@@ -1,10 +1,11 @@
 import { drive, instantiate } from "./runtime.js";
 import { runIntersection } from "./session.js";
-import { chunksOf, unpacked } from "./text.js";
+import { chunksOf } from "./text.js";
+import { unpacked } from "./unpack.js";
 
 /** @import { Intersection, Notice } from "./session.js" */
 
-/** @typedef {Intersection | {kind: "preview", blob: Blob, encoding: string, keyRules: import("../setmeet.js").KeyRules} | {kind: "lock"}} Job */
+/** @typedef {Intersection | {kind: "preview", blob: Blob, name: string, keyRules: import("../setmeet.js").KeyRules} | {kind: "lock"}} Job */
 
 /**
  * Runs a job in this thread.
@@ -16,6 +17,6 @@ import { chunksOf, unpacked } from "./text.js";
 export async function run(job, notify, signal) {
   if (job.kind === "intersect") return runIntersection(job, notify, signal);
   if (job.kind === "lock") return drive(await instantiate(), () => ({ job }));
-  const read = chunksOf(await unpacked(job.blob), job.encoding, () => {});
-  return drive(await instantiate(), () => ({ job, read, rewind: async () => {} }), signal);
+  const read = chunksOf(await unpacked(job.blob), job.keyRules.encoding ?? "", () => {});
+  return drive(await instantiate(), () => ({ job, read }), signal);
 }

@@ -56,7 +56,8 @@ export function startWorker(hear, fail, until) {
   worker.onmessage = ({ data }) => {
     try {
       if (data.type !== "error") hear(data);
-      else fail(data.byCaller ? new TypeError(data.message) : new SetmeetError(data.code, data.message, data.status));
+      else
+        fail(data.byCaller ? new TypeError(data.message) : new SetmeetError(data.code, data.message, data.status, data.problem));
     } catch (error) {
       fail(error);
     }

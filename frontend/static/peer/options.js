@@ -1,6 +1,7 @@
-/** @import { KeyRules, Options } from "../setmeet.js" */
+import { keyRuleNames, mediaTypes } from "./keyrules.js";
+import { packingOf } from "./unpack.js";
 
-const keyRuleNames = ["raw", "ignoreCase", "trim", "zero", "key", "delimiter", "noHeader", "encoding", "by", "descriptor"];
+/** @import { KeyRules, Options } from "../setmeet.js" */
 
 /** The stopping rule that each of the paper's options is for. */
 const ruleOf = { alpha: "cost", beta: "cost", gamma: "cost", q: "stable", c: "disjoint" };
@@ -15,7 +16,7 @@ export function jobOf(setURL, settings) {
   const { bandwidth = 50e6, timeout = 30_000, seed = randomSeed(), ...unknown } = more;
   /** @type {KeyRules & {descriptor?: string}} */
   const rules = typeof keyRules === "string" ? { descriptor: keyRules } : { ...keyRules };
-  if (Array.isArray(rules.key)) rules.key = rules.key.map((column) => `"${String(column).replaceAll('"', '""')}"`).join();
+  if (Array.isArray(rules.key)) rules.key = rules.key.map(asCell).join();
   else if (rules.key !== undefined) rules.key = String(rules.key);
   if (rules.encoding) {
     try {
@@ -29,7 +30,7 @@ export function jobOf(setURL, settings) {
   const defaults = { alpha: 0, beta: 0, gamma: 0, q: 0, c: 0, tableSize: 0 };
   for (const name of Object.keys(unknown)) throw new TypeError(`there is no option ${name}`);
   for (const name of Object.keys(prices)) indexIn(Object.keys(defaults), name, "an option of paper");
-  for (const name of Object.keys(rules)) indexIn(keyRuleNames, name, "a key rule");
+  for (const name of Object.keys(rules)) indexIn([...keyRuleNames, "descriptor"], name, "a key rule");
   for (const [name, rule] of Object.entries(ruleOf)) {
     if (name in prices && rule !== stop) throw new TypeError(`paper.${name} needs stop: "${rule}"`);
   }
@@ -52,6 +53,31 @@ export function jobOf(setURL, settings) {
     throw new TypeError("a set's URL looks like http://HOST/v1/sets/NAME");
   }
   return { url: url.href, token: token?.trim() ?? "", method, numbers, keyRules: rules };
+}
+
+/**
+ * Writes a column as a cell of CSV. Needless quotes would turn a number into a name.
+ * @param {string | number} column
+ */
+function asCell(column) {
+  const text = String(column);
+  return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+/**
+ * Returns the name that a flag has in keyRules: ignore-case is ignoreCase there.
+ * @param {string} flag
+ */
+export const scriptName = (flag) => flag.replace(/-(.)/g, (_, letter) => letter.toUpperCase());
+
+/**
+ * Returns the Content-Type that tells a server what a file's name says.
+ * @param {string} name
+ */
+export function mediaTypeOf(name) {
+  const extensions = name.toLowerCase().match(/\.[^.]+/g) ?? [];
+  if (packingOf(name)) extensions.pop();
+  return mediaTypes[extensions.pop() ?? ""] ?? "text/plain";
 }
 
 /**

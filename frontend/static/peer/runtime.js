@@ -54,8 +54,11 @@ export function drive(program, makeHost, signal) {
           program.busy += performance.now() - resumed;
         }, reject),
       end: resolve,
-      /** @type {(reason: string, byCaller: boolean) => void} */
-      fail: (reason, byCaller) => reject(byCaller ? new TypeError(reason) : new SetmeetError("session", reason)),
+      /** @type {(reason: string, byCaller: boolean, problem?: import("./error.js").Problem) => void} */
+      fail(reason, byCaller, problem) {
+        const code = problem && problem.code !== "key-rules" ? "unreadable" : "session";
+        reject(byCaller ? new TypeError(reason) : new SetmeetError(code, reason, undefined, problem));
+      },
     });
     const stopped = () =>
       reject(

@@ -18,8 +18,10 @@ export async function respond(url, token, init = {}) {
     throw new SetmeetError("unreachable", `cannot reach ${origin}: is the server running${foreign}?`);
   });
   if (response.ok) return response;
-  const problem = await response.json().catch(() => undefined);
-  throw new SetmeetError("refused", problem?.detail ?? `the answer from ${origin} is not a setmeet server's`, response.status);
+  const answer = await response.json().catch(() => undefined);
+  const problem = answer?.code && { code: answer.code, line: answer.line, cause: answer.cause };
+  const message = answer?.detail ?? `the answer from ${origin} is not a setmeet server's`;
+  throw new SetmeetError("refused", message, response.status, problem);
 }
 
 /**

@@ -1,7 +1,8 @@
 import { SetmeetError } from "./error.js";
 import { drive, instantiate } from "./runtime.js";
 import { Link, needWebSocket, request } from "./server.js";
-import { chunksOf, unpacked } from "./text.js";
+import { chunksOf } from "./text.js";
+import { nameOf, unpacked } from "./unpack.js";
 
 /** @import { KeyRules, Message, Progress, Stats } from "../setmeet.js" */
 
@@ -22,7 +23,7 @@ import { chunksOf, unpacked } from "./text.js";
 /**
  * @typedef {{type: "message", message: Message} | {type: "progress", progress: Progress}
  *   | {type: "output", matches: Uint8Array<ArrayBuffer>, rest: Uint8Array<ArrayBuffer>}} Notice
- * @typedef {{stats: Stats, warnings: string[], header: Uint8Array<ArrayBuffer>}} Outcome
+ * @typedef {{stats: Stats, header: Uint8Array<ArrayBuffer>}} Outcome
  */
 
 /**
@@ -69,7 +70,13 @@ export async function runIntersection(job, notify, signal) {
     /** @type {() => Promise<Uint8Array | null>} */
     const unopened = async () => null;
     const host = {
-      job: { ...job, size: blob.size, setRules: String(set.key_rules) },
+      job: {
+        ...job,
+        name: nameOf(job.blob),
+        size: blob.size,
+        setRules: String(set.key_rules),
+        setColumns: set.key_columns ?? [],
+      },
       read: unopened,
       readFile: unopened,
       /** @param {Progress["phase"]} phase */
@@ -106,8 +113,8 @@ export async function runIntersection(job, notify, signal) {
       send: (frame) => link?.send(frame),
       /** @type {(sent: boolean, steps: string[], bytes: number, mine: number, theirs: number) => void} */
       message: (sent, steps, bytes, mine, theirs) => tell({ type: "message", message: { sent, steps, bytes, mine, theirs } }),
-      /** @type {(counts: Stats, warnings: string[], header: Uint8Array<ArrayBuffer>) => void} */
-      finish(counts, warnings, header) {
+      /** @type {(counts: Stats, header: Uint8Array<ArrayBuffer>) => void} */
+      finish(counts, header) {
         const stats = {
           ...counts,
           method: job.method,
@@ -117,7 +124,7 @@ export async function runIntersection(job, notify, signal) {
           round_trip_seconds: roundTrip / 1000,
           key_rules: set.key_rules,
         };
-        outcome = { stats, warnings, header };
+        outcome = { stats, header };
         link?.close();
       },
       /** @type {(matches: Uint8Array<ArrayBuffer>, rest: Uint8Array<ArrayBuffer>) => void} */

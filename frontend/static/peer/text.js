@@ -1,24 +1,6 @@
+import { decoderFor, markedEncoding } from "./decode.js";
 import { SetmeetError } from "./error.js";
-
-/**
- * Returns a file's contents, which for one named .gz or .zst are those inside it.
- * @param {Blob} blob
- */
-export async function unpacked(blob) {
-  const name = "name" in blob ? String(blob.name) : "";
-  const format = { gz: "gzip", zst: "zstd" }[name.toLowerCase().split(".").slice(1).pop() ?? ""];
-  if (!format) return blob;
-  try {
-    return await new Response(
-      blob.stream().pipeThrough(new DecompressionStream(/** @type {CompressionFormat} */ (format))),
-    ).blob();
-  } catch {
-    throw new SetmeetError(
-      "unreadable",
-      `cannot unpack ${name}: it is damaged, or this browser does not read ${format}; unpack it first`,
-    );
-  }
-}
+import { nameOf } from "./unpack.js";
 
 /**
  * Returns a function that gives a file's next chunk, and null at its end. Text
@@ -31,8 +13,7 @@ export async function unpacked(blob) {
 export function chunksOf(blob, encoding, onProgress) {
   const size = 1 << 20;
   let at = 0;
-  /** @type {TextDecoder | undefined} */
-  let decoder;
+  let decode = decoderFor("utf-8");
   const fetchChunk = () =>
     blob
       .slice(at, at + size)
@@ -45,16 +26,12 @@ export function chunksOf(blob, encoding, onProgress) {
     if (at >= blob.size && at > 0) return null;
     const buffer = await coming;
     if (!("byteLength" in buffer)) {
-      throw new SetmeetError("unreadable", `cannot read ${"name" in blob ? blob.name : "the file"}: ${buffer.message}`);
+      throw new SetmeetError("unreadable", `cannot read ${nameOf(blob) || "the file"}: ${buffer.message}`);
     }
     const chunk = new Uint8Array(buffer);
-    if (at === 0 && encoding !== null) {
-      const marked = { "255,254": "utf-16le", "254,255": "utf-16be", "239,187": "utf-8" }[chunk.subarray(0, 2).join()];
-      decoder = new TextDecoder(marked ?? (encoding || "utf-8"));
-      if (decoder.encoding === "utf-8") decoder = undefined; // which would make all broken bytes alike
-    }
+    if (at === 0 && encoding !== null) decode = decoderFor(markedEncoding(chunk) ?? (encoding || "utf-8"));
     at += size;
     coming = fetchChunk(); // while this one is hashed
-    return decoder ? new TextEncoder().encode(decoder.decode(chunk, { stream: at < blob.size })) : chunk;
+    return decode(chunk, at >= blob.size);
   };
 }

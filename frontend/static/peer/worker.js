@@ -9,13 +9,14 @@ self.onmessage = async ({ data: job }) => {
     if (job.kind === "lock") self.onmessage = ({ data }) => self.postMessage(outcome(data));
     self.postMessage({ type: "done", outcome: job.kind === "lock" ? undefined : outcome });
   } catch (error) {
-    const { code, message, status } = /** @type {import("./error.js").SetmeetError} */ (error);
+    const { code, message, status, problem } = /** @type {import("./error.js").SetmeetError} */ (error);
     self.postMessage({
       type: "error",
       byCaller: error instanceof TypeError,
       code: typeof code === "string" ? code : "session",
       message,
       status,
+      problem,
     });
   }
 };

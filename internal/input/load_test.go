@@ -8,23 +8,32 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/text/encoding/unicode"
-
-	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/records"
 )
 
-func load(t *testing.T, path string, columns ...string) *Records {
+func load(t *testing.T, path string, options records.Options) *Records {
 	t.Helper()
 	source, err := Find(path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(source.Close)
-	records, err := source.LoadIndexed(t.Context(), keys.Format{Key: columns})
+	loaded, err := loadSource(t, source, options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return records
+	return loaded
+}
+
+func loadSource(t *testing.T, source *Source, options records.Options) (*Records, error) {
+	format, err := source.Format(options, false)
+	if err == nil {
+		format, err = format.WithOwnRules()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return source.LoadIndexed(t.Context(), format)
 }
 
 func write(t *testing.T, path, text string) string {
@@ -44,17 +53,6 @@ func again(r *Records) (string, error) {
 	return text.String(), err
 }
 
-func TestUTF16ReadsAsUTF8(t *testing.T) {
-	const text = "café\r\n𝄞\r\n"
-	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
-		saved, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
-		records := load(t, write(t, filepath.Join(t.TempDir(), "f"), saved))
-		if got, err := again(records); got != text || err != nil || records.Warnings != nil {
-			t.Errorf("got %q, %v, %v", got, err, records.Warnings)
-		}
-	}
-}
-
 func TestAPipeIsReadAgainFromANamelessCopy(t *testing.T) {
 	dir := t.TempDir()
 	t.Setenv("TMPDIR", dir)
@@ -68,9 +66,9 @@ func TestAPipeIsReadAgainFromANamelessCopy(t *testing.T) {
 		_, _ = w.WriteString(text)
 		w.Close()
 	}()
-	records := load(t, fmt.Sprintf("/dev/fd/%d", r.Fd()))
-	if got, err := again(records); got != text || err != nil || records.Set.Len() != 3 || records.Count != 300_000 {
-		t.Errorf("got %d bytes, %v, %d keys in %d records", len(got), err, records.Set.Len(), records.Count)
+	loaded := load(t, fmt.Sprintf("/dev/fd/%d", r.Fd()), records.Options{})
+	if got, err := again(loaded); got != text || err != nil || loaded.Set.Len() != 3 || loaded.Count != 300_000 {
+		t.Errorf("got %d bytes, %v, %d keys in %d records", len(got), err, loaded.Set.Len(), loaded.Count)
 	}
 	if left, _ := os.ReadDir(dir); len(left) > 0 {
 		t.Errorf("the copy has a name: %v", left)
@@ -80,13 +78,13 @@ func TestAPipeIsReadAgainFromANamelessCopy(t *testing.T) {
 func TestAChangedFileIsAnError(t *testing.T) {
 	for _, changed := range []string{"a\nb\nc\n", "a\n", "a\nx\n", "a\n\n\n", "b\na\n", "a\na\n"} {
 		path := write(t, filepath.Join(t.TempDir(), "f"), "a\nb\n")
-		records := load(t, path)
+		loaded := load(t, path, records.Options{})
 		// The time of the change may be too coarse to give it away.
-		stamp := records.source.info.ModTime()
+		stamp := loaded.source.info.ModTime()
 		if err := os.Chtimes(write(t, path, changed), stamp, stamp); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := again(records); !errors.Is(err, ErrChanged) {
+		if _, err := again(loaded); !errors.Is(err, ErrChanged) {
 			t.Errorf("%q: got %v", changed, err)
 		}
 	}
@@ -96,12 +94,12 @@ func TestAChangedHeaderIsAnError(t *testing.T) {
 	const rows = "1,\n,2\n3,\n5,9\n"
 	for _, changed := range []string{"b,a\n", "a;b\n"} {
 		path := write(t, filepath.Join(t.TempDir(), "f"), "a,b\n"+rows)
-		records := load(t, path, "a")
-		stamp := records.source.info.ModTime()
+		loaded := load(t, path, records.Options{Key: "a"})
+		stamp := loaded.source.info.ModTime()
 		if err := os.Chtimes(write(t, path, changed+rows), stamp, stamp); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := again(records); !errors.Is(err, ErrChanged) {
+		if _, err := again(loaded); !errors.Is(err, ErrChanged) {
 			t.Errorf("%q: got %v", changed, err)
 		}
 	}
@@ -109,11 +107,11 @@ func TestAChangedHeaderIsAnError(t *testing.T) {
 
 func TestAReplacedFileIsStillRead(t *testing.T) {
 	dir := t.TempDir()
-	records := load(t, write(t, filepath.Join(dir, "f"), "old\n"))
+	loaded := load(t, write(t, filepath.Join(dir, "f"), "old\n"), records.Options{})
 	if err := os.Rename(write(t, filepath.Join(dir, "g"), "new\n"), filepath.Join(dir, "f")); err != nil {
 		t.Fatal(err)
 	}
-	if got, err := again(records); got != "old\n" || err != nil {
+	if got, err := again(loaded); got != "old\n" || err != nil {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

@@ -1,0 +1,138 @@
+package input
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/setmeet/setmeet/internal/records"
+	"github.com/setmeet/setmeet/intersect"
+)
+
+var errTooMany = fmt.Errorf("it has more than the limit of %d keys, counting repeats", intersect.MaxLen)
+
+// Records is a source that has been read once.
+type Records struct {
+	Set      *intersect.Set
+	Header   records.Header
+	Count    int64 // Count is the number of keys, with repeats.
+	Keyless  int64 // Keyless is the number of rows whose key is empty.
+	KeyBytes int64 // KeyBytes is the size of all the keys, with a line end each.
+
+	source *Source
+	format records.Format
+	files  []file // of a directory
+
+	batches []batch
+	indexes []uint32 // of the keys in the Set, by their numbers
+}
+
+// A batch is what a second read must find again.
+type batch struct {
+	first int // the number of its first key
+	sum   uint64
+}
+
+// DistinctBytes is KeyBytes without the repeats, taking them to be of average length.
+func (r *Records) DistinctBytes() int64 {
+	return int64(float64(r.KeyBytes) * float64(r.Set.Len()) / float64(max(r.Count, 1)))
+}
+
+// Load reads the source and prepares the set of its keys. Only with keep may
+// the keys be read again; for a pipe that takes a temporary copy.
+func (s *Source) Load(ctx context.Context, format records.Format, keep bool) (*Records, error) {
+	return s.load(ctx, format, keep, false)
+}
+
+// LoadIndexed is Load for a caller of Each. It takes four more bytes a record.
+func (s *Source) LoadIndexed(ctx context.Context, format records.Format) (*Records, error) {
+	return s.load(ctx, format, true, true)
+}
+
+func (s *Source) load(ctx context.Context, format records.Format, keep, indexed bool) (_ *Records, err error) {
+	r := &Records{source: s, format: format}
+	var data io.Reader
+	if s.IsDir() {
+		if r.files, err = s.hashFiles(ctx, format); err != nil {
+			return nil, err
+		}
+	} else if data, err = s.first(keep); err != nil {
+		return nil, s.blame(err)
+	}
+	var builder intersect.Builder
+	builder.Grow(s.guessCount(format.Options().End()))
+	err = r.hashKeys(ctx, data, &builder)
+	switch {
+	case err != nil:
+	case indexed:
+		r.Set, r.indexes, err = builder.SetInOrder()
+	default:
+		r.Set, err = builder.Set()
+	}
+	if err != nil {
+		return nil, s.blame(err)
+	}
+	return r, nil
+}
+
+func (r *Records) hashKeys(ctx context.Context, data io.Reader, builder *intersect.Builder) error {
+	reader, err := r.open(data)
+	if err != nil {
+		return err
+	}
+	r.Header = reader.Header()
+	hash := func(b *records.Batch) {
+		b.First = builder.Add(b.Keys...)
+		b.Sum = xxh3.Hash(b.Text)
+	}
+	count := func(b *records.Batch) error {
+		r.batches = append(r.batches, batch{b.First, b.Sum})
+		r.Count += int64(len(b.Keys))
+		r.Keyless += int64(b.Keyless())
+		for _, key := range b.Keys {
+			r.KeyBytes += int64(len(key)) + 1
+		}
+		if r.Count > intersect.MaxLen {
+			return errTooMany
+		}
+		return context.Cause(ctx)
+	}
+	if err := records.Scan(reader, hash, count); err != nil {
+		return err
+	}
+	return r.source.checkUnchanged()
+}
+
+func (r *Records) open(data io.Reader) (records.Reader, error) {
+	if r.source.IsDir() {
+		return &directoryReader{files: r.files, end: r.format.Options().End()}, nil
+	}
+	content, err := unpack(r.source.watch(data), r.source.Name)
+	if err != nil {
+		return nil, err
+	}
+	return Open(content, r.format)
+}
+
+// guessCount samples a large file, so that its ids are gathered without a copy.
+// It errs high: memory that is never touched costs nothing.
+func (s *Source) guessCount(end byte) int {
+	const samples, sampleSize = 64, 2048
+	if !s.inPlace() || records.Packing(s.Name) != "" || s.content.Size() < 8*samples*sampleSize {
+		return 0
+	}
+	sample := make([]byte, sampleSize)
+	lines := 0
+	for i := range int64(samples) {
+		n, _ := s.content.ReadAt(sample, i*(s.content.Size()/samples)) // The real read reports errors.
+		for line := range bytes.SplitSeq(sample[:n], []byte{end}) {
+			if len(line) > 0 {
+				lines++
+			}
+		}
+	}
+	return int(min(1.04*float64(lines)*float64(s.content.Size())/(samples*sampleSize), intersect.MaxLen))
+}

@@ -1,0 +1,127 @@
+package records
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/setmeet/setmeet/internal/failure"
+)
+
+// findHeader returns the header of a table whose key has a name: the first row that
+// holds all the key's names. What is above it is a title. If there is no such row, it
+// returns the likeliest header, for the error to list its columns.
+func (h *head) findHeader() (headRow, error) {
+	header := h.firstNaming(h.start, len(h.text))
+	if !header.exists() {
+		return h.likelyHeader(), nil
+	}
+	// A title may hold the names too, as "Sorted by,Email" does. Then the header is the
+	// next row, and is set apart from it by its shape or by a blank line.
+	next := h.firstRow(header.separator, header.end)
+	below := h.firstNaming(next.start, next.end)
+	if below.exists() && (below.filled > header.filled || below.separator != header.separator || below.start > header.end) {
+		header = below
+	}
+	if header.width == 1 {
+		header.separator = h.separatorUnder(header)
+	}
+	return header, h.checkAbove(header)
+}
+
+// firstNaming returns the first row that begins between two places and holds the key's
+// names, under the separator that gives it the most cells.
+func (h *head) firstNaming(from, before int) (best headRow) {
+	var names []string
+	for _, c := range h.format.columns {
+		if c.isName() {
+			names = append(names, c.name)
+		}
+	}
+	for _, separator := range h.separators {
+		for row := range h.rows(separator, from) {
+			if row.start >= before {
+				break
+			}
+			if row.holds(h.text, names) && (row.start < best.start || row.width > best.width) {
+				best = row
+				before = row.start + 1
+			}
+		}
+	}
+	return best
+}
+
+func (r headRow) holds(text []byte, names []string) bool {
+	missing := map[string]bool{}
+	for _, name := range names {
+		missing[plainName([]byte(name))] = true
+	}
+	r.eachCellOf(text[r.start:r.end], func(place int, each cell) {
+		if len(missing) > 0 && place < columnsMax && len(each.Text) > 0 && len(each.Text) <= nameSizeMax {
+			delete(missing, plainName(valueOf(each)))
+		}
+	})
+	return len(missing) == 0
+}
+
+// checkAbove refuses a header that has rows of its own shape right above it, as it has
+// once a file has been sorted. They would be lost as a title.
+func (h *head) checkAbove(header headRow) error {
+	alike := 0
+	end := h.start
+	for row := range h.rows(header.separator, h.start) {
+		if row.start > end {
+			alike = 0
+		}
+		if row.start >= header.start {
+			break
+		}
+		if row.filled == header.filled {
+			alike++
+		}
+		end = row.end
+	}
+	if alike < 2 {
+		return nil
+	}
+	return failure.New(failure.Header, "it is the header, and the lines above it look like rows").
+		Advise("move it to the top; or, if they are a title, say how many they are with {skip}").AtLine(h.lineOf(header))
+}
+
+// likelyHeader guesses the header, for people to see. No key depends on it.
+func (h *head) likelyHeader() headRow {
+	separator, _ := h.evenSeparator(h.separators, h.start) // Of two that fit, the first will do.
+	if separator == 0 {
+		separator, _ = h.separatorByShape()
+	}
+	first := h.firstRow(separator, h.start)
+	if h.format.options.NoHeader || h.format.options.Skip > 0 {
+		return first
+	}
+	// A title fills at most half of the columns.
+	width, _ := h.usualWidth(separator, h.start)
+	for row := range h.rows(separator, h.start) {
+		if 2*row.filled > width {
+			return row
+		}
+	}
+	return first
+}
+
+// CheckFirstLine refuses a list whose first line is a header that names a stored set's
+// key columns. It is then a table that came without its name, and its lines are not keys.
+func (f Format) CheckFirstLine(line []byte, keyColumns []string) error {
+	if f.columns != nil || f.options.Lines || len(keyColumns) == 0 {
+		return nil
+	}
+	h := head{format: f, text: append(bytes.Clone(line[:min(len(line), headSize)]), f.options.End())}
+	isHeader := func(separator byte) bool {
+		row := h.firstRow(separator, 0)
+		return row.filled > 1 && row.holds(h.text, keyColumns)
+	}
+	if !slices.ContainsFunc([]byte(usualSeparators), isHeader) {
+		return nil
+	}
+	return failure.New(failure.NeedsKey, "it is a header that names the set's key, %s", quoteNames(keyColumns)).
+		Advise("name the key's columns with {key}, or pass {lines} to add whole lines").AtLine(1)
+}

@@ -1,0 +1,50 @@
+package records
+
+import (
+	"io"
+
+	"github.com/setmeet/setmeet/internal/keys"
+)
+
+// A Preview is the start of a table, for people to pick the key's columns from.
+type Preview struct {
+	Rows      [][]string // Rows begin with the likely header.
+	Skip      int        // Skip is how many lines are above that.
+	Delimiter string     // Delimiter is empty if the rows have one cell each.
+}
+
+// Preview reads up to count rows of an input, which is as for Format.Open. The options
+// need no key.
+func (o Options) Preview(name string, source io.Reader, count int) (Preview, error) {
+	o.Key = "1"
+	o.Lines = false
+	o.Header = !o.NoHeader
+	if kindOf(name).kind == jsonLines {
+		name = ""
+	}
+	f, err := o.Format(Input{Name: name})
+	if err != nil {
+		return Preview{}, err
+	}
+	f.Rules = keys.Rules{Raw: o.Raw}
+	input := &stream{lineEnds: f.lineEnds(), source: source}
+	if err := f.checkStart(input); err != nil {
+		return Preview{}, err
+	}
+	h, err := readHead(f, input)
+	if err != nil {
+		return Preview{}, err
+	}
+	header := h.likelyHeader()
+	preview := Preview{Skip: h.lineOf(header) - 1}
+	for row := range h.rows(header.separator, header.start) {
+		if row.width > 1 {
+			preview.Delimiter = string(row.separator)
+		}
+		preview.Rows = append(preview.Rows, h.cells(row)[:min(row.filled, columnsMax)])
+		if len(preview.Rows) == count {
+			break
+		}
+	}
+	return preview, nil
+}

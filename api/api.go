@@ -15,9 +15,9 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/setmeet/setmeet/internal/cluster"
-	"github.com/setmeet/setmeet/internal/relay"
-	"github.com/setmeet/setmeet/internal/runs"
+	"github.com/setmeet/setmeet/internal/lock/lockserver"
+	"github.com/setmeet/setmeet/internal/server/cluster"
+	"github.com/setmeet/setmeet/internal/server/runqueue"
 	"github.com/setmeet/setmeet/intersect"
 )
 
@@ -93,13 +93,13 @@ func (s *Server) openData(ctx context.Context) (err error) {
 	if s.catalog, err = openCatalog(ctx, config, s.cluster); err != nil || s.catalog.store == nil {
 		return err
 	}
-	runner := runs.Runner{Program: cmp.Or(config.Program, "setmeet"), Keys: s.keysForRun, Logger: config.Logger}
+	runner := runqueue.Runner{Program: cmp.Or(config.Program, "setmeet"), Keys: s.keysForRun, Logger: config.Logger}
 	if s.cluster != nil {
-		s.queue, s.locks = &runs.SharedQueue{Runner: runner, Cluster: s.cluster}, relay.NewReplica(s.cluster, config.Logger)
+		s.queue, s.locks = &runqueue.SharedQueue{Runner: runner, Cluster: s.cluster}, lockserver.NewReplica(s.cluster, config.Logger)
 		return nil
 	}
-	queue := &runs.Queue{Runner: runner, Store: s.catalog.store}
-	s.queue, s.locks = queue, relay.NewHub(s.catalog.store, config.Logger)
+	queue := &runqueue.Queue{Runner: runner, Store: s.catalog.store}
+	s.queue, s.locks = queue, lockserver.NewHub(s.catalog.store, config.Logger)
 	return queue.Open()
 }
 

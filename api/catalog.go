@@ -15,13 +15,13 @@ import (
 
 	"github.com/adrg/xdg"
 
-	"github.com/setmeet/setmeet/internal/cluster"
 	"github.com/setmeet/setmeet/internal/ids"
 	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/internal/keys"
 	"github.com/setmeet/setmeet/internal/records"
-	"github.com/setmeet/setmeet/internal/samples"
-	"github.com/setmeet/setmeet/internal/store"
+	"github.com/setmeet/setmeet/internal/server/cluster"
+	"github.com/setmeet/setmeet/internal/server/demosets"
+	"github.com/setmeet/setmeet/internal/server/store"
 	"github.com/setmeet/setmeet/intersect"
 )
 
@@ -68,7 +68,7 @@ func openCatalog(ctx context.Context, config *Config, shared *cluster.Cluster) (
 			config.Logger.Error("a stored set cannot be read", "set", stored.Name, "error", stored.unreadable)
 		}
 	}
-	for name, n := range samples.Sizes {
+	for name, n := range demosets.Sizes {
 		c.readOnly[name] = sampleSet(name, n)
 	}
 	for _, name := range slices.Sorted(maps.Keys(config.Files)) {
@@ -81,12 +81,12 @@ func openCatalog(ctx context.Context, config *Config, shared *cluster.Cluster) (
 
 // sampleSet is prepared only when it is first used.
 func sampleSet(name string, n int) *set {
-	prepare := sync.OnceValues(func() (*intersect.Set, error) { return intersect.NewSet(samples.Keys(n)) })
+	prepare := sync.OnceValues(func() (*intersect.Set, error) { return intersect.NewSet(demosets.Keys(n)) })
 	return &set{
-		Info:     store.Info{Name: name, Count: n, KeyRules: keys.Rules{Trim: true}.Descriptor(), Public: true, Tag: name, Modified: now(), KeyBytes: int64(n) * (samples.KeySize + 1)},
+		Info:     store.Info{Name: name, Count: n, KeyRules: keys.Rules{Trim: true}.Descriptor(), Public: true, Tag: name, Modified: now(), KeyBytes: int64(n) * (demosets.KeySize + 1)},
 		readOnly: true, sample: true, release: func() {},
 		keys: func(yield func([]byte, error) bool) {
-			samples.Keys(n)(func(key []byte) bool { return yield(key, nil) })
+			demosets.Keys(n)(func(key []byte) bool { return yield(key, nil) })
 		},
 		use: func(w work) error {
 			prepared, _ := prepare() // far below the limit

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/setmeet/setmeet/client"
-	"github.com/setmeet/setmeet/internal/cluster"
-	"github.com/setmeet/setmeet/internal/rest"
+	"github.com/setmeet/setmeet/internal/server/cluster"
+	"github.com/setmeet/setmeet/internal/server/rest"
 	"github.com/setmeet/setmeet/internal/transport"
 )
 

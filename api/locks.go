@@ -11,9 +11,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
-	"github.com/setmeet/setmeet/internal/relay"
-	"github.com/setmeet/setmeet/internal/rest"
-	"github.com/setmeet/setmeet/internal/store"
+	"github.com/setmeet/setmeet/internal/lock/lockproto"
+	"github.com/setmeet/setmeet/internal/lock/lockserver"
+	"github.com/setmeet/setmeet/internal/server/store"
 )
 
 // The WebSockets of locks at once. The demo has its own, so that it cannot shut out the others.
@@ -22,13 +22,13 @@ const (
 	demoLinksMax = 1024
 )
 
-// A lockService is a relay.Hub or a relay.Replica.
+// A lockService is a lockserver.Hub or a lockserver.Replica.
 type lockService interface {
 	Join(ctx context.Context, name string, w http.ResponseWriter, request *http.Request) error
-	Status(ctx context.Context, name string) (rest.LockStatus, error)
-	List(ctx context.Context) ([]rest.LockStatus, error)
-	InUse() []rest.LockStatus // on this server
-	Totals() *relay.Totals
+	Status(ctx context.Context, name string) (lockproto.LockStatus, error)
+	List(ctx context.Context) ([]lockproto.LockStatus, error)
+	InUse() []lockproto.LockStatus // on this server
+	Totals() *lockserver.Totals
 	Close()
 }
 
@@ -37,7 +37,7 @@ type lockName struct {
 }
 
 type lockList struct {
-	Locks []rest.LockStatus `json:"locks" nullable:"false" doc:"Those in use, by name"`
+	Locks []lockproto.LockStatus `json:"locks" nullable:"false" doc:"Those in use, by name"`
 }
 
 func (r router) addLocks() {
@@ -49,18 +49,18 @@ func (r router) addLocks() {
 }
 
 func (s *Server) listLocks(c echo.Context, _ *struct{}) (_ *struct{ Body lockList }, err error) {
-	all := []rest.LockStatus{}
+	all := []lockproto.LockStatus{}
 	if s.locks != nil {
 		all, err = s.locks.List(c.Request().Context())
 	}
-	visible := slices.DeleteFunc(all, func(l rest.LockStatus) bool { return roleOf(c) < reader && !relay.IsDemo(l.Name) })
+	visible := slices.DeleteFunc(all, func(l lockproto.LockStatus) bool { return roleOf(c) < reader && !lockserver.IsDemo(l.Name) })
 	return &struct{ Body lockList }{lockList{visible}}, err
 }
 
 // admitToLock asks for a role, unless the lock is open to the public.
 func (s *Server) admitToLock(c echo.Context, least role) error {
 	name := c.Param("name")
-	if s.config.Public && relay.IsDemo(name) {
+	if s.config.Public && lockserver.IsDemo(name) {
 		least = public
 	}
 	if err := s.guard.require(c, least); err != nil {
@@ -75,7 +75,7 @@ func (s *Server) admitToLock(c echo.Context, least role) error {
 	return nil
 }
 
-func (s *Server) getLock(c echo.Context, in *lockName) (*struct{ Body rest.LockStatus }, error) {
+func (s *Server) getLock(c echo.Context, in *lockName) (*struct{ Body lockproto.LockStatus }, error) {
 	if err := s.admitToLock(c, reader); err != nil {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func (s *Server) getLock(c echo.Context, in *lockName) (*struct{ Body rest.LockS
 	} else if err == nil && status.Epoch == 0 {
 		err = problem(http.StatusNotFound, "no one has joined a lock named %q", in.Name)
 	}
-	return &struct{ Body rest.LockStatus }{status}, err
+	return &struct{ Body lockproto.LockStatus }{status}, err
 }
 
 func (s *Server) joinLock(c echo.Context) error {
@@ -93,7 +93,7 @@ func (s *Server) joinLock(c echo.Context) error {
 		return err
 	}
 	links := s.lockLinks
-	if relay.IsDemo(c.Param("name")) {
+	if lockserver.IsDemo(c.Param("name")) {
 		links = s.demoLinks
 	}
 	if !links.take() {
@@ -112,13 +112,13 @@ func (s *Server) joinLock(c echo.Context) error {
 
 // fenceOf returns a write's lock and fence. Without the header there is no lock.
 func fenceOf(c echo.Context) (lock string, fence uint64, err error) {
-	values := c.Request().Header.Values(rest.FenceHeader)
+	values := c.Request().Header.Values(lockproto.FenceHeader)
 	if values == nil {
 		return "", 0, nil
 	}
 	lock, number, _ := strings.Cut(values[0], "=")
 	if fence, err = strconv.ParseUint(number, 10, 64); err != nil || len(values) > 1 || store.CheckLockName(lock) != nil {
-		return "", 0, problem(http.StatusBadRequest, "%s must be one lock's name and a fence, such as jobs=16777217", rest.FenceHeader)
+		return "", 0, problem(http.StatusBadRequest, "%s must be one lock's name and a fence, such as jobs=16777217", lockproto.FenceHeader)
 	}
 	return lock, fence, nil
 }

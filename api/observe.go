@@ -13,7 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/setmeet/setmeet/internal/samples"
+	"github.com/setmeet/setmeet/internal/server/demosets"
 )
 
 // metrics have no label that a client can choose, and so no set's name.
@@ -35,7 +35,7 @@ func newMetrics(s *Server) *metrics {
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return add.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
-	gauge("setmeet_sets", "Sets being served.", func() int { return len(s.catalog.names()) - len(samples.Sizes) })
+	gauge("setmeet_sets", "Sets being served.", func() int { return len(s.catalog.names()) - len(demosets.Sizes) })
 	gauge("setmeet_sessions_active", "Sessions under way.", func() int { return len(s.sessions) })
 	gauge("setmeet_writes_active", "Writes under way.", func() int { return len(s.writes) })
 	if s.locks != nil {

@@ -12,12 +12,12 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/labstack/echo/v4"
 
-	"github.com/setmeet/setmeet/internal/cluster"
 	"github.com/setmeet/setmeet/internal/failure"
 	"github.com/setmeet/setmeet/internal/input"
-	"github.com/setmeet/setmeet/internal/relay"
-	"github.com/setmeet/setmeet/internal/runs"
-	"github.com/setmeet/setmeet/internal/store"
+	"github.com/setmeet/setmeet/internal/lock/lockserver"
+	"github.com/setmeet/setmeet/internal/server/cluster"
+	"github.com/setmeet/setmeet/internal/server/runqueue"
+	"github.com/setmeet/setmeet/internal/server/store"
 )
 
 // causeKey holds a request's failure for its line in the log.
@@ -59,7 +59,7 @@ func (s *Server) explain(c echo.Context, err error) *problemDocument {
 	var refused *failure.Error
 	var unrouted *echo.HTTPError
 	var unreadable *store.UnreadableError
-	var refusal *relay.Refusal
+	var refusal *lockserver.Refusal
 	var system syscall.Errno
 	name := c.Param("name")
 	switch {
@@ -69,7 +69,7 @@ func (s *Server) explain(c echo.Context, err error) *problemDocument {
 		return problem(unrouted.Code, "there is no route %.20s %.200s; see /openapi.json", c.Request().Method, c.Request().URL.EscapedPath())
 	case errors.Is(err, store.ErrNotFound):
 		return problem(http.StatusNotFound, "there is no set named %q", name)
-	case errors.Is(err, runs.ErrNotFound):
+	case errors.Is(err, runqueue.ErrNotFound):
 		return problem(http.StatusNotFound, "there is no such run")
 	case errors.As(err, &unreadable) && name == "":
 		return problem(http.StatusInternalServerError, "the run cannot be read: %v", unreadable)

@@ -10,8 +10,8 @@ import (
 	"github.com/setmeet/setmeet/internal/failure"
 	"github.com/setmeet/setmeet/internal/keys"
 	"github.com/setmeet/setmeet/internal/records"
-	"github.com/setmeet/setmeet/internal/rest"
-	"github.com/setmeet/setmeet/internal/store"
+	"github.com/setmeet/setmeet/internal/server/rest"
+	"github.com/setmeet/setmeet/internal/server/store"
 )
 
 // The Options in these two have huma check and describe the parameters. formatOf reads them.

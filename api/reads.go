@@ -11,12 +11,12 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
-	"github.com/setmeet/setmeet/internal/batch"
 	"github.com/setmeet/setmeet/internal/ids"
+	"github.com/setmeet/setmeet/internal/parallel"
 	"github.com/setmeet/setmeet/internal/records"
-	"github.com/setmeet/setmeet/internal/rest"
-	"github.com/setmeet/setmeet/internal/samples"
-	"github.com/setmeet/setmeet/internal/store"
+	"github.com/setmeet/setmeet/internal/server/demosets"
+	"github.com/setmeet/setmeet/internal/server/rest"
+	"github.com/setmeet/setmeet/internal/server/store"
 	"github.com/setmeet/setmeet/intersect"
 )
 
@@ -130,7 +130,7 @@ func (s *Server) describe(c echo.Context, _ *rest.Target) (*described, error) {
 }
 
 func (s *Server) elements(c echo.Context, in *download) (*huma.StreamResponse, error) {
-	if samples.Sizes[in.Name] == 0 {
+	if demosets.Sizes[in.Name] == 0 {
 		if err := s.guard.require(c, owner); err != nil {
 			return nil, err
 		}
@@ -181,11 +181,11 @@ func checkPrintable(ctx context.Context, s *set, end byte) error {
 
 func writeKeys(out *bufio.Writer, s *set, prepared *intersect.Set, end byte) error {
 	written := ids.NewBitmap(prepared.Len())
-	return batch.New(func(b *batch.Batch) {
+	return parallel.NewBatcher(func(b *parallel.Batch) {
 		if s.repeats {
 			b.Indexes = prepared.Indexes(b.Indexes[:0], b.Elements...)
 		}
-	}, func(b *batch.Batch) error {
+	}, func(b *parallel.Batch) error {
 		for i, key := range b.Elements {
 			// A key with no index is from a file that has changed, which keys will report.
 			if !s.repeats || b.Indexes[i] >= 0 && written.Mark(b.Indexes[i]) {

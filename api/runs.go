@@ -20,9 +20,9 @@ import (
 	"github.com/setmeet/setmeet/internal/bench/method"
 	"github.com/setmeet/setmeet/internal/bench/published"
 	"github.com/setmeet/setmeet/internal/bench/runfile"
-	"github.com/setmeet/setmeet/internal/cluster"
-	"github.com/setmeet/setmeet/internal/runs"
-	"github.com/setmeet/setmeet/internal/store"
+	"github.com/setmeet/setmeet/internal/server/cluster"
+	"github.com/setmeet/setmeet/internal/server/runqueue"
+	"github.com/setmeet/setmeet/internal/server/store"
 )
 
 // The limits of a run that a client asks for.
@@ -35,10 +35,10 @@ const (
 
 const publishedID = "published"
 
-// A runQueue is a runs.Queue or a runs.SharedQueue.
+// A runQueue is a runqueue.Queue or a runqueue.SharedQueue.
 type runQueue interface {
-	Add(request runfile.Request) (runs.Status, error)
-	List() (all []runs.Status, changed <-chan struct{}, err error)
+	Add(request runfile.Request) (runqueue.Status, error)
+	List() (all []runqueue.Status, changed <-chan struct{}, err error)
 	Result(id string) (*runfile.Run, error)
 	Delete(id string) error
 	Serve(ctx context.Context)
@@ -51,11 +51,11 @@ type runID struct {
 type oneRun struct {
 	Status   int
 	Location string `header:"Location"`
-	Body     runs.Status
+	Body     runqueue.Status
 }
 
 type runList struct {
-	Runs []runs.Status `json:"runs" doc:"The newest first, and then the one that came with the server"`
+	Runs []runqueue.Status `json:"runs" doc:"The newest first, and then the one that came with the server"`
 }
 
 func (r router) addRuns() {
@@ -72,9 +72,9 @@ func (r router) addRuns() {
 			return &struct{ Body runList }{runList{all}}, err
 		})
 	route(r, public, huma.Operation{OperationID: "get-run", Method: http.MethodGet, Path: "/v1/runs/{id}", Summary: "Tell how a run stands"},
-		func(_ echo.Context, in *runID) (*struct{ Body runs.Status }, error) {
+		func(_ echo.Context, in *runID) (*struct{ Body runqueue.Status }, error) {
 			status, _, err := r.findRun(in.ID)
-			return &struct{ Body runs.Status }{status}, err
+			return &struct{ Body runqueue.Status }{status}, err
 		})
 	route(r, owner, huma.Operation{OperationID: "delete-run", Method: http.MethodDelete, Path: "/v1/runs/{id}", Summary: "Cancel an active run, or remove one that has ended"},
 		func(_ echo.Context, in *runID) (*struct{}, error) {
@@ -90,22 +90,22 @@ func (r router) addRuns() {
 }
 
 // allRuns returns them oldest first, and what is closed at their next change.
-func (s *Server) allRuns() (all []runs.Status, changed <-chan struct{}, err error) {
+func (s *Server) allRuns() (all []runqueue.Status, changed <-chan struct{}, err error) {
 	if s.queue != nil {
 		all, changed, err = s.queue.List()
 	}
 	if run, err := published.Run(); err == nil {
-		all = slices.Insert(all, 0, runs.Status{ID: publishedID, Status: "done", Progress: 1, Label: "The published figures", Created: run.Started})
+		all = slices.Insert(all, 0, runqueue.Status{ID: publishedID, Status: "done", Progress: 1, Label: "The published figures", Created: run.Started})
 	}
 	return all, changed, err
 }
 
-func (s *Server) findRun(id string) (runs.Status, <-chan struct{}, error) {
+func (s *Server) findRun(id string) (runqueue.Status, <-chan struct{}, error) {
 	all, changed, err := s.allRuns()
-	if at := slices.IndexFunc(all, func(status runs.Status) bool { return status.ID == id }); at >= 0 {
+	if at := slices.IndexFunc(all, func(status runqueue.Status) bool { return status.ID == id }); at >= 0 {
 		return all[at], changed, nil
 	}
-	return runs.Status{}, nil, cmp.Or(err, runs.ErrNotFound)
+	return runqueue.Status{}, nil, cmp.Or(err, runqueue.ErrNotFound)
 }
 
 func (s *Server) startRun(c echo.Context, _ *struct{}) (*oneRun, error) {
@@ -122,7 +122,7 @@ func (s *Server) startRun(c echo.Context, _ *struct{}) (*oneRun, error) {
 		return nil, problem(http.StatusUnprocessableEntity, "%v", err)
 	}
 	status, err := s.queue.Add(request)
-	if errors.Is(err, runs.ErrQueueFull) {
+	if errors.Is(err, runqueue.ErrQueueFull) {
 		err = busy(c, http.StatusTooManyRequests, "%v", err)
 	}
 	return &oneRun{http.StatusAccepted, "/v1/runs/" + status.ID, status}, err

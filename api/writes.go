@@ -7,8 +7,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
-	"github.com/setmeet/setmeet/internal/rest"
-	"github.com/setmeet/setmeet/internal/store"
+	"github.com/setmeet/setmeet/internal/server/rest"
+	"github.com/setmeet/setmeet/internal/server/store"
 )
 
 func (r router) addWrites() {

@@ -5,15 +5,15 @@ import (
 	"errors"
 	"time"
 
-	"github.com/setmeet/setmeet/internal/member"
+	"github.com/setmeet/setmeet/internal/lock/lockclient"
 	"github.com/setmeet/setmeet/internal/transport"
 )
 
 var (
 	// ErrLocked is TryLock's answer when the lock is taken.
-	ErrLocked = member.ErrBusy
+	ErrLocked = lockclient.ErrBusy
 	// ErrLockLost means that a holder's lease could not be renewed.
-	ErrLockLost = member.ErrLost
+	ErrLockLost = lockclient.ErrLost
 )
 
 // MutexOptions adjust a Mutex.
@@ -30,7 +30,7 @@ type MutexOptions struct {
 // A Mutex is a member of one of a server's locks. Any number of goroutines may use
 // it, and take turns. If no other member has asked since it last had the lock, it
 // enters again without a message.
-type Mutex struct{ peer *member.Peer }
+type Mutex struct{ peer *lockclient.Peer }
 
 // Mutex returns a member of the named lock, which connects when it is first locked.
 func (c *Client) Mutex(name string, options MutexOptions) (*Mutex, error) {
@@ -38,7 +38,7 @@ func (c *Client) Mutex(name string, options MutexOptions) (*Mutex, error) {
 	if err != nil {
 		return nil, err
 	}
-	peer, err := member.New(member.Config{HTTP: c.direct, URL: to, Token: c.token, Limits: c.limits, TTL: options.TTL, Listen: options.Listen})
+	peer, err := lockclient.New(lockclient.Config{HTTP: c.direct, URL: to, Token: c.token, Limits: c.limits, TTL: options.TTL, Listen: options.Listen})
 	if err != nil {
 		return nil, err
 	}

@@ -15,8 +15,8 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/setmeet/setmeet/internal/lock/lockproto"
 	"github.com/setmeet/setmeet/internal/records"
-	"github.com/setmeet/setmeet/internal/rest"
 	"github.com/setmeet/setmeet/internal/transport"
 )
 
@@ -73,7 +73,7 @@ func (c Condition) header() http.Header {
 		header.Set("If-None-Match", c.IfNoneMatch)
 	}
 	if c.Lock != "" || c.Fence != 0 { // the server refuses a fence without a name
-		header.Set(rest.FenceHeader, fmt.Sprint(c.Lock, "=", c.Fence))
+		header.Set(lockproto.FenceHeader, fmt.Sprint(c.Lock, "=", c.Fence))
 	}
 	return header
 }

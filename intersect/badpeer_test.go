@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/setmeet/setmeet/internal/plan"
 	"github.com/setmeet/setmeet/internal/wire"
+	"github.com/setmeet/setmeet/intersect/internal/plan"
 )
 
 // say returns a message of the fields: numbers and steps as varints, strings as they are.

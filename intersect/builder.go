@@ -5,7 +5,6 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/setmeet/setmeet/internal/batch"
 	"github.com/setmeet/setmeet/internal/ids"
 	"github.com/setmeet/setmeet/internal/parallel"
 )
@@ -14,7 +13,7 @@ import (
 // come in any order and repeat, and the iterator may reuse its buffer.
 func NewSet(elements iter.Seq[[]byte]) (*Set, error) {
 	var b Builder
-	batches := batch.New(func(run *batch.Batch) { b.Add(run.Elements...) }, func(*batch.Batch) error { return b.check() })
+	batches := parallel.NewBatcher(func(run *parallel.Batch) { b.Add(run.Elements...) }, func(*parallel.Batch) error { return b.check() })
 	for element := range elements {
 		if batches.Add(element) != nil {
 			break

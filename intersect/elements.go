@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/setmeet/setmeet/internal/batch"
 	"github.com/setmeet/setmeet/internal/ids"
-	"github.com/setmeet/setmeet/internal/plan"
+	"github.com/setmeet/setmeet/internal/parallel"
+	"github.com/setmeet/setmeet/intersect/internal/plan"
 )
 
 // MaxElementSize is the longest element that can cross the wire, in bytes. One
@@ -29,7 +29,7 @@ func (m *machine) sendElements(view ids.View, rest bool) error {
 	if due == 0 {
 		return nil
 	}
-	batches := batch.Locate(m.set.Indexes, func(element []byte, index int) error {
+	batches := parallel.Locate(m.set.Indexes, func(element []byte, index int) error {
 		switch {
 		case index < 0:
 			return errStaleElements
@@ -66,7 +66,7 @@ func (m *machine) receiveElements() {
 	collecting := m.options.OnlyTheirs != nil && (m.options.Method == Naive || !m.exchanging())
 	shared := ids.NewBitmap(m.set.Len())
 	var lacked []ids.ID
-	batches := batch.Locate(m.set.Indexes, func(element []byte, index int) error {
+	batches := parallel.Locate(m.set.Indexes, func(element []byte, index int) error {
 		switch {
 		case index >= 0:
 			shared.Mark(index)

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/setmeet/setmeet/internal/plan"
 	"github.com/setmeet/setmeet/internal/wire"
+	"github.com/setmeet/setmeet/intersect/internal/plan"
 )
 
 func discard([]byte) error { return nil }

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/setmeet/setmeet/internal/plan"
+	"github.com/setmeet/setmeet/intersect/internal/plan"
 )
 
 // plans remembers the planner's moves. It is pure, and would otherwise take most

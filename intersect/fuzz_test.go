@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/setmeet/setmeet/internal/plan"
 	"github.com/setmeet/setmeet/internal/wire"
+	"github.com/setmeet/setmeet/intersect/internal/plan"
 )
 
 // FuzzSession has one side of a scenario face any bytes at all.

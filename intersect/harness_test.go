@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/setmeet/setmeet/internal/plan"
 	"github.com/setmeet/setmeet/internal/workload"
+	"github.com/setmeet/setmeet/intersect/internal/plan"
 )
 
 // links cover the prices of a message, from nothing to far more than the sets.

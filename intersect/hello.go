@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/setmeet/setmeet/internal/codes/gauge"
 	"github.com/setmeet/setmeet/internal/ids"
-	"github.com/setmeet/setmeet/internal/plan"
+	"github.com/setmeet/setmeet/intersect/internal/codes/gauge"
+	"github.com/setmeet/setmeet/intersect/internal/plan"
 )
 
 const (

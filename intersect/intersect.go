@@ -24,7 +24,7 @@ import (
 	"time"
 
 	"github.com/setmeet/setmeet/internal/ids"
-	"github.com/setmeet/setmeet/internal/plan"
+	"github.com/setmeet/setmeet/intersect/internal/plan"
 )
 
 // Method is a policy for choosing steps.

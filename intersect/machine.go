@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/setmeet/setmeet/internal/codes/bittable"
-	"github.com/setmeet/setmeet/internal/codes/sketch"
-	"github.com/setmeet/setmeet/internal/codes/table"
 	"github.com/setmeet/setmeet/internal/ids"
-	"github.com/setmeet/setmeet/internal/paper"
-	"github.com/setmeet/setmeet/internal/plan"
+	"github.com/setmeet/setmeet/internal/stoprule"
 	"github.com/setmeet/setmeet/internal/wire"
+	"github.com/setmeet/setmeet/intersect/internal/codes/bittable"
+	"github.com/setmeet/setmeet/intersect/internal/codes/sketch"
+	"github.com/setmeet/setmeet/intersect/internal/codes/table"
+	"github.com/setmeet/setmeet/intersect/internal/plan"
 )
 
 // No session goes beyond these, whatever the peer does. From half of either on,
@@ -51,8 +51,8 @@ type machine struct {
 	heardTable *table.Heard
 
 	// Of the paper's method:
-	bits    *bittable.Table // this side's, in the round under way
-	history paper.History   // with this side as X
+	bits    *bittable.Table  // this side's, in the round under way
+	history stoprule.History // with this side as X
 
 	unmatched ids.View // the server's candidates before it got the client's elements
 	reported  int64    // bytes that OnMessage has been told of

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/setmeet/setmeet/internal/codes/ribbon"
-	"github.com/setmeet/setmeet/internal/codes/sketch"
 	"github.com/setmeet/setmeet/internal/ids"
-	"github.com/setmeet/setmeet/internal/plan"
+	"github.com/setmeet/setmeet/intersect/internal/codes/ribbon"
+	"github.com/setmeet/setmeet/intersect/internal/codes/sketch"
+	"github.com/setmeet/setmeet/intersect/internal/plan"
 )
 
 // Estimates, sketches and plans only steer. These tests make each of them wrong.

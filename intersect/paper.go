@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/setmeet/setmeet/internal/codes/bittable"
-	"github.com/setmeet/setmeet/internal/paper"
-	"github.com/setmeet/setmeet/internal/plan"
+	"github.com/setmeet/setmeet/internal/stoprule"
+	"github.com/setmeet/setmeet/intersect/internal/codes/bittable"
+	"github.com/setmeet/setmeet/intersect/internal/plan"
 )
 
 // Stop is one of the paper's three ways to end.
@@ -87,17 +87,17 @@ func (m *machine) sendPaperTurn() error {
 		keys = min(keys, max(float64(x)+float64(y), shrunkMin/cmp.Or(o.TableSize, 1)))
 	}
 	n := min(math.Ceil(cmp.Or(o.TableSize, 1)*keys), bittable.MaxCells)
-	m.history = append(m.history, paper.Round{X: float64(x), Y: float64(y), N: n})
+	m.history = append(m.history, stoprule.Round{X: float64(x), Y: float64(y), N: n})
 
 	more := m.history.Rounds() < paperRoundsMax
 	switch o.Stop {
 	case Cost:
 		alpha, beta := m.prices.PaperRound(n)
-		more = more && m.history.RoundPays(paper.Costs{Alpha: cmp.Or(o.Alpha, alpha), Beta: cmp.Or(o.Beta, beta), Gamma: cmp.Or(o.Gamma, 8*33)})
+		more = more && m.history.RoundPays(stoprule.Costs{Alpha: cmp.Or(o.Alpha, alpha), Beta: cmp.Or(o.Beta, beta), Gamma: cmp.Or(o.Gamma, 8*33)})
 	case Stable:
 		more = more && !m.history.Stable(cmp.Or(o.Q, 10))
 	case Disjoint:
-		more = more && m.history.Rounds() < paper.DisjointRounds(cmp.Or(o.C, 3), max(m.set.Len(), m.peer.size))
+		more = more && m.history.Rounds() < stoprule.DisjointRounds(cmp.Or(o.C, 3), max(m.set.Len(), m.peer.size))
 	}
 
 	m.sendCounts()
@@ -132,7 +132,7 @@ func (m *machine) receiveBits() {
 		return
 	}
 	if m.side == plan.Server {
-		m.history = append(m.history, paper.Round{X: float64(m.count()), Y: float64(m.peer.count), N: float64(f.Cells)})
+		m.history = append(m.history, stoprule.Round{X: float64(m.count()), Y: float64(m.peer.count), N: float64(f.Cells)})
 		m.bits = bittable.Build(m.scope, f)
 	}
 	m.scope = m.bits.Eliminate(theirs)
@@ -142,7 +142,7 @@ func (m *machine) receiveStop() {
 	if m.restIsDue() {
 		m.in.Reject("a stop, though it asked for the rest")
 	}
-	m.history = append(m.history, paper.Round{X: float64(m.count()), Y: float64(m.peer.count)})
+	m.history = append(m.history, stoprule.Round{X: float64(m.count()), Y: float64(m.peer.count)})
 	m.finished = true
 }
 

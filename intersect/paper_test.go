@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/setmeet/setmeet/internal/plan"
+	"github.com/setmeet/setmeet/intersect/internal/plan"
 )
 
 func paperWith(o PaperOptions) Options { return Options{Method: Paper, Paper: o} }

@@ -3,11 +3,11 @@ package intersect
 import (
 	"math"
 
-	"github.com/setmeet/setmeet/internal/codes/ribbon"
-	"github.com/setmeet/setmeet/internal/codes/sketch"
-	"github.com/setmeet/setmeet/internal/codes/table"
 	"github.com/setmeet/setmeet/internal/ids"
-	"github.com/setmeet/setmeet/internal/plan"
+	"github.com/setmeet/setmeet/intersect/internal/codes/ribbon"
+	"github.com/setmeet/setmeet/intersect/internal/codes/sketch"
+	"github.com/setmeet/setmeet/intersect/internal/codes/table"
+	"github.com/setmeet/setmeet/intersect/internal/plan"
 )
 
 // receiveTurn reads the peer's counts and applies its steps.

@@ -4,10 +4,10 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/setmeet/setmeet/internal/codes/ribbon"
-	"github.com/setmeet/setmeet/internal/codes/sketch"
-	"github.com/setmeet/setmeet/internal/codes/table"
-	"github.com/setmeet/setmeet/internal/plan"
+	"github.com/setmeet/setmeet/intersect/internal/codes/ribbon"
+	"github.com/setmeet/setmeet/intersect/internal/codes/sketch"
+	"github.com/setmeet/setmeet/intersect/internal/codes/table"
+	"github.com/setmeet/setmeet/intersect/internal/plan"
 )
 
 // outsideScale makes a whole number of an expected count that may be tiny.

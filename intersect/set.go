@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/setmeet/setmeet/internal/codes/gauge"
 	"github.com/setmeet/setmeet/internal/ids"
+	"github.com/setmeet/setmeet/intersect/internal/codes/gauge"
 )
 
 // MaxLen is the most elements, repeats included, that a Set can be built from.

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/setmeet/setmeet/internal/codes/sketch"
-	"github.com/setmeet/setmeet/internal/plan"
+	"github.com/setmeet/setmeet/intersect/internal/codes/sketch"
+	"github.com/setmeet/setmeet/intersect/internal/plan"
 )
 
 var update = flag.Bool("update", false, "record the transcripts in testdata again")

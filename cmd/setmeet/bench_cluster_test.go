@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/setmeet/setmeet/client"
-	"github.com/setmeet/setmeet/internal/natstest"
+	"github.com/setmeet/setmeet/internal/testkit/natstest"
 )
 
 // BenchmarkStores gives the figures in docs/cluster.md. Requests go to each replica in turn.

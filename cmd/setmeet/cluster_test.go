@@ -19,8 +19,8 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"github.com/setmeet/setmeet/client"
-	"github.com/setmeet/setmeet/internal/cable"
-	"github.com/setmeet/setmeet/internal/natstest"
+	"github.com/setmeet/setmeet/internal/testkit/cable"
+	"github.com/setmeet/setmeet/internal/testkit/natstest"
 	"github.com/setmeet/setmeet/intersect"
 )
 

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/setmeet/setmeet/client"
-	"github.com/setmeet/setmeet/internal/natstest"
+	"github.com/setmeet/setmeet/internal/testkit/natstest"
 	"github.com/setmeet/setmeet/intersect"
 )
 

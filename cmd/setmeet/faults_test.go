@@ -18,8 +18,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/setmeet/setmeet/client"
-	"github.com/setmeet/setmeet/internal/cable"
-	"github.com/setmeet/setmeet/internal/natstest"
+	"github.com/setmeet/setmeet/internal/testkit/cable"
+	"github.com/setmeet/setmeet/internal/testkit/natstest"
 	"github.com/setmeet/setmeet/internal/transport"
 	"github.com/setmeet/setmeet/intersect"
 )

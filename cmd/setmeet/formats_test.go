@@ -11,7 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/setmeet/setmeet/internal/natstest"
+	"github.com/setmeet/setmeet/internal/testkit/natstest"
 )
 
 var newFixture = flag.String("fixture", "", "write the messages of a cluster that has imported format 1 to this new file")
@@ -26,11 +26,11 @@ func TestEveryFormatIsServed(t *testing.T) {
 	}
 	if *newFixture != "" {
 		url := natstest.Lone(t).URL()
-		run(t, "import", "--nats", url, copyOf("../../internal/store/testdata/format-1"))
+		run(t, "import", "--nats", url, copyOf("../../internal/server/store/testdata/format-1"))
 		must(0, os.WriteFile(*newFixture, must(json.MarshalIndent(messagesIn(t, url), "", "\t")), 0o600))
 	}
 	var services []*server
-	for _, fixture := range must(filepath.Glob("../../internal/store/testdata/format-*")) {
+	for _, fixture := range must(filepath.Glob("../../internal/server/store/testdata/format-*")) {
 		services = append(services, startServer(t, "--data", copyOf(fixture)))
 	}
 	for _, fixture := range must(filepath.Glob("testdata/cluster-format-*.json")) {

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/setmeet/setmeet/internal/cable"
+	"github.com/setmeet/setmeet/internal/testkit/cable"
 )
 
 func TestHowALockedCommandEnds(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/setmeet/setmeet/internal/cable"
+	"github.com/setmeet/setmeet/internal/testkit/cable"
 )
 
 // terminal starts an interactive shell on a terminal of its own, to be typed at.

@@ -10,7 +10,7 @@ import (
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 
-	"github.com/setmeet/setmeet/internal/cable"
+	"github.com/setmeet/setmeet/internal/testkit/cable"
 )
 
 // show minimizes the tab's window, which hides the tab, or brings it back.

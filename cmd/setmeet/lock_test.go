@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/setmeet/setmeet/internal/cable"
+	"github.com/setmeet/setmeet/internal/testkit/cable"
 )
 
 // briefTTL is for leases that a test waits on. A busy machine must not miss one.

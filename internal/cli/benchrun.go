@@ -20,7 +20,7 @@ import (
 	"github.com/setmeet/setmeet/internal/bench/runfile"
 	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/internal/records"
-	"github.com/setmeet/setmeet/internal/runs"
+	"github.com/setmeet/setmeet/internal/server/runqueue"
 	"github.com/setmeet/setmeet/internal/wire"
 )
 
@@ -210,7 +210,7 @@ func benchSubmitCommand() *cobra.Command {
 				return err
 			}
 			return m.follow(cmd.Context(), func(ctx context.Context, progress func(float64, string)) (*runfile.Run, error) {
-				return runs.Submit(ctx, server, m.token, m.request, progress)
+				return runqueue.Submit(ctx, server, m.token, m.request, progress)
 			})
 		},
 	}
@@ -223,6 +223,6 @@ func benchSubmitCommand() *cobra.Command {
 func benchWorkerCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "worker", Short: "Carry out a server's run", Hidden: true, Args: operands(0),
-		RunE: func(cmd *cobra.Command, _ []string) error { return runs.Work(cmd.Context(), os.Stdin, os.Stdout) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return runqueue.Work(cmd.Context(), os.Stdin, os.Stdout) },
 	}
 }

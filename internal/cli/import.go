@@ -12,11 +12,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/setmeet/setmeet/internal/cluster"
 	"github.com/setmeet/setmeet/internal/input"
-	"github.com/setmeet/setmeet/internal/relay"
-	"github.com/setmeet/setmeet/internal/runs"
-	"github.com/setmeet/setmeet/internal/store"
+	"github.com/setmeet/setmeet/internal/lock/lockserver"
+	"github.com/setmeet/setmeet/internal/server/cluster"
+	"github.com/setmeet/setmeet/internal/server/runqueue"
+	"github.com/setmeet/setmeet/internal/server/store"
 )
 
 func natsFlags(flags *pflag.FlagSet, config *cluster.Config) {
@@ -80,15 +80,15 @@ func importData(cmd *cobra.Command, config cluster.Config, dir string) error {
 	for _, name := range locks {
 		record, err := from.LoadLock(name)
 		if err == nil {
-			err = relay.Import(cmd.Context(), to, name, record)
+			err = lockserver.Import(cmd.Context(), to, name, record)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	queue, ran, sets := &runs.Queue{Store: from}, 0, 0
+	queue, ran, sets := &runqueue.Queue{Store: from}, 0, 0
 	if err = queue.Open(); err == nil {
-		ran, err = (&runs.SharedQueue{Cluster: to}).Import(cmd.Context(), queue)
+		ran, err = (&runqueue.SharedQueue{Cluster: to}).Import(cmd.Context(), queue)
 	}
 	if err != nil {
 		return err

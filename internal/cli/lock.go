@@ -17,10 +17,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/setmeet/setmeet/internal/guard"
+	"github.com/setmeet/setmeet/internal/cli/lockexec"
 	"github.com/setmeet/setmeet/internal/input"
-	"github.com/setmeet/setmeet/internal/member"
-	"github.com/setmeet/setmeet/internal/store"
+	"github.com/setmeet/setmeet/internal/lock/lockclient"
+	"github.com/setmeet/setmeet/internal/server/store"
 	"github.com/setmeet/setmeet/internal/transport"
 )
 
@@ -53,7 +53,7 @@ const reachMax = 4 * time.Second
 
 // A lockCall is one run of `setmeet lock`.
 type lockCall struct {
-	config   member.Config
+	config   lockclient.Config
 	try      bool
 	wait     seconds
 	conflict statusFlag
@@ -64,7 +64,7 @@ type lockCall struct {
 }
 
 func lockCommand() *cobra.Command {
-	l := &lockCall{config: member.Config{HTTP: transport.HTTPClient, TTL: member.DefaultTTL}, wait: -1, conflict: 1, signals: make(chan os.Signal, 16)}
+	l := &lockCall{config: lockclient.Config{HTTP: transport.HTTPClient, TTL: lockclient.DefaultTTL}, wait: -1, conflict: 1, signals: make(chan os.Signal, 16)}
 	l.config.Limits.Silence, l.config.Restarted = transport.DefaultLimits.Silence, l.announceRestart
 	cmd := &cobra.Command{
 		Use: "lock [flags] URL -- COMMAND...", Short: "Run a command while holding a lock", Long: lockHelp, Example: lockExamples,
@@ -114,26 +114,26 @@ func (l *lockCall) run(ctx context.Context, args []string) error {
 	program, err := exec.LookPath(args[0])
 	if err != nil && !errors.Is(err, exec.ErrDot) {
 		notify("%q: %v", args[0], input.Cause(errors.Unwrap(err)))
-		return exitStatus(guard.FailureStatus(err))
+		return exitStatus(lockexec.FailureStatus(err))
 	}
-	peer, err := member.New(l.config)
+	peer, err := lockclient.New(l.config)
 	if err != nil {
 		return err
 	}
-	guard.Notify(l.signals)
+	lockexec.Notify(l.signals)
 	outcome := l.runLocked(ctx, peer, program, args)
 	_ = peer.Close() // the outcome has told of a lost lease
 	outcome.PassOn()
 	return exitStatus(outcome.Status)
 }
 
-func (l *lockCall) runLocked(ctx context.Context, peer *member.Peer, program string, args []string) guard.Outcome {
+func (l *lockCall) runLocked(ctx context.Context, peer *lockclient.Peer, program string, args []string) lockexec.Outcome {
 	held, fence, failure := l.acquire(ctx, peer)
 	if held == nil {
 		return failure
 	}
 	holding := time.After(l.hold)
-	outcome, err := guard.Run(guard.Command{
+	outcome, err := lockexec.Run(lockexec.Command{
 		Path: program, Args: args, Remaining: peer.Remaining, Notice: peer.Notice(), Signals: l.signals,
 		Env: append(os.Environ(), "SETMEET_LOCK="+path.Base(l.config.URL.Path), fmt.Sprint("SETMEET_FENCE=", fence)),
 	})
@@ -143,7 +143,7 @@ func (l *lockCall) runLocked(ctx context.Context, peer *member.Peer, program str
 		return outcome
 	case outcome.Lapsed:
 		notify("%s: the lease could not be renewed, so the command was stopped", l.config.URL.Redacted())
-		return guard.Outcome{Status: guard.LapsedStatus}
+		return lockexec.Outcome{Status: lockexec.LapsedStatus}
 	}
 	for over := outcome.Interrupted; !over; {
 		select {
@@ -152,7 +152,7 @@ func (l *lockCall) runLocked(ctx context.Context, peer *member.Peer, program str
 		case <-held.Done():
 			over = true
 		case s := <-l.signals:
-			if over = guard.AsksToEnd(s); s == os.Interrupt {
+			if over = lockexec.AsksToEnd(s); s == os.Interrupt {
 				return endedBy(s)
 			}
 		}
@@ -160,13 +160,13 @@ func (l *lockCall) runLocked(ctx context.Context, peer *member.Peer, program str
 	return outcome
 }
 
-func endedBy(s os.Signal) guard.Outcome {
-	return guard.Outcome{Status: 128 + int(s.(syscall.Signal)), Signaled: true, Interrupted: true}
+func endedBy(s os.Signal) lockexec.Outcome {
+	return lockexec.Outcome{Status: 128 + int(s.(syscall.Signal)), Signaled: true, Interrupted: true}
 }
 
 // acquire returns no context if it fails. A signal that it takes ends the wait, even
 // if the grant comes with it; any later one is the command's.
-func (l *lockCall) acquire(ctx context.Context, peer *member.Peer) (held context.Context, fence uint64, failure guard.Outcome) {
+func (l *lockCall) acquire(ctx context.Context, peer *lockclient.Peer) (held context.Context, fence uint64, failure lockexec.Outcome) {
 	ctx, interrupt := context.WithCancel(ctx)
 	defer interrupt()
 	var err error
@@ -186,13 +186,13 @@ func (l *lockCall) acquire(ctx context.Context, peer *member.Peer) (held context
 	case err == nil:
 		return held, fence, failure
 	case isTaken(err):
-		return nil, 0, guard.Outcome{Status: int(l.conflict)}
+		return nil, 0, lockexec.Outcome{Status: int(l.conflict)}
 	}
 	notify("%s: %v", l.config.URL.Redacted(), err)
-	return nil, 0, guard.Outcome{Status: int(statusUnavailable)}
+	return nil, 0, lockexec.Outcome{Status: int(statusUnavailable)}
 }
 
-func (l *lockCall) ask(ctx context.Context, peer *member.Peer) (context.Context, uint64, error) {
+func (l *lockCall) ask(ctx context.Context, peer *lockclient.Peer) (context.Context, uint64, error) {
 	if !l.try && l.wait < 0 {
 		if err := peer.Join(ctx); err != nil {
 			return nil, 0, err
@@ -209,7 +209,7 @@ func (l *lockCall) ask(ctx context.Context, peer *member.Peer) (context.Context,
 	if end, _ := waiting.Deadline(); time.Until(end) < answerMax {
 		trying, stop := context.WithTimeoutCause(ctx, answerMax, errWaited)
 		defer stop()
-		if held, fence, err := peer.TryLock(trying); !isTaken(err) || errors.Is(err, member.ErrBusy) && waiting.Err() != nil {
+		if held, fence, err := peer.TryLock(trying); !isTaken(err) || errors.Is(err, lockclient.ErrBusy) && waiting.Err() != nil {
 			return held, fence, err
 		}
 	}
@@ -240,7 +240,7 @@ func (l *lockCall) announceRestart(opensIn time.Duration) {
 var errWaited = errors.New("gave up waiting")
 
 func isTaken(err error) bool {
-	return errors.Is(err, member.ErrBusy) || err == errWaited //nolint:errorlint // wrapped, it ended the wait for a server that has gone
+	return errors.Is(err, lockclient.ErrBusy) || err == errWaited //nolint:errorlint // wrapped, it ended the wait for a server that has gone
 }
 
 // seconds is flock's form of a time, or negative for none. It also takes a unit.
@@ -283,6 +283,6 @@ func guardCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "guard PIPES PATH NAME [ARG...]", Short: "Watch over the command of `setmeet lock`", Hidden: true,
 		DisableFlagParsing: true, Args: cobra.MinimumNArgs(3),
-		RunE: func(_ *cobra.Command, args []string) error { return guard.Serve(args[0], args[1], args[2:]) },
+		RunE: func(_ *cobra.Command, args []string) error { return lockexec.Serve(args[0], args[1], args[2:]) },
 	}
 }

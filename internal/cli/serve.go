@@ -15,9 +15,9 @@ import (
 
 	"github.com/setmeet/setmeet/api"
 	"github.com/setmeet/setmeet/client"
-	"github.com/setmeet/setmeet/internal/cluster"
 	"github.com/setmeet/setmeet/internal/records"
-	"github.com/setmeet/setmeet/internal/rest"
+	"github.com/setmeet/setmeet/internal/server/cluster"
+	"github.com/setmeet/setmeet/internal/server/rest"
 	"github.com/setmeet/setmeet/internal/transport"
 )
 

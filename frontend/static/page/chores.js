@@ -3,7 +3,7 @@
 const hex = Array.from({ length: 1 << 16 }, (_, i) => i.toString(16).padStart(4, "0"));
 
 /**
- * Returns key i of the server's sample sets, as internal/samples makes it.
+ * Returns key i of the server's sample sets, as internal/server/demosets makes it.
  * @param {number} i
  */
 function sampleKey(i) {

@@ -24,7 +24,7 @@ export class Ending extends SetmeetError {
   }
 }
 
-/** One member of a lock, from its welcome to its end. It is internal/member's counterpart. */
+/** One member of a lock, from its welcome to its end. It is internal/lock/lockclient's counterpart. */
 export class Membership {
   #over = new AbortController();
   /** Aborts with the reason that it ended. */

@@ -10,9 +10,9 @@ import (
 	"os"
 	"time"
 
-	"github.com/setmeet/setmeet/internal/member"
-	"github.com/setmeet/setmeet/internal/relay"
-	"github.com/setmeet/setmeet/internal/store"
+	"github.com/setmeet/setmeet/internal/lock/lockclient"
+	"github.com/setmeet/setmeet/internal/lock/lockserver"
+	"github.com/setmeet/setmeet/internal/server/store"
 	"github.com/setmeet/setmeet/internal/transport"
 )
 
@@ -56,7 +56,7 @@ func openSite(against *url.URL, token string) (*Site, error) {
 	if err != nil {
 		return nil, errors.Join(err, records.Close(), os.RemoveAll(dir))
 	}
-	hub, routes := relay.NewHub(records, slog.New(slog.DiscardHandler)), http.NewServeMux()
+	hub, routes := lockserver.NewHub(records, slog.New(slog.DiscardHandler)), http.NewServeMux()
 	routes.HandleFunc("/v1/locks/{name}/join", func(w http.ResponseWriter, r *http.Request) {
 		if store.CheckLockName(r.PathValue("name")) != nil {
 			http.NotFound(w, r)
@@ -71,7 +71,7 @@ func openSite(against *url.URL, token string) (*Site, error) {
 	}}, nil
 }
 
-type ours struct{ *member.Peer }
+type ours struct{ *lockclient.Peer }
 
 func (o ours) Lock(ctx context.Context) error {
 	_, _, err := o.Peer.Lock(ctx)
@@ -87,12 +87,12 @@ func startOurs(name, listen string) func(context.Context, *Site, int) ([]Contend
 	return func(ctx context.Context, site *Site, peers int) (group []Contender, err error) {
 		// A server keeps a lock's record for good, so the names are few. The lease is
 		// long enough that no peer leaves while the other methods have their turns.
-		config := member.Config{
+		config := lockclient.Config{
 			HTTP: transport.HTTPClient, URL: site.url.JoinPath("v1", "locks", "setmeet-bench-"+name),
 			Token: site.token, Limits: transport.DefaultLimits, TTL: 30 * time.Second, Listen: listen,
 		}
 		for range peers {
-			peer, err := member.New(config)
+			peer, err := lockclient.New(config)
 			if err != nil {
 				return group, err
 			}

@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"github.com/setmeet/setmeet/internal/ids"
-	"github.com/setmeet/setmeet/internal/paper"
 	"github.com/setmeet/setmeet/internal/parallel"
+	"github.com/setmeet/setmeet/internal/stoprule"
 	"github.com/setmeet/setmeet/internal/workload"
 	"github.com/setmeet/setmeet/intersect"
 )
@@ -25,13 +25,13 @@ type Sizes struct {
 
 func (s Sizes) cells() float64 { return float64(s.Mine + s.Theirs) }
 
-func (s Sizes) state() paper.State {
-	return paper.State{R: float64(s.Mine-s.Common) / s.cells(), G: float64(s.Theirs-s.Common) / s.cells(), B: float64(s.Common) / s.cells()}
+func (s Sizes) state() State {
+	return State{R: float64(s.Mine-s.Common) / s.cells(), G: float64(s.Theirs-s.Common) / s.cells(), B: float64(s.Common) / s.cells()}
 }
 
 // A trial is one session, as the client saw it.
 type trial struct {
-	history paper.History // its N is right only for tables of n + m cells
+	history stoprule.History // its N is right only for tables of n + m cells
 	bits    float64
 	common  int
 	doubt   float64
@@ -39,7 +39,7 @@ type trial struct {
 
 // settled is section 4's τ: the rounds until no stranger is left.
 func (t trial) settled(s Sizes) float64 {
-	at := slices.IndexFunc(t.history, func(r paper.Round) bool { return r.X+r.Y == 2*float64(s.Common) })
+	at := slices.IndexFunc(t.history, func(r stoprule.Round) bool { return r.X+r.Y == 2*float64(s.Common) })
 	if at < 0 {
 		at = len(t.history)
 	}
@@ -77,7 +77,7 @@ func (l *lab) run(s Sizes, options intersect.PaperOptions, trials int) []trial {
 			Method: intersect.Paper, Paper: options, Seed: uint64(i),
 			OnMessage: func(m intersect.Message) {
 				if !m.Sent {
-					t.history = append(t.history, paper.Round{X: float64(m.Mine), Y: float64(m.Theirs), N: s.cells()})
+					t.history = append(t.history, stoprule.Round{X: float64(m.Mine), Y: float64(m.Theirs), N: s.cells()})
 				}
 			},
 		})

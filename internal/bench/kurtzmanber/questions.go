@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/setmeet/setmeet/internal/bench/sample"
-	"github.com/setmeet/setmeet/internal/paper"
+	"github.com/setmeet/setmeet/internal/stoprule"
 	"github.com/setmeet/setmeet/intersect"
 )
 
@@ -60,13 +60,13 @@ const weightsInUse = "1 / dropped"
 
 var weightings = []struct {
 	name string
-	paper.Weights
+	stoprule.Weights
 }{
-	{"equal", func(paper.History, int) float64 { return 1 }},
-	{"i + 1", func(_ paper.History, i int) float64 { return float64(i + 1) }},
-	{"3^i", func(_ paper.History, i int) float64 { return math.Pow(3, float64(i)) }},
-	{weightsInUse, paper.ByDrops},
-	{"last round only", func(h paper.History, i int) float64 { return float64((i + 1) / h.Rounds()) }},
+	{"equal", func(stoprule.History, int) float64 { return 1 }},
+	{"i + 1", func(_ stoprule.History, i int) float64 { return float64(i + 1) }},
+	{"3^i", func(_ stoprule.History, i int) float64 { return math.Pow(3, float64(i)) }},
+	{weightsInUse, stoprule.ByDrops},
+	{"last round only", func(h stoprule.History, i int) float64 { return float64((i + 1) / h.Rounds()) }},
 }
 
 func (l *lab) estimator() (rows []estimatorRow) {

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/setmeet/setmeet/internal/batch"
+	"github.com/setmeet/setmeet/internal/parallel"
 	"github.com/setmeet/setmeet/internal/wire"
 	"github.com/setmeet/setmeet/intersect"
 )
@@ -63,7 +63,7 @@ func sendAll(out *wire.Writer, keys [][]byte) <-chan error {
 
 func receiveAll(in *wire.Reader, mine *index) ([]bool, error) {
 	shared := make([]bool, len(mine.keys))
-	batches := batch.Locate(mine.findAll, func(_ []byte, place int) error {
+	batches := parallel.Locate(mine.findAll, func(_ []byte, place int) error {
 		if place >= 0 {
 			shared[place] = true
 		}

@@ -13,7 +13,6 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/zeebo/xxh3"
 
-	"github.com/setmeet/setmeet/internal/batch"
 	"github.com/setmeet/setmeet/internal/ids"
 	"github.com/setmeet/setmeet/internal/parallel"
 	"github.com/setmeet/setmeet/internal/wire"
@@ -179,7 +178,7 @@ var naiveZstd = oneWay("naive-zstd",
 		return func(in *wire.Reader) (bitmap []byte, shared []bool) {
 			shared = make([]bool, len(keys))
 			rank := 0
-			batches := batch.Locate(mine.findAll, func(_ []byte, place int) error {
+			batches := parallel.Locate(mine.findAll, func(_ []byte, place int) error {
 				if bitmap, rank = mark(bitmap, rank, place >= 0), rank+1; place >= 0 {
 					shared[place] = true
 				}

@@ -1,0 +1,77 @@
+package lockexec
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"syscall"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// Signals are Ctrl-C and the end of the console, which the command gets by itself.
+var Signals = []os.Signal{os.Interrupt, syscall.SIGTERM}
+
+// Run returns when the command has ended. This process first joins a job object
+// that dies with it, so that the command is in the job from its first instruction.
+// Windows has no signal to give notice with. At the deadline the whole job ends,
+// this process too, with LapsedStatus.
+func Run(c Command) (Outcome, error) {
+	job, err := windows.CreateJobObject(nil, nil)
+	if err == nil {
+		err = errors.Join(limit(job, windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE), windows.AssignProcessToJobObject(job, windows.CurrentProcess()))
+	}
+	if err != nil {
+		return Outcome{Status: cannotRun}, fmt.Errorf("cannot make a job object for the command: %w", err)
+	}
+	if c.Remaining() <= c.Notice {
+		return Outcome{Lapsed: true}, nil
+	}
+	cmd := &exec.Cmd{Path: c.Path, Args: c.Args, Env: c.Env, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	if err := cmd.Start(); err != nil {
+		fmt.Fprintf(os.Stderr, "setmeet: %v\n", err)
+		return Outcome{Status: FailureStatus(err)}, nil
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+	told := false
+	for poll := time.Tick(pollEvery(c.Notice)); c.Remaining() > c.Notice/4; {
+		select {
+		case <-poll:
+		case <-c.Signals:
+			told = true
+		case <-ended:
+			if !told {
+				err = limit(job, 0)
+			}
+			return Outcome{Status: cmd.ProcessState.ExitCode(), Interrupted: told}, err
+		}
+	}
+	// Not to wait for, since a console can block its writers.
+	go fmt.Fprintln(os.Stderr, "setmeet: the lease could not be renewed, so the command is stopped")
+	time.Sleep(pollEvery(c.Notice) / 2)
+	return Outcome{Status: LapsedStatus, Lapsed: true}, windows.TerminateJobObject(job, LapsedStatus)
+}
+
+func limit(job windows.Handle, flags uint32) error {
+	limits := new(windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION)
+	limits.BasicLimitInformation.LimitFlags = flags
+	var pinned runtime.Pinner // the call takes its address as a number
+	pinned.Pin(limits)
+	defer pinned.Unpin()
+	_, err := windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(limits)), uint32(unsafe.Sizeof(*limits)))
+	return err
+}
+
+// Serve is the guard process, of which Windows has no need.
+func Serve(_, _ string, _ []string) error { return errors.ErrUnsupported }
+
+// AsksToEnd holds for all the Signals.
+func AsksToEnd(os.Signal) bool { return true }
+
+// PassOn has nothing to do, since Ctrl-C reaches every process of a console.
+func (Outcome) PassOn() {}

@@ -1,0 +1,151 @@
+// Package natstest runs nats-server processes for tests. The program is a tool of the
+// module in bench/peers, so that the product does not depend on it.
+package natstest
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/setmeet/setmeet/internal/testkit/cable"
+)
+
+var program = sync.OnceValues(func() (string, error) {
+	root, err := exec.Command("go", "env", "GOMOD").Output()
+	if err != nil {
+		return "", err
+	}
+	build := exec.Command("go", "tool", "-n", "nats-server")
+	build.Dir, build.Stderr = filepath.Join(filepath.Dir(string(root)), "bench", "peers"), os.Stderr
+	path, err := build.Output()
+	return strings.TrimSpace(string(path)), err
+})
+
+// A Node is one nats-server.
+type Node struct {
+	Name, Address string
+
+	t      testing.TB
+	dir    string
+	cmd    *exec.Cmd
+	routes []*cable.Cable // to and from the others
+}
+
+// URL is for a client.
+func (n *Node) URL() string { return "nats://" + n.Address }
+
+// Lone starts a node that is in no cluster, with more configuration if any is given.
+func Lone(t testing.TB, more ...string) *Node {
+	n := newNode(t, "lone")
+	n.configure(strings.Join(more, "\n"))
+	n.Start()
+	return n
+}
+
+// Three starts a cluster whose routes can be cut.
+func Three(t testing.TB) []*Node {
+	nodes, listens := make([]*Node, 3), make([]string, 3)
+	for i := range nodes {
+		nodes[i], listens[i] = newNode(t, fmt.Sprint("node", i)), freeAddress(t)
+	}
+	// Nodes tell each other where to find them, which must not lead around the cables.
+	nowhere := cable.To(t, listens[0])
+	nowhere.Cut()
+	for i, n := range nodes {
+		var routes []string
+		for j, other := range nodes {
+			if j != i {
+				route := cable.To(t, listens[j])
+				n.routes, other.routes, routes = append(n.routes, route), append(other.routes, route), append(routes, strconv.Quote("nats://"+route.Address))
+			}
+		}
+		n.configure(fmt.Sprintf("cluster { name: test, listen: %q, advertise: %q, no_advertise: true, ping_interval: 1s, routes: [%s] }",
+			listens[i], nowhere.Address, strings.Join(routes, ", ")))
+	}
+	for _, n := range nodes {
+		n.Start()
+	}
+	return nodes
+}
+
+func newNode(t testing.TB, name string) *Node {
+	n := &Node{Name: name, Address: freeAddress(t), t: t, dir: t.TempDir()}
+	t.Cleanup(n.Kill)
+	return n
+}
+
+func (n *Node) configure(more string) {
+	config := fmt.Sprintf("server_name: %s\nlisten: %q\nlog_file: log\njetstream { store_dir: data, sync_interval: always }\n%s\n", n.Name, n.Address, more)
+	n.check(os.WriteFile(filepath.Join(n.dir, "conf"), []byte(config), 0o600))
+}
+
+func (n *Node) check(err error) {
+	if err != nil {
+		log, _ := os.ReadFile(filepath.Join(n.dir, "log"))
+		n.t.Fatalf("nats-server: %v\n%s", err, log)
+	}
+}
+
+// Start runs the node, on the data that it had.
+func (n *Node) Start() {
+	path, err := program()
+	n.check(err)
+	n.cmd = exec.Command(path, "--config", "conf")
+	n.cmd.Dir, n.cmd.Stderr = n.dir, os.Stderr
+	n.check(n.cmd.Start())
+	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
+		conn, err := net.Dial("tcp", n.Address)
+		if err == nil {
+			_ = conn.Close()
+			return
+		}
+		if time.Since(start) > time.Minute {
+			n.check(err)
+		}
+	}
+}
+
+// Kill gives it no chance to save anything.
+func (n *Node) Kill() {
+	if n.cmd != nil {
+		_, _ = n.cmd.Process.Kill(), n.cmd.Wait()
+		n.cmd = nil
+	}
+}
+
+// CutOff silences its routes. Its clients stay connected.
+func (n *Node) CutOff() {
+	for _, route := range n.routes {
+		route.Cut()
+	}
+}
+
+// Mend undoes CutOff.
+func (n *Node) Mend() {
+	for _, route := range n.routes {
+		route.Mend()
+		route.Reset()
+	}
+}
+
+// freeAddress is below the ports that the system hands out, so that none of the other
+// tests takes it while its node is down.
+func freeAddress(t testing.TB) string {
+	for range 100 {
+		address := fmt.Sprint("127.0.0.1:", 10000+rand.N(20000))
+		if listener, err := net.Listen("tcp", address); err == nil {
+			_ = listener.Close()
+			return address
+		}
+	}
+	t.Fatal("no port is free")
+	return ""
+}

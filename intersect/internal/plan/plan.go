@@ -1,0 +1,89 @@
+// Package plan chooses a session's next message: the one with the least
+// expected bits + β·messages + α·work from here to the end.
+//
+// A plan only steers. Whatever it chooses, the result is exact, and no number
+// computed here has to agree between peers.
+package plan
+
+import (
+	"math"
+
+	"github.com/setmeet/setmeet/intersect/internal/codes/ribbon"
+)
+
+// Side is one end of a session.
+type Side int
+
+// The client connects, and the server speaks first.
+const (
+	Client Side = iota
+	Server
+)
+
+// Kind is the main step of a move.
+type Kind int
+
+// The kinds of move.
+const (
+	Nothing Kind = iota // a bare digest, or else the turn passes
+	Table
+	OrderedTable
+	Ribbon
+	Hits
+	Sketch
+)
+
+// A Move is what to send.
+type Move struct {
+	Kind   Kind
+	Bits   int   // a Table or Ribbon passes one stranger in 2^Bits
+	Shape  Shape // of a Sketch
+	Digest bool  // a digest follows, and ends the pass
+}
+
+// Options are the moves that the protocol allows at this point.
+type Options struct {
+	Side      Side
+	FilterMax [2]int // the most keys that each side may put in a filter
+	Syndromes int    // the most that a sketch may send; zero if there may be none
+	Ordered   bool   // no filter has been sent yet
+	Yield     bool   // the peer did not just pass the turn itself
+	// The table that the peer just sent, if any: its set cells, how many of them
+	// were hit, and the chance that a stranger's was.
+	TableCells, TableHits int
+	HitRate               float64
+}
+
+// Finish returns a move that takes no advice from estimates. Two of them in a
+// row end a session, but for one time in tens of thousands.
+func Finish(mine, theirs int, o Options) Move {
+	if mine > o.FilterMax[o.Side] {
+		return Move{}
+	}
+	r := min(int(math.Log2(float64(theirs)+1))+17, ribbon.MaxBits)
+	return Move{Kind: Ribbon, Bits: r, Digest: true}
+}
+
+// Choose returns the cheapest move.
+func Choose(b *Belief, p *Prices, o Options) Move {
+	l := newLattice(b, p, o)
+	l.solve()
+	me, start := o.Side, state{}
+	move, cost := l.best(me, start)
+	if other := l.moving[1-me][0]; o.Yield && p.message+other < cost {
+		move, cost = Move{}, p.message+other
+	}
+	if o.TableCells > 0 {
+		halvings := int(math.Round(-math.Log2(max(o.HitRate, 1e-18))))
+		next := l.index(l.halve(start, 1-me, halvings))
+		hits := p.message + hitsBits(float64(o.TableCells), float64(o.TableHits)) + l.after[me][next]
+		if halvings > 0 && l.levels[1-me] > 0 && hits < cost {
+			move = Move{Kind: Hits, Digest: l.digests(me, next)}
+		}
+	}
+	if move.Kind == Sketch {
+		d, spread := b.difference()
+		move.Shape, _ = p.bestShape(l.common, d, spread, o.Syndromes)
+	}
+	return move
+}

@@ -2,7 +2,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -17,7 +16,6 @@ import (
 
 	"github.com/setmeet/setmeet/internal/lock/lockserver"
 	"github.com/setmeet/setmeet/internal/server/cluster"
-	"github.com/setmeet/setmeet/internal/server/runqueue"
 	"github.com/setmeet/setmeet/intersect"
 )
 
@@ -93,14 +91,12 @@ func (s *Server) openData(ctx context.Context) (err error) {
 	if s.catalog, err = openCatalog(ctx, config, s.cluster); err != nil || s.catalog.store == nil {
 		return err
 	}
-	runner := runqueue.Runner{Program: cmp.Or(config.Program, "setmeet"), Keys: s.keysForRun, Logger: config.Logger}
 	if s.cluster != nil {
-		s.queue, s.locks = &runqueue.SharedQueue{Runner: runner, Cluster: s.cluster}, lockserver.NewReplica(s.cluster, config.Logger)
-		return nil
+		s.locks = lockserver.NewReplica(s.cluster, config.Logger)
+	} else {
+		s.locks = lockserver.NewHub(s.catalog.store, config.Logger)
 	}
-	queue := &runqueue.Queue{Runner: runner, Store: s.catalog.store}
-	s.queue, s.locks = queue, lockserver.NewHub(s.catalog.store, config.Logger)
-	return queue.Open()
+	return s.openRuns()
 }
 
 func (s *Server) closeData() (err error) {

@@ -44,6 +44,18 @@ type runQueue interface {
 	Serve(ctx context.Context)
 }
 
+// openRuns sets up the queue of benchmarks.
+func (s *Server) openRuns() error {
+	runner := runqueue.Runner{Program: cmp.Or(s.config.Program, "setmeet"), Keys: s.keysForRun, Logger: s.config.Logger}
+	if s.cluster != nil {
+		s.queue = &runqueue.SharedQueue{Runner: runner, Cluster: s.cluster}
+		return nil
+	}
+	queue := &runqueue.Queue{Runner: runner, Store: s.catalog.store}
+	s.queue = queue
+	return queue.Open()
+}
+
 type runID struct {
 	ID string `path:"id" example:"published"`
 }

@@ -1,7 +1,8 @@
 package failure
 
 // A Code names a kind of failure. Programs see these strings in problem documents
-// and in JavaScript's errors, so they never change. docs/inputs.md lists them.
+// and in JavaScript's errors, so they never change. The codes below are about inputs,
+// and docs/inputs.md lists them. A package declares those that only it gives.
 type Code string
 
 // The options ask for something that cannot be done.
@@ -33,3 +34,6 @@ const (
 
 // EmptyUpload is a write that would replace a set's keys by none.
 const EmptyUpload Code = "empty-upload"
+
+// NotFound is a set, a run or a lock that the server does not have.
+const NotFound Code = "not-found"

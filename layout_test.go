@@ -24,7 +24,7 @@ var rows = [][]string{
 	{"internal/bench/method", "internal/bench/runfile", "internal/bench/shaper", "internal/bench/sample"},
 	{"client", "internal/server/store", "internal/report", "frontend"},
 	{"internal/lock/lockclient", "internal/lock/lockserver", "internal/testkit/natstest"},
-	{"internal/transport", "internal/server/cluster", "internal/cli/lockexec", "internal/testkit/cable", "internal/input", "internal/server/rest", "internal/workload"},
+	{"internal/transport", "internal/server/cluster", "internal/server/rest", "internal/lock/lockproto", "internal/cli/lockexec", "internal/input", "internal/workload", "internal/testkit/cable", "internal/testkit/serveproc"},
 	{"wasm"},
 	// Pure from here down.
 	{"internal/lock", "internal/records"},
@@ -32,7 +32,7 @@ var rows = [][]string{
 	{"intersect/internal/plan", "internal/stoprule"},
 	{"intersect/internal/codes/sketch"},
 	{"intersect/internal/codes/table", "intersect/internal/codes/ribbon", "intersect/internal/codes/gauge", "intersect/internal/codes/bittable"},
-	{"internal/wire", "internal/ids", "internal/batch"},
+	{"internal/wire", "internal/ids"},
 	{"internal/parallel", "internal/failure"},
 }
 

@@ -1,4 +1,4 @@
-package main
+package e2e
 
 import (
 	"encoding/hex"
@@ -53,7 +53,7 @@ func TestJavaScriptDecodesAsGoDoesOrRefuses(t *testing.T) {
 	need(t, "install Node.js", "node")
 	tables := goDecodings()
 	routes := http.NewServeMux()
-	routes.Handle("/", http.FileServer(http.Dir("../../frontend")))
+	routes.Handle("/", http.FileServer(http.Dir("../frontend")))
 	routes.HandleFunc("/tables", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(tables) })
 	site := httptest.NewServer(routes)
 	defer site.Close()
@@ -62,7 +62,7 @@ func TestJavaScriptDecodesAsGoDoesOrRefuses(t *testing.T) {
 		(await import("./static/peer/decode.js")).decoderFor, await (await fetch("` + site.URL + `/tables")).json())`
 	const want = `[[],true]`
 	node := exec.Command("node", "--input-type=module", "-e", "console.log(JSON.stringify("+check+"))")
-	node.Dir = "../../frontend"
+	node.Dir = "../frontend"
 	if out, err := node.CombinedOutput(); err != nil || string(out) != want+"\n" {
 		t.Errorf("in Node: %v: %s", err, out)
 	}

@@ -1,4 +1,4 @@
-package main
+package e2e
 
 import (
 	"fmt"
@@ -22,7 +22,7 @@ func startFruitServer(t *testing.T, args ...string) *server {
 }
 
 func TestModuleFromAnotherOrigin(t *testing.T) {
-	site := httptest.NewServer(http.FileServer(http.Dir("../../frontend/testdata")))
+	site := httptest.NewServer(http.FileServer(http.Dir("../frontend/testdata")))
 	defer site.Close()
 	b := openTab(t, site.URL)
 	script := `const setmeet = await import("%s/setmeet.js"); return (await import("/module.mjs")).check(setmeet, "%[1]s").catch((e) => e.message)`
@@ -43,7 +43,7 @@ func TestModuleInNode(t *testing.T) {
 		node --experimental-websocket --no-warnings --input-type=module -e '
 			import * as setmeet from "setmeet";
 			console.log(await (await import(process.argv[2])).check(setmeet, process.argv[1]))' "$0" "$1"`,
-		startFruitServer(t).url, must(filepath.Abs("../../frontend/testdata/module.mjs")))
+		startFruitServer(t).url, must(filepath.Abs("../frontend/testdata/module.mjs")))
 	cmd.Dir = t.TempDir()
 	if out, err := cmd.CombinedOutput(); err != nil || string(out) != "passed\n" {
 		t.Errorf("%v: %s", err, out)
@@ -54,7 +54,7 @@ func TestWasmReplaysTheNativeTranscripts(t *testing.T) {
 	t.Parallel()
 	need(t, "install Node.js", "node")
 	runner := filepath.Join(strings.TrimSpace(string(must(exec.Command("go", "env", "GOROOT").Output()))), "lib", "wasm", "go_js_wasm_exec")
-	cmd := exec.Command("go", "test", "-exec", `env -i "PATH=`+os.Getenv("PATH")+`" bash `+runner, "-v", "-run", "^TestTranscripts|^TestLines$", "../../intersect", "../../internal/records")
+	cmd := exec.Command("go", "test", "-exec", `env -i "PATH=`+os.Getenv("PATH")+`" bash `+runner, "-v", "-run", "^TestTranscripts|^TestLines$", "../intersect", "../internal/records")
 	cmd.Env = append(cmd.Environ(), "GOOS=js", "GOARCH=wasm")
 	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: TestTranscripts/sketch") {
 		t.Errorf("%v: %s", err, out)
@@ -66,7 +66,7 @@ func TestWasmReplaysTheNativeTranscripts(t *testing.T) {
 func BenchmarkBrowser(b *testing.B) {
 	const n = 1_000_000
 	portable := filepath.Join(b.TempDir(), "setmeet")
-	must(0, exec.Command("go", "build", "-tags", "purego", "-o", portable, ".").Run())
+	must(0, exec.Command("go", "build", "-tags", "purego", "-o", portable, "../cmd/setmeet").Run())
 	for _, common := range []int{0, n / 2, n - n/200, n} {
 		b.Run(fmt.Sprint("common=", common), func(b *testing.B) {
 			mine, theirs, _ := workload.Workload{Mine: n, Theirs: n, Common: common}.Elements(1)

@@ -1,6 +1,6 @@
 //go:build linux
 
-package main
+package e2e
 
 import (
 	"bufio"
@@ -14,6 +14,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/setmeet/setmeet/internal/testkit/serveproc"
 )
 
 // terminal returns the two ends of a new one.
@@ -46,7 +48,7 @@ func TestLongWorkShowsProgressAndStopsAtCtrlC(t *testing.T) {
 	temporary, theirs := t.TempDir(), t.TempDir()+"/fifo"
 	must(0, syscall.Mkfifo(theirs, 0o600))
 	screen, device := terminal(t)
-	cmd := exec.Command("setmeet", "intersect", "-e", loopbackShell, "-", "host:"+theirs)
+	cmd := exec.Command("setmeet", "intersect", "-e", serveproc.LoopbackShell, "-", "host:"+theirs)
 	cmd.Env, cmd.Stderr = append(cmd.Environ(), "TMPDIR="+temporary), device
 	mine := must(cmd.StdinPipe())
 	must(0, cmd.Start())

@@ -1,4 +1,4 @@
-package main
+package e2e
 
 import (
 	"os"
@@ -47,7 +47,7 @@ func runExamples(t *testing.T, tag string, env ...string) {
 	ssh := filepath.Join(t.TempDir(), "ssh")
 	must(0, os.WriteFile(ssh, []byte("#!/bin/sh\nshift; exec sh -c \"$*\"\n"), 0o700))
 	ran := 0
-	for _, page := range must(filepath.Glob("../../docs/*.md")) {
+	for _, page := range must(filepath.Glob("../docs/*.md")) {
 		var script, want strings.Builder
 		for _, block := range regexp.MustCompile("(?s)```"+tag+"\n(.*?)```").FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
 			for line := range strings.Lines(block[1]) {

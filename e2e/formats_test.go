@@ -1,4 +1,4 @@
-package main
+package e2e
 
 import (
 	"encoding/json"
@@ -26,11 +26,11 @@ func TestEveryFormatIsServed(t *testing.T) {
 	}
 	if *newFixture != "" {
 		url := natstest.Lone(t).URL()
-		run(t, "import", "--nats", url, copyOf("../../internal/server/store/testdata/format-1"))
+		run(t, "import", "--nats", url, copyOf("../internal/server/store/testdata/format-1"))
 		must(0, os.WriteFile(*newFixture, must(json.MarshalIndent(messagesIn(t, url), "", "\t")), 0o600))
 	}
 	var services []*server
-	for _, fixture := range must(filepath.Glob("../../internal/server/store/testdata/format-*")) {
+	for _, fixture := range must(filepath.Glob("../internal/server/store/testdata/format-*")) {
 		services = append(services, startServer(t, "--data", copyOf(fixture)))
 	}
 	for _, fixture := range must(filepath.Glob("testdata/cluster-format-*.json")) {

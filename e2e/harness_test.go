@@ -1,4 +1,4 @@
-package main
+package e2e
 
 import (
 	"bytes"
@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/setmeet/setmeet/internal/testkit/serveproc"
 	"github.com/setmeet/setmeet/internal/transport"
 	"github.com/setmeet/setmeet/intersect"
 )
@@ -30,7 +31,7 @@ func must[T any](value T, err error) T {
 // startServer gives the server a new data directory, unless args name one.
 func startServer(t testing.TB, args ...string) *server {
 	t.Helper()
-	return startCommand(t, serveCommand(append([]string{"--data", t.TempDir()}, args...)...))
+	return startCommand(t, serveproc.Command(append([]string{"--data", t.TempDir()}, args...)...))
 }
 
 func startCommand(t testing.TB, cmd *exec.Cmd) *server {

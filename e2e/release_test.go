@@ -1,4 +1,4 @@
-package main
+package e2e
 
 import (
 	"os"
@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/setmeet/setmeet/internal/testkit/serveproc"
 )
 
 // releasedCommit is the oldest release that must go on working with this program.
@@ -22,7 +24,7 @@ func releasedProgram(t *testing.T) string {
 	if _, err := os.Stat(program); err == nil {
 		return program
 	}
-	build := exec.Command("sh", "-ec", `git -C ../.. archive "$0" | tar -x -C "$1"; go build -C "$1" -o "$2" ./cmd/setmeet`, releasedCommit, t.TempDir(), program)
+	build := exec.Command("sh", "-ec", `git -C .. archive "$0" | tar -x -C "$1"; go build -C "$1" -o "$2" ./cmd/setmeet`, releasedCommit, t.TempDir(), program)
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
@@ -45,7 +47,7 @@ func TestTheReleaseWorksAsEitherSide(t *testing.T) {
 		Files:               []string{filepath.Join("testdata", "release.txtar")},
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
-			env.Setenv("RSH", loopbackShell)
+			env.Setenv("RSH", serveproc.LoopbackShell)
 			env.Setenv("RELEASED", released)
 			env.Setenv("OLD", old.url+"/v1/sets")
 			env.Setenv("NEW", current.url+"/v1/sets")

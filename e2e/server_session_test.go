@@ -1,4 +1,4 @@
-package main
+package e2e
 
 import (
 	"encoding/json"
@@ -12,6 +12,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/setmeet/setmeet/internal/testkit/serveproc"
 	"github.com/setmeet/setmeet/internal/transport"
 	"github.com/setmeet/setmeet/internal/wire"
 )
@@ -26,11 +27,11 @@ func TestWordListsOverEveryTransport(t *testing.T) {
 	}
 	url := startServer(t, "uk="+uk).url + "/v1/sets/uk"
 	for _, theirs := range []string{uk, "host:" + uk, url} {
-		if got := run(t, "intersect", "-e", loopbackShell, "--method", "paper", us, theirs); got != string(want) {
+		if got := run(t, "intersect", "-e", serveproc.LoopbackShell, "--method", "paper", us, theirs); got != string(want) {
 			t.Errorf("%s: the paper's method gave %d bytes, want %d", theirs, len(got), len(want))
 		}
 		statsFile := filepath.Join(t.TempDir(), "stats.json")
-		got := run(t, "intersect", "-e", loopbackShell, "--optimize", "bytes", "--stats-json", statsFile, us, theirs)
+		got := run(t, "intersect", "-e", serveproc.LoopbackShell, "--optimize", "bytes", "--stats-json", statsFile, us, theirs)
 		var stats struct{ Common, Bits int }
 		if err := json.Unmarshal(must(os.ReadFile(statsFile)), &stats); err != nil {
 			t.Fatal(err)

@@ -1,4 +1,4 @@
-package main
+package e2e
 
 import (
 	"bytes"
@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/setmeet/setmeet/internal/testkit/serveproc"
 	"github.com/setmeet/setmeet/internal/workload"
 )
 
@@ -37,7 +38,7 @@ func againstSort(b *testing.B, n int) {
 		b.Run(fmt.Sprintf("lines=%d/common=%d", n, common), func(b *testing.B) {
 			mine, theirs, _ := workload.Workload{Mine: n, Theirs: n, Common: common}.Elements(1)
 			dir := b.TempDir()
-			env := append(os.Environ(), "LC_ALL=C", "RSH="+loopbackShell, "A="+hexLines(b, mine), "B="+hexLines(b, theirs))
+			env := append(os.Environ(), "LC_ALL=C", "RSH="+serveproc.LoopbackShell, "A="+hexLines(b, mine), "B="+hexLines(b, theirs))
 			timed := func(script string) time.Duration {
 				cmd := exec.Command("sh", "-c", script)
 				cmd.Dir, cmd.Env = dir, env

@@ -1,37 +1,21 @@
 package main
 
 import (
-	"bufio"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
-	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/setmeet/setmeet/internal/testkit/serveproc"
 )
 
-// TestMain puts this binary on PATH as setmeet, so tests run the real command.
-func TestMain(m *testing.M) {
-	// Under -race, every process would otherwise sleep for a second as it exits.
-	os.Setenv("GORACE", "atexit_sleep_ms=0")
-	for _, variable := range os.Environ() {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "SETMEET_") && filepath.Base(os.Args[0]) != "setmeet" {
-			os.Unsetenv(name)
-		}
-	}
-	testscript.Main(m, map[string]func(){"setmeet": main})
-}
-
-// loopbackShell does with its arguments what sshd does, on this machine.
-const loopbackShell = `sh -c 'shift; exec sh -c "$*"' rsh`
+func TestMain(m *testing.M) { serveproc.Main(m, main) }
 
 func TestScripts(t *testing.T) {
 	website := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -42,7 +26,7 @@ func TestScripts(t *testing.T) {
 		Dir:                 filepath.Join("testdata", "script"),
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
-			env.Setenv("RSH", loopbackShell)
+			env.Setenv("RSH", serveproc.LoopbackShell)
 			env.Setenv("WEBSITE", website.URL)
 			env.Setenv("GORACE", os.Getenv("GORACE"))
 			env.Setenv("HOME", env.WorkDir)
@@ -66,62 +50,14 @@ func status(ts *testscript.TestScript, _ bool, args []string) {
 
 // serve ARG… starts a server for the rest of the script, at $URL.
 func serve(ts *testscript.TestScript, _ bool, args []string) {
-	cmd := serveCommand(args...)
+	cmd := serveproc.Command(args...)
 	cmd.Dir = ts.MkAbs(".")
 	cmd.Env = append(cmd.Environ(), "HOME="+cmd.Dir, "XDG_DATA_HOME=", "SETMEET_TOKEN="+ts.Getenv("SETMEET_TOKEN"))
-	s, err := start(cmd)
+	url, ended, err := serveproc.Start(cmd)
 	ts.Check(err)
-	ts.Defer(s.kill)
-	ts.Setenv("URL", s.url)
-}
-
-// A server is a `setmeet serve` process.
-type server struct {
-	url   string
-	cmd   *exec.Cmd
-	ended func() string // waits for that, and returns the log
-
-	replicas []*server // if there are any, requests go to each in turn
-	turn     atomic.Int64
-}
-
-func serveCommand(args ...string) *exec.Cmd {
-	return exec.Command("setmeet", append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...)
-}
-
-func start(cmd *exec.Cmd) (*server, error) {
-	stderr, err := cmd.StderrPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		return nil, err
-	}
-	var log strings.Builder
-	for lines := bufio.NewReader(stderr); ; {
-		line, err := lines.ReadString('\n')
-		if log.WriteString(line); err != nil {
-			return nil, fmt.Errorf("the server ended with %w: %s", cmd.Wait(), &log)
-		}
-		if url, ok := strings.CutPrefix(strings.TrimSpace(line), "listening on "); ok {
-			ended := sync.OnceValue(func() string {
-				_, _ = io.Copy(&log, lines)
-				_ = cmd.Wait()
-				return log.String()
-			})
-			go ended()
-			return &server{url: url, cmd: cmd, ended: ended}, nil
-		}
-	}
-}
-
-func (s *server) kill() {
-	for _, replica := range s.replicas {
-		replica.kill()
-	}
-	if s.cmd == nil {
-		return
-	}
-	_ = s.cmd.Process.Kill()
-	s.ended()
+	ts.Defer(func() {
+		_ = cmd.Process.Kill()
+		ended()
+	})
+	ts.Setenv("URL", url)
 }

@@ -43,7 +43,7 @@ func (b *Builder) Grow(n int) {
 	b.grow(min(n, MaxLen), 0)
 }
 
-// grow returns the last chunk, which has room for n.
+// grow returns the last chunk, which has room for n. A new one has room for at least ifNew.
 func (b *Builder) grow(n, ifNew int) *[]ids.ID {
 	if b.chunks == nil {
 		b.chunks = [][]ids.ID{ids.Large[ids.ID](headerIDs + max(n, ifNew))[:headerIDs]}
@@ -65,7 +65,8 @@ func (b *Builder) Add(elements ...[]byte) (first int) {
 func (b *Builder) reserve(n int) (room []ids.ID, first int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.added += int64(n); b.added > MaxLen {
+	b.added += int64(n)
+	if b.added > MaxLen {
 		return nil, 0
 	}
 	chunk := b.grow(n, min(int(b.added), chunkMax))
@@ -106,10 +107,13 @@ func (b *Builder) take() ([]ids.ID, error) {
 		return nil, err
 	}
 	b.Grow(0)
-	chunks, starts := b.chunks, make([]int, len(b.chunks)+1)
-	if b.chunks, b.added = nil, 0; len(chunks) == 1 {
+	chunks := b.chunks
+	b.chunks = nil
+	b.added = 0
+	if len(chunks) == 1 {
 		return chunks[0], nil
 	}
+	starts := make([]int, len(chunks)+1)
 	for i, chunk := range chunks {
 		starts[i+1] = starts[i] + len(chunk)
 	}

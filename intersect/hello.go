@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/setmeet/setmeet/internal/failure"
 	"github.com/setmeet/setmeet/internal/ids"
 	"github.com/setmeet/setmeet/intersect/internal/codes/gauge"
 	"github.com/setmeet/setmeet/intersect/internal/plan"
@@ -26,7 +27,8 @@ type peer struct {
 	keyRules string
 	size     int
 	count    int // its candidates
-	before   int // and in its message before the latest
+	inScope  int // those of them in its scope
+	before   int // its candidates in its message before the latest
 	// elements is a server's leave to ask for elements, or a client's wish for
 	// those that it lacks.
 	elements bool
@@ -37,7 +39,10 @@ type peer struct {
 	origin []byte
 }
 
-var errNoElements = errors.New("this needs the server's elements, and it does not give them out, or only for its full token")
+var errNoElements = failure.New(failure.NoElements, "this needs the server's elements, and it does not give them out, or only for its full token")
+
+// ErrKeyRules matches, by errors.Is, the error of two sides whose Options.KeyRules differ.
+var ErrKeyRules error = failure.New(failure.KeyRules, "the key rules differ")
 
 // sendIntroduction writes the fields that both sides begin with.
 func (m *machine) sendIntroduction(elements bool) error {
@@ -121,15 +126,12 @@ func extraField(extras []byte, wanted uint64) []byte {
 	}
 }
 
-func (m *machine) receiveDigest() (digest ids.Digest) {
-	copy(digest[:], m.in.Append(nil, len(digest)))
-	return digest
-}
-
 // terms are what the client decides for both sides.
 type terms struct {
+	// The link's round trip and rate. A rate of 0 plans for the fewest bytes.
 	microseconds, bitsPerSecond uint64
-	difference, deviation       uint64
+	// How many elements only one side is thought to have, and the standard deviation of that.
+	difference, deviation uint64
 }
 
 // sendOpening writes what precedes the client's first turn.
@@ -165,7 +167,8 @@ func (m *machine) sendOpening() error {
 		m.proven = true
 	default:
 		mean, deviation := m.set.gauge.Estimate(m.peer.gauge, max(math.Abs(n-theirs), 1), n+theirs)
-		t.difference, t.deviation = uint64(math.Round(mean)), uint64(math.Ceil(deviation))
+		t.difference = uint64(math.Round(mean))
+		t.deviation = uint64(math.Ceil(deviation))
 	}
 	m.out.Int(int(o.Method))
 	for _, v := range []uint64{t.microseconds, t.bitsPerSecond, t.difference, t.deviation} {
@@ -190,6 +193,7 @@ func (m *machine) receiveOpening() {
 	}
 }
 
+// agree sets up the planner, as both sides do from the same terms.
 func (m *machine) agree(t terms) {
 	m.prices = plan.PricesOf(time.Duration(t.microseconds)*time.Microsecond, float64(t.bitsPerSecond))
 	m.belief = plan.NewBelief(m.bySide(m.set.Len(), m.peer.size), float64(t.difference), float64(t.deviation))
@@ -204,5 +208,5 @@ func (m *machine) checkKeyRules() error {
 	}
 	var rules [2]string
 	rules[m.side], rules[1-m.side] = m.options.KeyRules, m.peer.keyRules
-	return fmt.Errorf("the key rules differ: %q on the client, %q on the server", rules[plan.Client], rules[plan.Server])
+	return failure.New(failure.KeyRules, "the key rules differ: %q on the client, %q on the server", rules[plan.Client], rules[plan.Server])
 }

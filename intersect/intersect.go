@@ -63,6 +63,7 @@ type Options struct {
 
 	// The client chooses the rest for both sides, and Serve ignores them.
 
+	// Method chooses the steps, and Paper adjusts the Paper method.
 	Method Method
 	Paper  PaperOptions
 
@@ -79,9 +80,9 @@ type Options struct {
 
 // A Result is the outcome of a session, from one side.
 type Result struct {
-	// The numbers of distinct elements on this side, on the other, and on both.
+	// These are the numbers of distinct elements on this side, on the other, and on both.
 	Mine, Theirs, Common int
-	// Protocol bytes, with frame headers and without keepalives.
+	// These count the protocol's bytes, with frame headers and without keepalives.
 	BytesSent, BytesReceived int64
 	// Messages counts one-way flights in both directions.
 	Messages int

@@ -148,3 +148,11 @@ func TestTheOriginCrossesWithTheHello(t *testing.T) {
 		}
 	}
 }
+
+func TestStepRulesAreInTheOrderOfTheirTags(t *testing.T) {
+	for tag, rule := range stepRules {
+		if rule.step.tag() != tag || rule.receive == nil {
+			t.Errorf("row %d is %s, with the tag %d", tag, rule.name, rule.step.tag())
+		}
+	}
+}

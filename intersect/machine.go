@@ -22,7 +22,10 @@ const (
 )
 
 // A machine is one side of a session. The sides alternate: receive takes one
-// message in, and send puts one out. docs/protocol.md gives their grammar.
+// message in, and send puts one out. steps.go has their grammar.
+//
+// A side's candidates are the ids that may still be in the intersection. A stranger is a
+// candidate that the other side lacks.
 type machine struct {
 	side    plan.Side
 	set     *Set
@@ -32,18 +35,18 @@ type machine struct {
 
 	peer     peer
 	nonces   [2]uint64
-	messages int // complete so far, in both directions
-	pass     int
+	messages int // how many are complete, in both directions
+	pass     int // how many digests have failed to end the session
 
 	// The candidates are the scope and, while a sketch has narrowed that to a
 	// focus, whatever was set aside. Filters act on the scope alone.
 	scope   ids.View
 	focused bool
 	wide    ids.View // the scope before it was narrowed
-	focus   ids.View // and just after
+	focus   ids.View // the scope just after that
 
 	sketch    *sketch.Sketch // from this pass's sketch to its pointers
-	syndromes int            // that the session may still exchange
+	syndromes int            // how many the session may still exchange
 	filtered  bool           // a filter has crossed
 
 	// The latest message's table, while hits may answer it.
@@ -68,7 +71,7 @@ type machine struct {
 	deepen func(*plan.Belief, *plan.Prices, *sketch.Sketch, int) (more int, outside float64)
 }
 
-// A message records what one held, as far as the next depends on it.
+// A message records what the next message depends on of the last one in a direction.
 type message struct {
 	steps    step    // all of them, ORed
 	passRate float64 // of its filter
@@ -78,27 +81,6 @@ type message struct {
 
 func (m *message) has(s step) bool { return m.steps&s != 0 }
 
-// A step is one part of a message. Its tag on the wire is its bit's number.
-type step uint
-
-const (
-	stepSketch step = 1 << iota
-	stepMore
-	stepSyndromes
-	stepPointers
-	stepTable
-	stepOrderedTable
-	stepRibbon
-	stepHits
-	stepElements
-	stepDigest
-	stepDone
-	stepBits
-	stepStop
-
-	anyFilter = stepTable | stepOrderedTable | stepRibbon | stepHits
-)
-
 func newMachine(side plan.Side, stream io.ReadWriter) *machine {
 	return &machine{
 		side: side, in: wire.NewReader(stream), out: wire.NewWriter(stream),
@@ -107,25 +89,31 @@ func newMachine(side plan.Side, stream io.ReadWriter) *machine {
 }
 
 func (m *machine) prepare(set *Set, options Options) {
-	m.set, m.options, m.scope, m.nonces[m.side] = set, options, ids.All(set.sorted), options.Seed
+	m.set = set
+	m.options = options
+	m.scope = ids.All(set.sorted)
+	m.nonces[m.side] = options.Seed
 }
+
+func (m *machine) isClient() bool { return m.side == plan.Client }
 
 func (m *machine) run() (*Result, error) {
 	for !m.finished {
-		if err := m.step(); err != nil {
+		if err := m.advance(); err != nil {
 			return nil, err
 		}
 	}
 	return m.result(), nil
 }
 
-// step sends or receives the next message, whichever is due.
-func (m *machine) step() error {
-	sending, act := (m.messages%2 == 0) == (m.side == plan.Server), m.receive
+// advance sends or receives the next message, whichever is due. The server sends the even ones.
+func (m *machine) advance() (err error) {
+	sending := (m.messages%2 == 0) == (m.side == plan.Server)
 	if sending {
-		act = m.send
+		err = m.send()
+	} else {
+		err = m.receive()
 	}
-	err := act()
 	if err == nil {
 		m.report(sending)
 	}
@@ -184,8 +172,10 @@ func (m *machine) seed() ids.Seed {
 	return ids.Seed{id.Hi(), id.Lo()}
 }
 
+// aside returns how many candidates lie outside the focus.
 func (m *machine) aside() int { return m.wide.Len() - m.focus.Len() }
 
+// count returns the number of candidates, set aside or not.
 func (m *machine) count() int { return m.scope.Len() + m.aside() }
 
 func (m *machine) candidates() ids.View {
@@ -206,28 +196,25 @@ func (m *machine) digest() ids.Digest {
 	return whole.DigestWithout(dropped)
 }
 
-// narrow sets aside the candidates that lie outside the given cells.
-func (m *machine) narrow(odd []uint64, outside int) {
-	layout := m.sketch.Layout()
-	m.wide, m.focus, m.focused, m.sketch = m.scope, layout.Select(odd, m.scope), true, nil
-	m.scope = m.focus
-	m.belief.Narrow(m.side, m.scope.Len(), len(odd), float64(outside)/outsideScale)
-}
-
 // endPass takes back what was set aside. Both sides do so between a digest and
 // any answer to it but done, so they always agree on the scope.
 func (m *machine) endPass() {
 	m.reset(m.candidates())
 	m.pass++
-	m.sentTable, m.heardTable = nil, nil
+	m.sentTable = nil
+	m.heardTable = nil
 	m.belief.Widen(m.bySide(m.count(), m.peer.count))
 }
 
 // reset makes the given ids the candidates, with no focus.
 func (m *machine) reset(candidates ids.View) {
-	m.scope, m.focused, m.wide, m.focus = candidates, false, ids.View{}, ids.View{}
+	m.scope = candidates
+	m.focused = false
+	m.wide = ids.View{}
+	m.focus = ids.View{}
 }
 
+// bySide returns a pair that plan.Side indexes.
 func (m *machine) bySide(mine, theirs int) (pair [2]int) {
 	pair[m.side], pair[1-m.side] = mine, theirs
 	return pair

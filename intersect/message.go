@@ -1,27 +1,16 @@
 package intersect
 
-// A Message describes one that has crossed, for Options.OnMessage.
+// A Message describes one protocol message, sent or received, for Options.OnMessage.
 type Message struct {
-	Sent bool // by this side
+	// Sent says that this side sent it.
+	Sent bool
 	// Steps are its parts, by their names in docs/protocol.md, after "hello" or
 	// "opening". It has none if its sender only passed the turn.
 	Steps []string
+	// Bytes is its size, with its frames' headers.
 	Bytes int64
-	// The candidates left on this side, and those that the other last reported.
+	// Mine is how many candidates this side has left, and Theirs how many the other last reported.
 	Mine, Theirs int
-}
-
-var stepNames = []string{
-	"sketch", "more", "syndromes", "pointers", "table", "ordered-table", "ribbon", "hits", "elements", "digest", "done", "bits", "stop",
-}
-
-func (s step) names() (names []string) {
-	for bit, name := range stepNames {
-		if s>>bit&1 != 0 {
-			names = append(names, name)
-		}
-	}
-	return names
 }
 
 // report tells the caller of the message just completed.
@@ -29,14 +18,24 @@ func (m *machine) report(sent bool) {
 	if m.options.OnMessage == nil {
 		return
 	}
-	steps := m.heard.steps.names()
-	if sent {
-		steps = m.sent.steps.names()
+	var steps []string
+	switch m.messages {
+	case 1:
+		steps = []string{"hello"}
+	case 2:
+		steps = []string{"opening"}
 	}
-	if m.messages <= 2 {
-		steps = append([]string{[]string{"hello", "opening"}[m.messages-1]}, steps...)
+	latest := m.heard
+	if sent {
+		latest = m.sent
 	}
 	total := m.out.Written() + m.in.Received()
-	m.options.OnMessage(Message{sent, steps, total - m.reported, m.count(), m.peer.count})
+	m.options.OnMessage(Message{
+		Sent:   sent,
+		Steps:  append(steps, latest.steps.names()...),
+		Bytes:  total - m.reported,
+		Mine:   m.count(),
+		Theirs: m.peer.count,
+	})
 	m.reported = total
 }

@@ -1,14 +1,8 @@
 package intersect
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"math"
-
-	"github.com/setmeet/setmeet/internal/stoprule"
-	"github.com/setmeet/setmeet/intersect/internal/codes/bittable"
-	"github.com/setmeet/setmeet/intersect/internal/plan"
 )
 
 // Stop is one of the paper's three ways to end.
@@ -27,19 +21,23 @@ const (
 
 // PaperOptions adjust the Paper method. A zero field has its default.
 type PaperOptions struct {
+	// Stop is the rule that ends the session.
 	Stop Stop
 
-	// The cost rule's prices, in bits: of hashing a candidate, of a round, and of
-	// sending an element. The first two follow from the link and the tables, and
-	// Gamma is that of a 32-byte element.
+	// These are the Cost rule's prices, in bits: of hashing a candidate, of a round, and of
+	// sending an element. By default the first two follow from the link and the tables,
+	// and Gamma is the price of a 32-byte element.
 	Alpha, Beta, Gamma float64
 
-	Q int     // up to 50; 10
-	C float64 // from 1 to 20; 3
+	// Q is how many rounds without a change end the Stable rule: 1 to 50, by default 10.
+	Q int
+	// C is the Disjoint rule's factor: 1 to 20, by default 3.
+	C float64
 
-	// TableSize is N as a multiple of n + m, from ¼ to 16; 1.
+	// TableSize is a table's number of cells, as a multiple of both sides' elements
+	// together: ¼ to 16, by default 1.
 	TableSize float64
-	// Shrink takes n and m to be the candidates left. Disjoint sets then cost O(n)
+	// Shrink sizes each table by the candidates that are left. Disjoint sets then cost O(n)
 	// bits, but O(log n) rounds.
 	Shrink bool
 }
@@ -76,84 +74,4 @@ func (o PaperOptions) Check() error {
 // side's elements, and so needs Options.Elements on both sides.
 func (o *Options) SendsElements() bool {
 	return o.Method == Naive || o.Method == Paper && o.Paper.Stop == Cost
-}
-
-// sendPaperTurn is the client's turn. It is the paper's M₁, which draws each
-// round's function, and it decides when to stop.
-func (m *machine) sendPaperTurn() error {
-	o, x, y := &m.options.Paper, m.count(), m.peer.count
-	keys := float64(m.set.Len()) + float64(m.peer.size)
-	if o.Shrink {
-		keys = min(keys, max(float64(x)+float64(y), shrunkMin/cmp.Or(o.TableSize, 1)))
-	}
-	n := min(math.Ceil(cmp.Or(o.TableSize, 1)*keys), bittable.MaxCells)
-	m.history = append(m.history, stoprule.Round{X: float64(x), Y: float64(y), N: n})
-
-	more := m.history.Rounds() < paperRoundsMax
-	switch o.Stop {
-	case Cost:
-		alpha, beta := m.prices.PaperRound(n)
-		more = more && m.history.RoundPays(stoprule.Costs{Alpha: cmp.Or(o.Alpha, alpha), Beta: cmp.Or(o.Beta, beta), Gamma: cmp.Or(o.Gamma, 8*33)})
-	case Stable:
-		more = more && !m.history.Stable(cmp.Or(o.Q, 10))
-	case Disjoint:
-		more = more && m.history.Rounds() < stoprule.DisjointRounds(cmp.Or(o.C, 3), max(m.set.Len(), m.peer.size))
-	}
-
-	m.sendCounts()
-	switch {
-	case more:
-		f := bittable.Draw(m.seed(), uint64(n))
-		m.bits = bittable.Build(m.scope, f)
-		m.begin(stepBits)
-		f.Write(m.out)
-		m.bits.Write(m.out)
-	case o.Stop == Cost:
-		return m.sendElements(m.scope, false)
-	default:
-		m.begin(stepStop)
-		m.finished = true // the one way to end without proof
-	}
-	return nil
-}
-
-// receiveBits drops the candidates that the peer's table rules out. The server's
-// own table is of those it had before, as if the two had crossed.
-func (m *machine) receiveBits() {
-	var f bittable.Function
-	if m.side == plan.Server {
-		// With this least size, the work is in proportion to the bytes received.
-		f = bittable.Read(m.in, uint64(tableSizeMin*float64(m.count())))
-	} else {
-		f.Cells = m.bits.Size()
-	}
-	theirs := m.in.Append(nil, bittable.Bytes(f.Cells))
-	if m.in.Err() != nil {
-		return
-	}
-	if m.side == plan.Server {
-		m.history = append(m.history, stoprule.Round{X: float64(m.count()), Y: float64(m.peer.count), N: float64(f.Cells)})
-		m.bits = bittable.Build(m.scope, f)
-	}
-	m.scope = m.bits.Eliminate(theirs)
-}
-
-func (m *machine) receiveStop() {
-	if m.restIsDue() {
-		m.in.Reject("a stop, though it asked for the rest")
-	}
-	m.history = append(m.history, stoprule.Round{X: float64(m.count()), Y: float64(m.peer.count)})
-	m.finished = true
-}
-
-// doubt is the chance that the result is wrong.
-func (m *machine) doubt() float64 {
-	if m.proven {
-		return 0
-	}
-	stranger, disjoint := m.history.Doubts()
-	if m.side == plan.Client && m.options.Paper.Stop == Disjoint {
-		return disjoint
-	}
-	return stranger
 }

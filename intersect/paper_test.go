@@ -147,11 +147,11 @@ func TestPaperRefusals(t *testing.T) {
 	client, server = generate(t, 10, 1000, 0, 1)
 	s = newSession(client, server, paperWith(PaperOptions{Stop: Stable}), 1)
 	for _, m := range []*machine{s.machines[plan.Server], s.machines[plan.Client]} {
-		must0(t, m.step())
+		must0(t, m.advance())
 	}
 	s.machines[plan.Client].peer.size = 10
-	must0(t, s.machines[plan.Client].step())
-	wantError(t, "a tiny table", s.machines[plan.Server].step(), "a table size of 20")
+	must0(t, s.machines[plan.Client].advance())
+	wantError(t, "a tiny table", s.machines[plan.Server].advance(), "a table size of 20")
 }
 
 func must0(t *testing.T, err error) {

@@ -173,7 +173,7 @@ func TestTranscriptsHoldEveryStep(t *testing.T) {
 		_, s := c.record(t)
 		seen |= s.steps()
 	}
-	if seen != 1<<len(stepNames)-1 {
+	if seen != 1<<len(stepRules)-1 {
 		t.Errorf("the transcripts hold only these steps: %v", seen)
 	}
 }

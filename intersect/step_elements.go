@@ -15,15 +15,48 @@ const MaxElementSize = 64 << 20
 
 var errStaleElements = errors.New("the elements are no longer those that the set was built from")
 
+// Elements are sent in two cases. In the naive method and the paper's cost rule, the sides
+// exchange their candidates. And a client may ask for the rest, which is the elements that
+// only the server has.
+
+func (m *machine) elementsAreDue() bool {
+	if m.isClient() {
+		return m.sent.has(stepElements) || m.sent.has(stepDone) && m.awaitsRest()
+	}
+	return m.options.Method == Naive && m.messages == 1 || m.options.Method == Paper && !m.sent.has(stepElements)
+}
+
+// restIsWanted reports whether the session ends with the rest. The naive method has
+// brought it already.
+func (m *machine) restIsWanted() bool {
+	wanted := m.options.OnlyTheirs != nil || m.side == plan.Server && m.peer.elements
+	return wanted && m.options.Method != Naive
+}
+
+func (m *machine) awaitsRest() bool { return m.isClient() && m.restIsWanted() }
+
+// answerElements is the server's half of an exchange.
+func (m *machine) answerElements() error {
+	m.sendCounts()
+	if err := m.sendElements(m.unmatched, false); err != nil {
+		return err
+	}
+	m.sendDigest()
+	return nil
+}
+
 // sendElements writes the elements in a view or, for the rest, all the others.
 // Whatever the method, no element leaves this side anywhere else.
 func (m *machine) sendElements(view ids.View, rest bool) error {
 	if m.options.Elements == nil {
 		return errNoElements
 	}
-	settled, due := view.Positions(m.set.Len()), m.set.Len()-view.Len()
+	// An element is settled if it has been sent, or is not to be.
+	settled := view.Positions(m.set.Len())
+	due := m.set.Len() - view.Len()
 	if !rest {
-		settled, due = settled.Inverted(), view.Len()
+		settled = settled.Inverted()
+		due = view.Len()
 	}
 	m.begin(stepElements)
 	if due == 0 {
@@ -59,7 +92,8 @@ func (m *machine) receiveElements() {
 	due := m.peer.size - m.peer.count
 	switch {
 	case m.side == plan.Server:
-		due, m.unmatched = m.peer.count, m.scope
+		due = m.peer.count
+		m.unmatched = m.scope
 	case m.exchanging():
 		due = m.peer.before
 	}

@@ -1,0 +1,30 @@
+package intersect
+
+import (
+	"github.com/setmeet/setmeet/intersect/internal/codes/ribbon"
+	"github.com/setmeet/setmeet/intersect/internal/plan"
+)
+
+// A ribbon is a filter that takes fewer bits than a table, and more time to build.
+
+func (m *machine) sendRibbon(move plan.Move) {
+	filter := ribbon.Build(m.scope, move.Bits, m.seed())
+	filter.Write(m.out)
+	m.sent.passRate = filter.PassRate()
+}
+
+func (m *machine) receiveRibbon() {
+	filter := ribbon.Read(m.in, m.seed(), filterMax(m.set.Len()))
+	if m.in.Err() != nil {
+		return
+	}
+	before := m.scope.Len()
+	passing := filter.Test(m.scope)
+	// Ribbons come in long runs, which would leave a copy of the scope each. So the scope
+	// shrinks in place, unless it is a focus, which the machine holds a second time.
+	if m.focused {
+		m.applyFilter(m.scope.Marked(passing), before, filter.PassRate())
+	} else {
+		m.applyFilter(m.scope.Shrunk(passing), before, filter.PassRate())
+	}
+}

@@ -27,7 +27,7 @@ var rows = [][]string{
 	{"internal/transport", "internal/server/cluster", "internal/server/rest", "internal/lock/lockproto", "internal/cli/lockexec", "internal/input", "internal/workload", "internal/testkit/cable", "internal/testkit/serveproc"},
 	{"wasm"},
 	// Pure from here down.
-	{"internal/lock", "internal/records"},
+	{"internal/lock", "internal/records", "internal/session"},
 	{"intersect", "mutex", "internal/keys", "internal/server/demosets"},
 	{"intersect/internal/plan", "internal/stoprule"},
 	{"intersect/internal/codes/sketch"},

@@ -22,6 +22,7 @@ import (
 
 // Options adjust a Client.
 type Options struct {
+	// Token is the server's access token, if it needs one.
 	Token string
 
 	// Timeout is how long the server may show no sign of life: 30 seconds if zero,
@@ -57,16 +58,6 @@ func New(server string, options Options) (*Client, error) {
 	return c, transport.CheckToken(c.token)
 }
 
-// An Error is a server's refusal.
-type Error struct {
-	Status int // of HTTP
-	Detail string
-	// Code names the kind of failure, such as "wide-row", if it has one of those in docs/inputs.md.
-	Code string
-}
-
-func (e *Error) Error() string { return (*transport.StatusError)(e).Error() }
-
 func (c *Client) setURL(name string) (*url.URL, error) { return c.urlOf("set", name) }
 
 // urlOf keeps a name from reaching any other route.
@@ -86,17 +77,18 @@ func (c *Client) do(ctx context.Context, method string, to *url.URL, header http
 		return nil, err
 	}
 	request.Header = header
-	_ = transport.Authorize(header, c.token) // New has checked it
-	if closer, ok := body.(io.Closer); ok {  // net/http waits for a Read that blocks
+	_ = transport.Authorize(header, c.token) // New has checked it.
+	// Otherwise net/http would wait for a Read that blocks.
+	if closer, ok := body.(io.Closer); ok {
 		context.AfterFunc(ctx, func() { _ = closer.Close() })
 	}
 	go c.watch(ctx, cancel)
 	response, err := c.compressed.Do(request)
 	if err != nil {
 		defer cancel(nil)
-		return nil, cmp.Or(context.Cause(ctx), transport.RequestError(err))
+		return nil, exported(cmp.Or(context.Cause(ctx), transport.RequestError(err)))
 	}
-	response.Body = &watched{response.Body, ctx, cancel}
+	response.Body = &cancellingBody{response.Body, ctx, cancel}
 	if response.StatusCode/100 != 2 {
 		defer response.Body.Close()
 		return nil, (*Error)(transport.ResponseError(response))
@@ -125,21 +117,22 @@ func (c *Client) watch(ctx context.Context, cancel context.CancelCauseFunc) {
 	}
 }
 
-type watched struct {
+// A cancellingBody ends its call's context when it is closed.
+type cancellingBody struct {
 	io.ReadCloser
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 }
 
-func (w *watched) Read(p []byte) (int, error) {
+func (w *cancellingBody) Read(p []byte) (int, error) {
 	n, err := w.ReadCloser.Read(p)
 	if err != nil && err != io.EOF { //nolint:errorlint // a Reader's end is never wrapped
-		err = cmp.Or(context.Cause(w.ctx), transport.RequestError(err))
+		err = exported(cmp.Or(context.Cause(w.ctx), transport.RequestError(err)))
 	}
 	return n, err
 }
 
-func (w *watched) Close() error {
+func (w *cancellingBody) Close() error {
 	defer w.cancel(nil)
 	return w.ReadCloser.Close()
 }

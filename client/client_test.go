@@ -158,3 +158,41 @@ func TestADoubtfulInputIsRefused(t *testing.T) {
 	wantStatus(t, err, 409)
 	must(c.Put(ctx, "people", client.Upload{Lines: strings.NewReader(""), AllowEmpty: true}))
 }
+
+func TestEveryMethod(t *testing.T) {
+	ctx, c := t.Context(), must(client.New(serverURL, client.Options{Token: "secret"}))
+	must(c.Put(ctx, "methods", lines("apple\npear\nfig\n")))
+	texts := slices.Values(bytes.Fields([]byte("pear plum fig")))
+	for name, options := range map[string]intersect.Options{
+		"auto":     {},
+		"naive":    {Method: intersect.Naive},
+		"cost":     {Method: intersect.Paper},
+		"stable":   {Method: intersect.Paper, Paper: intersect.PaperOptions{Stop: intersect.Stable, Q: 30}},
+		"disjoint": {Method: intersect.Paper, Paper: intersect.PaperOptions{Stop: intersect.Disjoint, C: 20}},
+	} {
+		result, err := c.Intersect(ctx, "methods", texts, options)
+		if err != nil || result.Common != 2 || !result.Shared([]byte("fig")) || result.Shared([]byte("plum")) {
+			t.Errorf("%s: got %+v, %v", name, result, err)
+		}
+	}
+}
+
+func TestErrorsAreValues(t *testing.T) {
+	ctx, c := t.Context(), must(client.New(serverURL, client.Options{Token: "secret"}))
+	_, described := c.Describe(ctx, "missing")
+	_, met := c.Intersect(ctx, "missing", nil, intersect.Options{})
+	for _, err := range []error{described, met} {
+		if !errors.Is(err, client.ErrNotFound) || errors.Is(err, client.ErrKeyRules) {
+			t.Errorf("a missing set: got %#v", err)
+		}
+	}
+	must(c.Put(ctx, "exact", lines("a\n")))
+	_, err := c.Add(ctx, "exact", client.Upload{Lines: strings.NewReader("b\n"), Format: client.Format{IgnoreCase: true}})
+	if !errors.Is(err, client.ErrKeyRules) {
+		t.Errorf("another rule: got %#v", err)
+	}
+	_, err = c.Intersect(ctx, "exact", slices.Values([][]byte{[]byte("\u200ba")}), intersect.Options{})
+	if err == nil || !strings.Contains(err.Error(), "pass Format.NoTrim") {
+		t.Errorf("an invisible mark: got %v", err)
+	}
+}

@@ -178,23 +178,24 @@ func compress(to io.Writer, lines io.Reader) error {
 	}
 	// Not the encoder's ReadFrom, and no Close after a failure: either could make
 	// a part look whole.
-	if _, err := io.Copy(&prompt{encoder: encoder}, lines); err != nil {
+	if _, err := io.Copy(&promptEncoder{encoder: encoder}, lines); err != nil {
 		return fmt.Errorf("cannot read the upload: %w", err)
 	}
 	return encoder.Close()
 }
 
-// A prompt encoder does not wait for a full block, which the server would take
+// A promptEncoder does not wait for a full block, which the server would take
 // for a stall when the lines come slowly.
-type prompt struct {
+type promptEncoder struct {
 	encoder *zstd.Encoder
 	flushed time.Time
 }
 
-func (p *prompt) Write(data []byte) (int, error) {
+func (p *promptEncoder) Write(data []byte) (int, error) {
 	n, err := p.encoder.Write(data)
 	if err == nil && time.Since(p.flushed) > 200*time.Millisecond {
-		err, p.flushed = p.encoder.Flush(), time.Now()
+		err = p.encoder.Flush()
+		p.flushed = time.Now()
 	}
 	return n, err
 }

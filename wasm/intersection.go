@@ -4,18 +4,18 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"syscall/js"
 	"time"
 
 	"github.com/setmeet/setmeet/internal/records"
+	"github.com/setmeet/setmeet/internal/session"
 	"github.com/setmeet/setmeet/intersect"
 )
 
-func runIntersection(h *host) (err error) {
-	job := h.Get("job")
-	options := optionsOf(job)
+// runIntersection hashes the caller's records, holds the session, and sorts the records out.
+func runIntersection(h *host) error {
+	options := sessionOptions(h.Get("job").Get("numbers"))
 	if err := options.Paper.Check(); err != nil {
 		return badOption{err}
 	}
@@ -23,60 +23,93 @@ func runIntersection(h *host) (err error) {
 	if err != nil {
 		return err
 	}
-
-	var builder intersect.Builder
-	var count, keyBytes float64
-	keyless := 0
-	err = mine.scan("hashing", func(b *records.Batch) error {
-		keyless += b.Keyless()
-		first := count == 0
-		for _, key := range b.Keys {
-			count, keyBytes = count+1, keyBytes+float64(len(key)+1)
-		}
-		if first && count > 0 { // a module's memory never shrinks, so spare it the copies of growing
-			builder.Grow(int(min(1.05*job.Get("size").Float()*count/keyBytes, 1e7)))
-		}
-		builder.Add(b.Keys...)
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	set, indexes, err := builder.SetInOrder()
+	keys, err := hashKeys(mine)
 	if err != nil {
 		return err
 	}
 
-	options.KeyRules, options.Paper.Gamma = mine.format.Descriptor(), cmp.Or(options.Paper.Gamma, 8*keyBytes/max(count, 1))
-	if options.SendsElements() {
-		options.Elements = mine.keys
+	options.OnMessage = func(m intersect.Message) {
+		h.Call("message", m.Sent, listOf(m.Steps), m.Bytes, m.Mine, m.Theirs)
 	}
-	options.OnMessage = func(m intersect.Message) { h.Call("message", m.Sent, listOf(m.Steps), m.Bytes, m.Mine, m.Theirs) }
-	options.RoundTrip = time.Duration(h.await("connect").Float() * float64(time.Millisecond))
-	result, err := intersect.Intersect(&socket{source{host: h, method: "receive"}}, set, options)
+	roundTripMs := h.await("connect").Float()
+	options.RoundTrip = time.Duration(roundTripMs * float64(time.Millisecond))
+	offer, err := intersect.ReadOffer(&socket{source{host: h, method: "receive"}})
 	if err != nil {
 		return err
 	}
-	h.Call("finish", map[string]any{
-		"exact": result.Exact, "error_chance": result.Doubt, "mine": result.Mine, "theirs": result.Theirs, "common": result.Common,
-		"bytes_sent": result.BytesSent, "bytes_received": result.BytesReceived, "messages": result.Messages,
-		"key_bytes": int64(keyBytes * float64(set.Len()) / max(count, 1)), "keyless_rows": keyless,
-	}, toJS(mine.header.Text))
-	if err := selectRecords(mine, indexes, result); err != nil {
+	result, err := keys.Intersect(offer, options)
+	if err != nil {
+		return err
+	}
+	h.Call("finish", statsOf(result, keys), toJS(mine.header.Text))
+	if err := selectRecords(mine, keys.indexes, result); err != nil {
 		return err
 	}
 	h.Call("end")
 	return nil
 }
 
-func optionsOf(job js.Value) intersect.Options {
-	number := func(name string) float64 { return job.Get("numbers").Get(name).Float() }
+// hashedKeys are a side's keys after the first read.
+type hashedKeys struct {
+	session.Side
+	indexes []uint32 // of the keys in the Set, in the order of their records
+	keyless int      // how many rows have no key
+}
+
+func hashKeys(mine *side) (*hashedKeys, error) {
+	const guessMax = 1e7
+	keys := &hashedKeys{Side: session.Side{KeyRules: mine.format.Descriptor(), Keys: mine.keys}}
+	var builder intersect.Builder
+	err := mine.scan("hashing", func(b *records.Batch) error {
+		first := keys.Tally.Count == 0
+		keys.Tally.Add(b.Keys...)
+		keys.keyless += b.Keyless()
+		// A module's memory never shrinks, so spare it the copies of growing.
+		if first && len(b.Keys) > 0 {
+			batches := mine.host.Get("job").Get("size").Float() / float64(keys.Tally.Bytes)
+			builder.Grow(int(min(1.05*batches*float64(len(b.Keys)), guessMax)))
+		}
+		builder.Add(b.Keys...)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	keys.Set, keys.indexes, err = builder.SetInOrder()
+	return keys, err
+}
+
+func sessionOptions(numbers js.Value) intersect.Options {
+	number := func(name string) float64 { return numbers.Get(name).Float() }
 	return intersect.Options{
-		Method: intersect.Method(number("method")), Seed: uint64(number("seed")), BitsPerSecond: int64(number("bandwidth")),
+		Method:        intersect.Method(number("method")),
+		Seed:          uint64(number("seed")),
+		BitsPerSecond: int64(number("bandwidth")),
 		Paper: intersect.PaperOptions{
-			Stop: intersect.Stop(number("stop")), Alpha: number("alpha"), Beta: number("beta"), Gamma: number("gamma"),
-			Q: int(number("q")), C: number("c"), TableSize: number("tableSize"), Shrink: number("shrink") != 0,
+			Stop:      intersect.Stop(number("stop")),
+			Alpha:     number("alpha"),
+			Beta:      number("beta"),
+			Gamma:     number("gamma"),
+			Q:         int(number("q")),
+			C:         number("c"),
+			TableSize: number("tableSize"),
+			Shrink:    number("shrink") != 0,
 		},
+	}
+}
+
+func statsOf(result *intersect.Result, keys *hashedKeys) map[string]any {
+	return map[string]any{
+		"exact":          result.Exact,
+		"error_chance":   result.Doubt,
+		"mine":           result.Mine,
+		"theirs":         result.Theirs,
+		"common":         result.Common,
+		"bytes_sent":     result.BytesSent,
+		"bytes_received": result.BytesReceived,
+		"messages":       result.Messages,
+		"key_bytes":      keys.Tally.BytesOf(result.Mine),
+		"keyless_rows":   keys.keyless,
 	}
 }
 
@@ -84,26 +117,28 @@ func optionsOf(job js.Value) intersect.Options {
 // they were written, or each after its length, or as its place in a list. A Blob
 // cannot change, so they come as they did before.
 func selectRecords(mine *side, indexes []uint32, result *intersect.Result) error {
+	const partSize = 1 << 20
 	var matches, rest []byte
 	flush := func() {
 		mine.host.Call("output", toJS(matches), toJS(rest))
-		matches, rest = matches[:0], rest[:0]
+		matches = matches[:0]
+		rest = rest[:0]
 	}
-	asWritten := mine.host.Get("job").Get("blobs").Truthy()
+	asWritten := mine.list || mine.host.Get("job").Get("blobs").Truthy()
 	err := mine.scan("selecting", func(b *records.Batch) error {
 		b.Each(indexes, func(record []byte, index int) {
 			to := &rest
 			if result.SharedAt(index) {
 				to = &matches
 			}
-			if !mine.list && !asWritten {
-				record = withoutEnd(record, mine.format)
+			if !asWritten {
+				record = withoutEnd(record, &mine.format)
 				*to = binary.LittleEndian.AppendUint32(*to, uint32(len(record)))
 			}
 			*to = append(*to, record...)
 		})
 		indexes = indexes[len(b.Keys):]
-		if len(matches)+len(rest) > 1<<20 {
+		if len(matches)+len(rest) > partSize {
 			flush()
 		}
 		return nil
@@ -112,9 +147,10 @@ func selectRecords(mine *side, indexes []uint32, result *intersect.Result) error
 	return err
 }
 
-func withoutEnd(record []byte, format records.Format) []byte {
+func withoutEnd(record []byte, format *records.Format) []byte {
+	end := record[len(record)-1]
 	record = record[:len(record)-1]
-	if format.Raw || format.Options().Zero {
+	if format.Raw || end == 0 {
 		return record
 	}
 	return bytes.TrimRight(record, "\r")

@@ -9,7 +9,6 @@ import (
 	"syscall/js"
 
 	"github.com/setmeet/setmeet/internal/failure"
-	"github.com/setmeet/setmeet/internal/records"
 )
 
 // A badOption is the caller's mistake.
@@ -33,10 +32,15 @@ func report(h *host, err error) {
 		h.Call("fail", err.Error(), errors.As(err, new(badOption)))
 		return
 	}
-	message := known.Explain(func(option string) string { return "keyRules." + records.ScriptName(option) })
+	message := known.Explain(func(option string) string { return "keyRules." + failure.CamelCase(option) })
 	if name := h.Get("job").Get("name"); name.Truthy() {
 		message = name.String() + ": " + message
 	}
+	// Any other known failure is in the input.
+	code := "unreadable"
+	if known.Code == failure.KeyRules || known.Code == failure.NoElements {
+		code = "session"
+	}
 	problem := map[string]any{"code": string(known.Code), "line": known.Line, "cause": known.Cause}
-	h.Call("fail", message, known.Code == failure.BadOption, problem)
+	h.Call("fail", message, known.Code == failure.BadOption, code, problem)
 }

@@ -37,7 +37,7 @@ func readingOptions(job js.Value) (options records.Options, err error) {
 		return records.Options{Raw: rules.Raw, IgnoreCase: rules.Fold, Trim: rules.Trim, By: rules.Files.String()}, nil
 	}
 	for _, option := range records.AllOptions {
-		name := records.ScriptName(option.Name)
+		name := failure.CamelCase(option.Name)
 		if value := asked.Get(name); value.Truthy() {
 			if err := option.Set(&options, js.Global().Call("String", value).String()); err != nil {
 				return options, failure.New(failure.BadOption, "keyRules.%s: %v", name, err)

@@ -10,6 +10,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/setmeet/setmeet/internal/failure"
 )
 
 // An exitStatus ends the command without a message.
@@ -37,11 +39,12 @@ func Main(args []string) int {
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(intersectCommand(), serveCommand(), setsCommand(), importCommand(), lockCommand(), guardCommand(), withRuns(benchCommand()), peerCommand(), healthCommand())
 	completeChoices(root)
+	useHeadings(root)
 	root.SetArgs(args)
 
 	var status exitStatus
 	if err := root.Execute(); err != nil && !errors.As(err, &status) {
-		notify("%v", err)
+		notify("%v", failure.Respell(err, failure.Flag))
 		status = statusError
 	}
 	return int(status)

@@ -28,7 +28,7 @@ func timeoutFlag(flags *pflag.FlagSet, silence *time.Duration) {
 }
 
 func tokenFlag(flags *pflag.FlagSet, token *string) {
-	flags.StringVar(token, "token", "", "the server's access token; safer in SETMEET_TOKEN")
+	flags.StringVar(token, "token", "", "the server's access token; SETMEET_TOKEN keeps it out of the process list")
 }
 
 // fromEnvironment gives the named flags, unless they were set, the value of
@@ -45,6 +45,7 @@ func fromEnvironment(flags *pflag.FlagSet, names ...string) error {
 	return nil
 }
 
+// A timeLimit is a duration that may not be negative.
 type timeLimit time.Duration
 
 func (*timeLimit) Type() string { return "duration" }
@@ -60,6 +61,7 @@ func (t *timeLimit) Set(text string) error {
 	return nil
 }
 
+// A byteSize is a positive size with any unit, such as 500MB.
 type byteSize int64
 
 func (*byteSize) Type() string { return "size" }
@@ -94,6 +96,7 @@ func (c *choice) Set(word string) error {
 	return nil
 }
 
+// A bandwidth is a rate as it was typed, and its value.
 type bandwidth struct {
 	text          string
 	bitsPerSecond int64
@@ -102,15 +105,16 @@ type bandwidth struct {
 // A bare M or MB is refused: it means bits to some people and bytes to others.
 var bandwidthSyntax = regexp.MustCompile(`^([0-9.]+) ?((?i)[kmgt]?)(?:(?i:bits?(?:/s)?)|bps|b/s|(B/s|Bps))$`)
 
+var exponents = map[string]string{"k": "e3", "m": "e6", "g": "e9", "t": "e12"}
+
 func (*bandwidth) Type() string { return "rate" }
 
 func (b *bandwidth) String() string { return b.text }
 
 func (b *bandwidth) Set(text string) error {
 	if parts := bandwidthSyntax.FindStringSubmatch(text); parts != nil {
-		exponent := map[string]string{"k": "e3", "m": "e6", "g": "e9", "t": "e12"}[strings.ToLower(parts[2])]
-		rate, err := strconv.ParseFloat(parts[1]+exponent, 64)
-		if parts[3] != "" {
+		rate, err := strconv.ParseFloat(parts[1]+exponents[strings.ToLower(parts[2])], 64)
+		if inBytes := parts[3] != ""; inBytes {
 			rate *= 8
 		}
 		if err == nil && rate >= 1 {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,6 +65,7 @@ type intersection struct {
 func intersectCommand() *cobra.Command {
 	x := &intersection{
 		optimize:  choice{words: []string{"time", "bytes"}},
+		method:    newMethodFlags(),
 		bandwidth: bandwidth{"50Mbit", 50e6},
 		shell:     transport.Shell{Stderr: os.Stderr},
 	}
@@ -76,31 +76,47 @@ func intersectCommand() *cobra.Command {
 		Example: intersectExamples,
 		Args:    operands(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := errors.Join(fromEnvironment(cmd.Flags(), "token"), x.method.check(cmd.Flags(), x.selection), x.parse(args)); err != nil {
+			err := errors.Join(
+				fromEnvironment(cmd.Flags(), "token"),
+				x.method.check(cmd.Flags(), x.selection),
+				x.parse(args),
+			)
+			if err != nil {
 				return err
 			}
 			return x.run(cmd.Context())
 		},
 	}
+	x.addFlags(cmd)
+	return cmd
+}
+
+func (x *intersection) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.BoolVarP(&x.onlyMine, "only-mine", "v", false, "print the records whose key is not in THEIRS")
-	flags.BoolVar(&x.onlyTheirs, "only-theirs", false, "print the keys that only THEIRS has; these do cross the wire")
-	flags.BoolVarP(&x.unique, "unique", "u", false, "only the first record of each key")
+	flags.BoolVar(&x.onlyTheirs, "only-theirs", false, "print the keys that only THEIRS has, which are then sent over the link")
+	flags.BoolVarP(&x.unique, "unique", "u", false, "print only the first record of each key")
 	flags.BoolVarP(&x.count, "count", "c", false, "print how many records were selected")
-	flags.BoolVarP(&x.quiet, "quiet", "q", false, "print nothing; the exit status tells")
-	keyFlags(cmd, &x.keyFlags)
-	theirFlags(cmd, &x.theirFlags)
-	flags.Var(&x.optimize, "optimize", "plan for the least time on this link, or the fewest bytes")
-	flags.Var(&x.bandwidth, "bandwidth", "the link's speed, for --optimize time")
+	flags.BoolVarP(&x.quiet, "quiet", "q", false, "print nothing, and let the exit status tell")
 	flags.BoolVar(&x.stats, "stats", false, "print a summary to standard error")
 	flags.StringVar(&x.statsFile, "stats-json", "", "write the statistics to `FILE` as JSON")
-	flags.StringVarP(&x.shell.Command, "rsh", "e", "ssh", "the remote shell `CMD`, with any options")
+	underHeading(flags, "What to print")
+
+	keyFlags(cmd, &x.keyFlags)
+	theirFlags(cmd, &x.theirFlags)
+
+	flags.Var(&x.optimize, "optimize", "plan for the least time on this link, or for the fewest bytes")
+	flags.Var(&x.bandwidth, "bandwidth", "the link's speed, for --optimize time")
+	flags.Var(&x.method.name, "method", "naive sends all the keys, and paper is Kurtz and Manber's algorithm as published")
+	flags.StringVarP(&x.shell.Command, "rsh", "e", "ssh", "reach the other host with `CMD`, which may have options")
 	flags.StringVar(&x.remoteCommand, "remote-command", "setmeet", "the `PATH` of setmeet on the other host")
 	limitFlags(flags, &x.limits)
 	tokenFlag(flags, &x.token)
-	x.method.addFlags(flags)
-	return cmd
+	underHeading(flags, "The link")
+
+	x.method.addPaperFlags(flags)
+	underHeading(flags, "With --method paper")
 }
 
 func (x *intersection) parse(args []string) (err error) {
@@ -139,7 +155,7 @@ func (x *intersection) run(ctx context.Context) error {
 	out := &output{selection: x.selection, end: x.keyFlags.End(), paths: x.format.Files == keys.ByPath}
 	defer out.close()
 
-	result, err := m.offer.Intersect(m.mine.Set, x.options(m, out))
+	result, err := m.mine.Side().Intersect(m.offer, x.options(m, out))
 	if err != nil {
 		return x.blame(m.hangUp(err))
 	}
@@ -149,17 +165,19 @@ func (x *intersection) run(ctx context.Context) error {
 	defer goodbye.Wait()
 
 	// A bar must not come between lines of output, here or at the end of a pipe.
-	if x.meter.begin("writing", "writing"); !writesToFile() {
+	x.meter.begin("writing", "writing")
+	if !writesToFile() {
 		x.meter.end()
 	}
 	x.method.warnOfDoubt(result)
 	stats := newStats(x.method.name.String(), result, m.mine, time.Since(start))
-	// Before the output, so that a failure leaves standard output empty.
+	// This comes before the output, so that a failure leaves standard output empty.
 	if err := stats.save(x.statsFile); err != nil {
 		return err
 	}
 	selected, err := out.print(m.mine, result)
-	if x.meter.end(); err != nil {
+	x.meter.end()
+	if err != nil {
 		return err
 	}
 	if x.stats {
@@ -173,19 +191,16 @@ func (x *intersection) run(ctx context.Context) error {
 
 func (x *intersection) options(m *meeting, out *output) intersect.Options {
 	options := *x.method.options()
-	options.KeyRules, options.Seed = x.format.Descriptor(), rand.Uint64()
-	options.Paper.Gamma = cmp.Or(options.Paper.Gamma, keyBits(m.mine))
+	options.Seed = rand.Uint64()
 	if x.optimize.String() == "time" {
-		options.BitsPerSecond, options.RoundTrip = x.bandwidth.bitsPerSecond, m.roundTrip()
+		options.BitsPerSecond = x.bandwidth.bitsPerSecond
+		options.RoundTrip = m.roundTrip()
 	}
 	messages := 0
 	options.OnMessage = func(message intersect.Message) {
 		messages++
 		x.meter.begin("", fmt.Sprintf("message %d: %s candidates here, %s there",
 			messages, humanize.Comma(int64(message.Mine)), humanize.Comma(int64(message.Theirs))))
-	}
-	if x.sendsKeys() {
-		options.Elements = m.mine.Keys()
 	}
 	if x.printsTheirs() {
 		options.OnlyTheirs = out.holdTheirs

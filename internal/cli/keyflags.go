@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/internal/records"
@@ -15,7 +16,8 @@ import (
 // keyFlags adds a flag for each option that says how to read an input.
 func keyFlags(cmd *cobra.Command, options *records.Options) {
 	for _, option := range records.AllOptions {
-		addOptionFlag(cmd, optionValue{option, options}, option.Name, option.Short, option.Doc)
+		flag := addOptionFlag(cmd, optionValue{option, options}, option.Name, option.Short, option.Doc)
+		setHeading(flag, option.Topic)
 	}
 	_ = cmd.RegisterFlagCompletionFunc("key", completeColumns) // This fails only for an unknown flag.
 }
@@ -24,7 +26,8 @@ func keyFlags(cmd *cobra.Command, options *records.Options) {
 func theirFlags(cmd *cobra.Command, options *records.Options) {
 	for _, option := range records.AllOptions {
 		if option.Their != "" {
-			addOptionFlag(cmd, optionValue{option, options}, "their-"+option.Name, "", option.Their)
+			flag := addOptionFlag(cmd, optionValue{option, options}, "their-"+option.Name, "", option.Their)
+			setHeading(flag, "Where THEIRS differs")
 		}
 	}
 	_ = cmd.RegisterFlagCompletionFunc("their-key", func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
@@ -32,7 +35,7 @@ func theirFlags(cmd *cobra.Command, options *records.Options) {
 	})
 }
 
-func addOptionFlag(cmd *cobra.Command, value optionValue, name, short, usage string) {
+func addOptionFlag(cmd *cobra.Command, value optionValue, name, short, usage string) *pflag.Flag {
 	flag := cmd.Flags().VarPF(value, name, short, usage)
 	switch option := value.option; {
 	case option.Kind == reflect.Bool:
@@ -42,6 +45,7 @@ func addOptionFlag(cmd *cobra.Command, value optionValue, name, short, usage str
 	case option.Name == "encoding":
 		completeWords(cmd, name, "windows-1252", "utf-16le", "macintosh", "shift_jis", "gbk")
 	}
+	return flag
 }
 
 // An optionValue is the pflag.Value of one field of the options.

@@ -18,7 +18,8 @@ type meeting struct {
 	mine      *input.Records
 	offer     *intersect.Offer
 	roundTrip func() time.Duration
-	hangUp    func(failure error) error
+	// hangUp ends the link. It is told why the session failed, and returns that with what it can add.
+	hangUp func(reason error) error
 }
 
 func (x *intersection) meet(ctx context.Context) (*meeting, error) {
@@ -83,24 +84,26 @@ func (x *intersection) meetHost(ctx context.Context) (*meeting, error) {
 
 // await waits until MINE is read and the peer is ready, and gives up as soon as either fails.
 func (x *intersection) await(m *meeting, mine <-chan loaded, link *transport.Link, ready func() error) error {
-	heard := make(chan error, 2)
+	// peer gives nil once the peer is ready, and an error whenever it fails.
+	peer := make(chan error, 2)
 	go func() {
 		err := ready()
 		if err == nil {
-			heard <- nil
+			peer <- nil
 			<-link.Context().Done()
 			err = context.Cause(link.Context())
 		}
-		heard <- err
+		peer <- err
 	}()
-	for due := 2; due > 0; due-- {
+	for range 2 {
 		select {
 		case l := <-mine:
-			if m.mine = l.records; l.err != nil {
+			if l.err != nil {
 				return link.Close(l.err)
 			}
+			m.mine = l.records
 			x.meter.begin("", "waiting for the other side")
-		case err := <-heard:
+		case err := <-peer:
 			if err != nil {
 				return x.blame(link.Close(err))
 			}
@@ -109,6 +112,7 @@ func (x *intersection) await(m *meeting, mine <-chan loaded, link *transport.Lin
 	return nil
 }
 
+// loaded is the outcome of reading a source.
 type loaded struct {
 	records *input.Records
 	err     error
@@ -142,16 +146,17 @@ func (x *intersection) meetLocal(ctx context.Context) (*meeting, error) {
 		return nil, err
 	}
 	var theirs *input.Records
-	// Both at once: one writer may be feeding two named pipes.
-	ours, others := x.load(ctx, x.format), inBackground(func() (*input.Records, error) {
+	// Both are read at once, since one writer may be feeding two named pipes.
+	myLoad := x.load(ctx, x.format)
+	theirLoad := inBackground(func() (*input.Records, error) {
 		return x.theirs.local.Load(ctx, x.theirFormat, x.printsTheirs() || x.sendsKeys())
 	})
 	for range 2 {
 		var l loaded
 		select {
-		case l = <-ours:
+		case l = <-myLoad:
 			m.mine = l.records
-		case l = <-others:
+		case l = <-theirLoad:
 			theirs = l.records
 		}
 		if l.err != nil {
@@ -165,15 +170,15 @@ func (x *intersection) meetLocal(ctx context.Context) (*meeting, error) {
 		_, _ = intersect.Serve(server, theirs.Set, serverOptions(theirs, x.format.Rules))
 		_ = server.Close()
 	}()
-	m.hangUp = func(failure error) error {
+	m.hangUp = func(reason error) error {
 		_ = client.Close()
 		x.theirs.local.Close()
-		return failure
+		return reason
 	}
 	m.offer, err = intersect.ReadOffer(client)
 	return m, err
 }
 
-func serverOptions(records *input.Records, rules keys.Rules) intersect.Options {
-	return intersect.Options{KeyRules: rules.Descriptor(), Seed: rand.Uint64(), Elements: records.Keys()}
+func serverOptions(theirs *input.Records, rules keys.Rules) intersect.Options {
+	return intersect.Options{KeyRules: rules.Descriptor(), Seed: rand.Uint64(), Elements: theirs.Keys()}
 }

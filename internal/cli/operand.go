@@ -35,7 +35,8 @@ func parseTheirs(text string) (o operand, err error) {
 			o.name = o.url.Redacted()
 		}
 	case remote != nil && filepath.VolumeName(text) == "":
-		o.host, o.path = remote[1]+remote[2]+remote[3], remote[4]
+		o.host = strings.Join(remote[1:4], "") // This is the user, and the address or the name.
+		o.path = remote[4]
 		if o.path == "" {
 			err = fmt.Errorf("%s: no path follows the host; write ./%[1]s if it is a local file", text)
 		}
@@ -50,7 +51,8 @@ func parseSetURL(text string) (*url.URL, error) {
 	if err != nil {
 		return nil, err
 	}
-	u.Path, u.RawPath = strings.TrimSuffix(u.Path, "/"), ""
+	u.Path = strings.TrimSuffix(u.Path, "/")
+	u.RawPath = ""
 	if u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || !setPath.MatchString(u.Path) {
 		return nil, fmt.Errorf("%s: a set's URL looks like http://HOST/v1/sets/NAME, and a remote file like HOST:PATH", u.Redacted())
 	}

@@ -34,6 +34,7 @@ func (s selection) distinct(result *intersect.Result) int {
 	return result.Common
 }
 
+// An output prints a selection.
 type output struct {
 	selection
 	end   byte

@@ -20,8 +20,8 @@ func newProgress(total int64, label string, more ...progressbar.Option) *progres
 		progressbar.OptionSetRenderBlankState(onTerminal()))...)
 }
 
-// patience is how long work goes on before it shows a bar.
-const patience = 500 * time.Millisecond
+// barDelay is how long work goes on before it shows a bar.
+const barDelay = 500 * time.Millisecond
 
 // barShown tells notify to wipe the line first.
 var barShown atomic.Bool
@@ -42,7 +42,8 @@ type stage struct{ reading, after string }
 // startMeter begins with reading the sources.
 func startMeter(sources ...*input.Source) *meter {
 	m := &meter{end: func() {}}
-	if m.begin("reading", "sorting"); !onTerminal() {
+	m.begin("reading", "sorting")
+	if !onTerminal() {
 		return m
 	}
 	for _, s := range sources {
@@ -79,7 +80,7 @@ func (m *meter) draw(stop <-chan struct{}) {
 	}
 	defer barShown.Store(false)
 	defer wipe()
-	for wait := patience; ; wait = patience / 4 {
+	for wait := barDelay; ; wait = barDelay / 4 {
 		select {
 		case <-stop:
 			return
@@ -88,20 +89,25 @@ func (m *meter) draw(stop <-chan struct{}) {
 		if hidden := m.hidden.Load(); hidden != nil && (*hidden)() {
 			continue
 		}
-		now, done, total := m.stage.Load(), m.Done.Load(), m.Total.Load()
-		label, options := now.reading, []progressbar.Option{progressbar.OptionShowBytes(true), progressbar.OptionShowCount()}
+		now := m.stage.Load()
+		done, total := m.Done.Load(), m.Total.Load()
+		label := now.reading
+		options := []progressbar.Option{progressbar.OptionShowBytes(true), progressbar.OptionShowCount()}
 		switch {
 		case m.Unknown.Load():
 			total = -1
 		case done >= total && total > 0 || label == "":
-			label, done, total, options = now.after, 0, -1, []progressbar.Option{progressbar.OptionSetElapsedTime(false)}
+			label = now.after
+			done, total = 0, -1
+			options = []progressbar.Option{progressbar.OptionSetElapsedTime(false)}
 		default:
 			total++ // a directory may yet add to it
 		}
 		if label != shown {
 			wipe()
 			// With an interval, a spinner would go on drawing itself.
-			bar, shown = newProgress(total, label, append(options, progressbar.OptionSetSpinnerChangeInterval(0))...), label
+			bar = newProgress(total, label, append(options, progressbar.OptionSetSpinnerChangeInterval(0))...)
+			shown = label
 			barShown.Store(true)
 		} else if total > 0 {
 			bar.ChangeMax64(total)

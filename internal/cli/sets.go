@@ -40,7 +40,8 @@ type setCall struct {
 func setsCommand() *cobra.Command {
 	s := &setCall{options: client.Options{Timeout: transport.DefaultLimits.Silence}}
 	sets := group("sets", "Store, fetch and list sets on a server")
-	sets.Long, sets.Example = sets.Short+". URL is http(s)://HOST/v1/sets/NAME, and FILE may be -.", setsExamples
+	sets.Long = sets.Short + ". URL is http(s)://HOST/v1/sets/NAME, and FILE may be - for standard input."
+	sets.Example = setsExamples
 	add := func(use, short string, run func(context.Context) error) *cobra.Command {
 		cmd := &cobra.Command{Use: use, Short: short, Args: operands(len(strings.Fields(use)) - 1)}
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -92,7 +93,8 @@ func (s *setCall) parse(cmd *cobra.Command, args []string) (label string, err er
 	}
 	label = u.Redacted()
 	if last := strings.LastIndex(u.Path, "/v1/sets/"); last >= 0 {
-		u.Path, s.name = u.Path[:last], u.Path[last+len("/v1/sets/"):]
+		s.name = u.Path[last+len("/v1/sets/"):]
+		u.Path = u.Path[:last]
 	}
 	if len(args) > 1 {
 		if s.source, err = findLocal(args[1]); err != nil {

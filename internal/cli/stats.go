@@ -15,6 +15,7 @@ import (
 	"github.com/setmeet/setmeet/intersect"
 )
 
+// stats are what --stats-json writes. docs/usage.md describes the fields.
 type stats struct {
 	Method        string  `json:"method"`
 	Exact         bool    `json:"exact"`
@@ -45,7 +46,8 @@ func newStats(method string, r *intersect.Result, mine *input.Records, took time
 
 func (s stats) save(path string) (err error) {
 	text, _ := json.Marshal(s) // numbers and a word cannot fail
-	switch text = append(text, '\n'); path {
+	text = append(text, '\n')
+	switch path {
 	case "":
 	case "-":
 		_, err = stdout{}.Write(text)
@@ -59,6 +61,10 @@ func (s stats) save(path string) (err error) {
 
 func (s stats) summarize(w io.Writer) {
 	total := float64(s.BytesSent + s.BytesReceived)
+	certainty := "exact"
+	if !s.Exact {
+		certainty = "at most"
+	}
 	saving := "none"
 	if total < s.setBytes {
 		// Rounded down, so that it never reads 100%.
@@ -69,7 +75,7 @@ traffic  %s in %d messages (%s sent, %s received)
 saving   %s, against %s to send my keys
 time     %.3f s
 `,
-		humanize.Comma(s.Mine), humanize.Comma(s.Theirs), humanize.Comma(s.Common), map[bool]string{true: "exact", false: "at most"}[s.Exact],
+		humanize.Comma(s.Mine), humanize.Comma(s.Theirs), humanize.Comma(s.Common), certainty,
 		size(total), s.Messages, size(float64(s.BytesSent)), size(float64(s.BytesReceived)),
 		saving, size(s.setBytes), s.Seconds)
 	if s.Keyless > 0 {

@@ -20,6 +20,7 @@ const (
 	LineEnds      Code = "line-ends"      // Its records do not end as the options say.
 	LongRecord    Code = "long-record"    // A record is beyond the limit.
 	InvisibleMark Code = "invisible-mark" // A key begins or ends with a character that does not show.
+	BadLink       Code = "bad-link"       // A link in a directory cannot be followed.
 	BadKey        Code = "bad-key"        // A text is not a key of the set's kind.
 )
 
@@ -37,3 +38,6 @@ const EmptyUpload Code = "empty-upload"
 
 // NotFound is a set, a run or a lock that the server does not have.
 const NotFound Code = "not-found"
+
+// NoElements is a session that needs the server's keys, which it does not give out.
+const NoElements Code = "no-elements"

@@ -4,6 +4,7 @@
 package failure
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -65,6 +66,46 @@ func (e *Error) Explain(spell func(option string) string) string {
 }
 
 // Error names the options as flags, which is also how the manual names them.
-func (e *Error) Error() string {
-	return e.Explain(func(option string) string { return "--" + option })
+func (e *Error) Error() string { return e.Explain(Flag) }
+
+// Is makes two errors of one code match, so that a package can export one for errors.Is.
+func (e *Error) Is(target error) bool {
+	other, ok := target.(*Error)
+	return ok && other.Code == e.Code
 }
+
+// Flag spells an option as the command does.
+func Flag(option string) string { return "--" + option }
+
+// CamelCase spells an option as JavaScript does: ignore-case is ignoreCase there.
+func CamelCase(option string) string {
+	words := strings.Split(option, "-")
+	for i := 1; i < len(words); i++ {
+		words[i] = strings.ToUpper(words[i][:1]) + words[i][1:]
+	}
+	return strings.Join(words, "")
+}
+
+// Respell returns an error whose advice, if it has any, names the options as a front does.
+func Respell(err error, spell func(option string) string) error {
+	known, ok := errors.AsType[*Error](err)
+	if !ok {
+		return err
+	}
+	current := known.Error()
+	if earlier, ok := errors.AsType[*respelled](err); ok {
+		current = earlier.explained
+	}
+	explained := known.Explain(spell)
+	return &respelled{cause: err, explained: explained, message: strings.Replace(err.Error(), current, explained, 1)}
+}
+
+type respelled struct {
+	cause     error
+	explained string // the Error that it wraps, in its spelling
+	message   string // that, with what the wrappers between them add
+}
+
+func (r *respelled) Error() string { return r.message }
+
+func (r *respelled) Unwrap() error { return r.cause }

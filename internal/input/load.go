@@ -9,6 +9,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/setmeet/setmeet/internal/records"
+	"github.com/setmeet/setmeet/internal/session"
 	"github.com/setmeet/setmeet/intersect"
 )
 
@@ -16,11 +17,10 @@ var errTooMany = fmt.Errorf("it has more than the limit of %d keys, counting rep
 
 // Records is a source that has been read once.
 type Records struct {
-	Set      *intersect.Set
-	Header   records.Header
-	Count    int64 // Count is the number of keys, with repeats.
-	Keyless  int64 // Keyless is the number of rows whose key is empty.
-	KeyBytes int64 // KeyBytes is the size of all the keys, with a line end each.
+	Set    *intersect.Set
+	Header records.Header
+	session.Tally
+	Keyless int64 // Keyless is the number of rows whose key is empty.
 
 	source *Source
 	format records.Format
@@ -36,9 +36,12 @@ type batch struct {
 	sum   uint64
 }
 
-// DistinctBytes is KeyBytes without the repeats, taking them to be of average length.
-func (r *Records) DistinctBytes() int64 {
-	return int64(float64(r.KeyBytes) * float64(r.Set.Len()) / float64(max(r.Count, 1)))
+// DistinctBytes is about the size of the keys without their repeats.
+func (r *Records) DistinctBytes() int64 { return r.BytesOf(r.Set.Len()) }
+
+// Side returns the keys for a client's session.
+func (r *Records) Side() session.Side {
+	return session.Side{Set: r.Set, KeyRules: r.format.Descriptor(), Keys: r.Keys(), Tally: r.Tally}
 }
 
 // Load reads the source and prepares the set of its keys. Only with keep may
@@ -90,11 +93,8 @@ func (r *Records) hashKeys(ctx context.Context, data io.Reader, builder *interse
 	}
 	count := func(b *records.Batch) error {
 		r.batches = append(r.batches, batch{b.First, b.Sum})
-		r.Count += int64(len(b.Keys))
+		r.Add(b.Keys...)
 		r.Keyless += int64(b.Keyless())
-		for _, key := range b.Keys {
-			r.KeyBytes += int64(len(key)) + 1
-		}
 		if r.Count > intersect.MaxLen {
 			return errTooMany
 		}

@@ -2,13 +2,14 @@ package input
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
+
+	"github.com/setmeet/setmeet/internal/failure"
 )
 
 // A file is a record of a directory.
@@ -44,7 +45,7 @@ func (s *Source) list(ctx context.Context, follow bool) ([]file, error) {
 
 func (w *walker) enter(dir file, info fs.FileInfo) error {
 	if slices.ContainsFunc(w.parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }) {
-		return w.source.blameFile(dir.path, errors.New("it leads back to a directory that holds it; without --follow, a link is a record"))
+		return w.source.blameFile(dir.path, badLink("it leads back to a directory that holds it"))
 	}
 	entries, err := os.ReadDir(w.source.onDisk(dir.path))
 	if err != nil {
@@ -106,7 +107,7 @@ func (w *walker) add(found file, mode fs.FileMode) {
 func (w *walker) followLink(name string) error {
 	info, err := os.Stat(w.source.onDisk(name))
 	if err != nil {
-		return w.source.blameFile(name, fmt.Errorf("the link cannot be followed: %w; without --follow, a link is a record", Cause(err)))
+		return w.source.blameFile(name, badLink("the link cannot be followed: "+Cause(err).Error()))
 	}
 	found, err := w.resolve(name)
 	if err != nil {
@@ -119,6 +120,11 @@ func (w *walker) followLink(name string) error {
 	return nil
 }
 
+func badLink(cause string) error {
+	return failure.New(failure.BadLink, "%s", cause).Advise("without {follow}, a link is a record")
+}
+
+// resolve returns a file with its real path, if links are followed.
 func (w *walker) resolve(name string) (file, error) {
 	found := file{path: name}
 	if !w.follow {

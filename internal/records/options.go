@@ -1,6 +1,7 @@
 package records
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
@@ -17,19 +18,20 @@ import (
 //   - doc describes it, and value names its argument in the help.
 //   - choices lists the arguments that it takes.
 //   - opposite is the option that "=false" stands for.
+//   - topic begins a group of options in the help, and is its heading.
 //   - their describes the flag that sets it for THEIRS alone, if there is one.
 type Options struct {
-	IgnoreCase   bool `query:"ignore-case" short:"i" opposite:"no-ignore-case" doc:"ignore the difference between upper and lower case"`
+	IgnoreCase   bool `query:"ignore-case" topic:"Keys" short:"i" opposite:"no-ignore-case" doc:"ignore the difference between upper and lower case"`
 	NoIgnoreCase bool `query:"no-ignore-case" doc:"tell upper case from lower, even when replacing a set that did not"`
 	Trim         bool `query:"trim" opposite:"no-trim" doc:"ignore white space around a key (the default, except in paths)"`
 	NoTrim       bool `query:"no-trim" doc:"keep white space and invisible marks around a key"`
 	Raw          bool `query:"raw" doc:"compare the exact bytes of a line or a cell, as grep does"`
 
-	Zero     bool   `query:"zero" short:"z" doc:"records end in NUL, not in a line end"`
+	Zero     bool   `query:"zero" topic:"Text" short:"z" doc:"records end in NUL, not in a line end"`
 	Encoding string `query:"encoding" value:"NAME" doc:"the encoding of text that has no byte-order mark, such as windows-1252" their:"the encoding of THEIRS; --encoding is for MINE alone"`
 	Lines    bool   `query:"lines" doc:"match whole lines, although the file is named as a table" their:"read THEIRS as a list of lines"`
 
-	Key       string `query:"key" short:"k" value:"COL[,COL...]" doc:"read the input as a table, and match on these columns, by name or by number" their:"read THEIRS as a table, and match on these columns"`
+	Key       string `query:"key" topic:"Tables" short:"k" value:"COL[,COL...]" doc:"read the input as a table, and match on these columns, by name or by number" their:"read THEIRS as a table, and match on these columns"`
 	Header    bool   `query:"header" doc:"the table's first row is a header" their:"the first row of THEIRS is a header"`
 	NoHeader  bool   `query:"no-header" doc:"the table's first row is data" their:"the first row of THEIRS is data"`
 	Skip      int    `query:"skip" value:"N" doc:"leave out this many lines above the table" their:"leave out this many lines of THEIRS; --skip is for MINE alone"`
@@ -37,15 +39,15 @@ type Options struct {
 	Quote     string `query:"quote" choices:"double,none" doc:"whether double quotes enclose cells, where the table can be read both ways" their:"whether double quotes enclose the cells of THEIRS"`
 	Ragged    bool   `query:"ragged" doc:"let a row have more cells than the header"`
 
-	By     string `query:"by" choices:"content,path,both" doc:"what identifies a directory's files; by default their content"`
+	By     string `query:"by" topic:"Directories" choices:"content,path,both" doc:"what identifies a directory's files; by default their content"`
 	Follow bool   `query:"follow" short:"L" doc:"follow the links in a directory"`
 }
 
 // An Option describes one field of Options, by the tags of the same names.
 type Option struct {
-	Name, Short, Doc, Value, Their string
-	Choices                        []string
-	Kind                           reflect.Kind // Kind is Bool, Int or String.
+	Name, Short, Doc, Value, Topic, Their string
+	Choices                               []string
+	Kind                                  reflect.Kind // Kind is Bool, Int or String.
 
 	field    int
 	opposite string
@@ -56,13 +58,16 @@ var AllOptions = describeOptions()
 
 func describeOptions() (all []Option) {
 	fields := reflect.TypeFor[Options]()
+	topic := ""
 	for i := range fields.NumField() {
 		field := fields.Field(i)
+		topic = cmp.Or(field.Tag.Get("topic"), topic)
 		all = append(all, Option{
 			Name:     field.Tag.Get("query"),
 			Short:    field.Tag.Get("short"),
 			Doc:      field.Tag.Get("doc"),
 			Value:    field.Tag.Get("value"),
+			Topic:    topic,
 			Their:    field.Tag.Get("their"),
 			Choices:  strings.Fields(strings.ReplaceAll(field.Tag.Get("choices"), ",", " ")),
 			Kind:     field.Type.Kind(),
@@ -80,15 +85,6 @@ func OptionNamed(name string) (Option, bool) {
 		return Option{}, false
 	}
 	return AllOptions[at], true
-}
-
-// ScriptName returns an option's name in JavaScript: ignore-case is ignoreCase there.
-func ScriptName(name string) string {
-	words := strings.Split(name, "-")
-	for i := 1; i < len(words); i++ {
-		words[i] = strings.ToUpper(words[i][:1]) + words[i][1:]
-	}
-	return strings.Join(words, "")
 }
 
 // Get returns the option's value as text, which is empty if it is not set.

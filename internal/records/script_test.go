@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/setmeet/setmeet/internal/failure"
 )
 
 var update = flag.Bool("update", false, "write the JavaScript module's copy of the options")
@@ -24,7 +26,7 @@ func scriptType(option Option) string {
 func TestJavaScriptHasTheSameOptions(t *testing.T) {
 	var properties, names, types strings.Builder
 	for _, option := range AllOptions {
-		name := ScriptName(option.Name)
+		name := failure.CamelCase(option.Name)
 		fmt.Fprintf(&properties, " * @property {%s} [%s] %s%s.\n", scriptType(option), name, strings.ToUpper(option.Doc[:1]), option.Doc[1:])
 		fmt.Fprintf(&names, "  %q,\n", name)
 	}

@@ -5,12 +5,12 @@ package transport
 import (
 	"bufio"
 	"context"
-	"fmt"
 	"io"
 	"net"
 	"sync/atomic"
 	"time"
 
+	"github.com/setmeet/setmeet/internal/failure"
 	"github.com/setmeet/setmeet/internal/wire"
 )
 
@@ -21,10 +21,19 @@ const (
 	farewellMax = time.Second
 )
 
+// These are the failures that only a link has.
+const (
+	CodeSilent      failure.Code = "silent"       // The peer is past the limit on silence.
+	CodeTooLong     failure.Code = "too-long"     // The session is past its total limit.
+	CodeRemoteShell failure.Code = "remote-shell" // setmeet could not be started on the other host.
+)
+
 // Limits bound a session's time. Zero means no limit.
 type Limits struct {
-	Silence time.Duration // without a byte from a peer that this side waits for
-	Total   time.Duration // for a peer that shows signs of life and never finishes
+	// Silence is how long this side waits for a peer that sends nothing at all.
+	Silence time.Duration
+	// Total is how long it bears with a peer that shows signs of life and never finishes.
+	Total time.Duration
 }
 
 // DefaultLimits suit sets of any size that fits in memory.
@@ -32,7 +41,7 @@ var DefaultLimits = Limits{Silence: 30 * time.Second, Total: time.Hour}
 
 // ErrSilent is the error for a peer past the limit on silence.
 func (l Limits) ErrSilent() error {
-	return fmt.Errorf("the peer showed no sign of life for %v (--timeout)", l.Silence)
+	return failure.New(CodeSilent, "the peer showed no sign of life for %v", l.Silence).Advise("{timeout} sets that limit")
 }
 
 // A stream is what a Link runs on.
@@ -40,7 +49,7 @@ type stream interface {
 	io.ReadWriter
 	// finish releases the stream. It is told why the session failed, if it did,
 	// and returns that with whatever it can add.
-	finish(failure error) error
+	finish(reason error) error
 }
 
 // A Link is a session's byte stream. It keeps answering for its owner, so a side
@@ -99,7 +108,8 @@ func (l *Link) Traffic() (sent, received int64, messages int) {
 }
 
 func (l *Link) count(bytes *atomic.Int64, frame []byte) {
-	if bytes.Add(int64(len(frame))); wire.Kind(frame[0]) == wire.Last {
+	bytes.Add(int64(len(frame)))
+	if wire.Kind(frame[0]) == wire.Last {
 		l.messages.Add(1)
 	}
 }
@@ -130,27 +140,27 @@ func (l *Link) Write(frame []byte) (int, error) {
 			return 0, err
 		}
 	}
-	broken, err := await(l, l.sendSoon(frame))
-	if broken == nil && err == nil {
+	writeErr, err := await(l, l.sendSoon(frame))
+	if writeErr == nil && err == nil {
 		l.count(&l.sent, frame)
 		return len(frame), nil
 	}
-	if broken != nil {
+	if writeErr != nil {
 		// The peer has left. What it said last explains more than a broken pipe.
 		err = wire.ErrHangUp
 		briefly(l.alive.Done())
 	}
-	if verdict := context.Cause(l.alive); verdict != nil {
-		err = verdict
+	if cause := context.Cause(l.alive); cause != nil {
+		err = cause
 	}
 	return 0, err
 }
 
 // Close ends the link. It is told why the session failed, if it did, and
 // returns that with whatever the transport knows about the cause.
-func (l *Link) Close(failure error) error {
+func (l *Link) Close(reason error) error {
 	l.close(net.ErrClosed)
-	return l.stream.finish(failure)
+	return l.stream.finish(reason)
 }
 
 // await receives from c, for as long as the peer shows signs of life.
@@ -160,7 +170,9 @@ func await[T any](l *Link, c <-chan T) (none T, err error) {
 		var silent <-chan time.Time
 		if l.limits.Silence > 0 {
 			// A shorter limit would end between a busy peer's keepalives.
-			left := max(l.limits.Silence, 2*keepaliveEvery) - time.Since(l.start) + max(since, time.Duration(l.heard.Load()))
+			limit := max(l.limits.Silence, 2*keepaliveEvery)
+			silentSince := max(since, time.Duration(l.heard.Load()))
+			left := silentSince + limit - time.Since(l.start)
 			if left <= 0 {
 				return none, l.limits.ErrSilent()
 			}
@@ -176,7 +188,7 @@ func await[T any](l *Link, c <-chan T) (none T, err error) {
 	}
 }
 
-// briefly waits for c, but no longer than a farewell is worth.
+// briefly waits for c, but no longer than a peer that is leaving is worth.
 func briefly[T any](c <-chan T) {
 	select {
 	case <-c:
@@ -207,19 +219,21 @@ func (l *Link) signal(kind wire.Kind) {
 func (l *Link) keepAlive() {
 	if l.limits.Total > 0 {
 		defer time.AfterFunc(l.limits.Total, func() {
-			l.close(fmt.Errorf("the session has not ended after %v (--max-time)", l.limits.Total))
+			l.close(failure.New(CodeTooLong, "the session has not ended after %v", l.limits.Total).Advise("{max-time} sets that limit"))
 		}).Stop()
 	}
-	var sent <-chan error // one signal at a time
+	var sent <-chan error // Only one signal is under way at a time.
 	due := time.Tick(keepaliveEvery)
 	for signals := l.signals; ; {
 		select {
 		case <-l.open.Done():
 			return
 		case <-sent: //nolint:errcheck // a failure shows in the session's own reads and writes
-			sent, signals = nil, l.signals
+			sent = nil
+			signals = l.signals
 		case kind := <-signals:
-			sent, signals = l.sendSoon([]byte{byte(kind)}), nil
+			sent = l.sendSoon([]byte{byte(kind)})
+			signals = nil
 		case <-due:
 			if len(l.signals) == 0 {
 				l.signal(wire.Keepalive)
@@ -230,18 +244,19 @@ func (l *Link) keepAlive() {
 
 // receive returns why the peer's frames came to an end.
 func (l *Link) receive() error {
-	source := bufio.NewReader(listener{l})
+	source := bufio.NewReader(lifeReader{l})
 	var payload []byte
 	for {
 		kind, read, err := wire.ReadFrame(source, payload)
 		if err != nil {
 			return err
 		}
-		switch payload = read; kind {
+		payload = read
+		switch kind {
 		case wire.Ping:
 			l.signal(wire.Pong)
 		case wire.Pong:
-			l.ponged()
+			l.receivePong()
 		case wire.Last, wire.Part:
 			select {
 			case l.frames <- wire.AppendFrame(nil, kind, payload):
@@ -254,11 +269,11 @@ func (l *Link) receive() error {
 	}
 }
 
-// A listener counts every byte as a sign of life: on a slow link, one frame may
+// A lifeReader counts every byte as a sign of life: on a slow link, one frame may
 // take longer than the limit.
-type listener struct{ *Link }
+type lifeReader struct{ *Link }
 
-func (l listener) Read(p []byte) (int, error) {
+func (l lifeReader) Read(p []byte) (int, error) {
 	n, err := l.stream.Read(p)
 	if n > 0 {
 		l.heard.Store(int64(time.Since(l.start)))

@@ -7,7 +7,7 @@ import (
 	"github.com/setmeet/setmeet/internal/wire"
 )
 
-// pings follow one another, since the first may wait for a login.
+// pings is how many follow one another. One would not do, since the first may wait for a login.
 const pings = 4
 
 // A probe measures the round trip while the sets are being read. Nothing ever
@@ -24,11 +24,13 @@ type probe struct {
 func (l *Link) measure(seen time.Duration) {
 	l.probe.Lock()
 	defer l.probe.Unlock()
-	l.probe.left, l.probe.sentAt, l.probe.least = pings, time.Now(), seen
+	l.probe.left = pings
+	l.probe.sentAt = time.Now()
+	l.probe.least = seen
 	l.signal(wire.Ping)
 }
 
-func (l *Link) ponged() {
+func (l *Link) receivePong() {
 	p := &l.probe
 	p.Lock()
 	defer p.Unlock()
@@ -38,7 +40,8 @@ func (l *Link) ponged() {
 	if took := time.Since(p.sentAt); p.least == 0 || took < p.least {
 		p.least = took
 	}
-	if p.left--; p.left > 0 {
+	p.left--
+	if p.left > 0 {
 		p.sentAt = time.Now()
 		l.signal(wire.Ping)
 	}

@@ -36,4 +36,4 @@ type stdio struct {
 	io.Writer
 }
 
-func (stdio) finish(failure error) error { return failure }
+func (stdio) finish(reason error) error { return reason }

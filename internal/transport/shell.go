@@ -12,16 +12,18 @@ import (
 	"syscall"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/kballard/go-shellquote"
 
+	"github.com/setmeet/setmeet/internal/failure"
 	"github.com/setmeet/setmeet/internal/wire"
 )
 
 // A Shell runs commands on other hosts, as ssh does.
 type Shell struct {
-	Command string // with any options, split as a shell would
-	Stderr  io.Writer
+	// Command is the program with any options, which are split as a shell would.
+	Command string
+	// Stderr gets what it and the remote command write to standard error.
+	Stderr io.Writer
 }
 
 // Start runs the words on the host, and returns the link to their input and output.
@@ -31,7 +33,7 @@ func (s Shell) Start(ctx context.Context, host string, words []string, limits Li
 	}
 	argv, err := shellquote.Split(s.Command)
 	if err != nil || len(argv) == 0 {
-		return nil, fmt.Errorf("--rsh %q is not a command", s.Command)
+		return nil, failure.New(CodeRemoteShell, "%q is not a command", s.Command).Advise("{rsh} takes one such as ssh")
 	}
 	argv = append(argv, host)
 	for _, word := range words {
@@ -48,7 +50,7 @@ func (s Shell) Start(ctx context.Context, host string, words []string, limits Li
 	p.cmd.WaitDelay = 250 * time.Millisecond
 	if err := p.start(); err != nil {
 		stop()
-		return nil, fmt.Errorf("cannot run the remote shell (--rsh): %w", err)
+		return nil, failure.New(CodeRemoteShell, "cannot run the remote shell: %v", err).Advise("{rsh} names another")
 	}
 	link := newLink(ctx, p, limits)
 	link.measure(0)
@@ -60,7 +62,12 @@ var home = regexp.MustCompile(`^~[\w.-]*/`)
 // quote keeps the remote shell from seeing anything in a word but a leading ~/.
 func quote(word string) string {
 	prefix := home.FindString(word)
-	return prefix + shellescape.Quote(word[len(prefix):])
+	quoted := shellquote.Join(word[len(prefix):])
+	// The library leaves these, which at the start of a word begin a comment, or in zsh a command's path.
+	if quoted[0] == '#' || quoted[0] == '=' {
+		quoted = `\` + quoted
+	}
+	return prefix + quoted
 }
 
 type process struct {
@@ -81,30 +88,31 @@ func (p *process) start() (err error) {
 	return p.cmd.Start()
 }
 
-func (p *process) finish(failure error) error {
+func (p *process) finish(reason error) error {
 	_ = p.Close()
 	defer p.stop()
 	patience := time.Duration(0)
-	if failure == nil || errors.Is(failure, wire.ErrHangUp) {
+	if reason == nil || errors.Is(reason, wire.ErrHangUp) {
 		patience = farewellMax
 	}
 	defer time.AfterFunc(patience, p.stop).Stop()
 	_ = p.cmd.Wait() // a proven result stands, however the shell ends
-	return explain(failure, p.cmd.ProcessState, p.program)
+	return explain(reason, p.cmd.ProcessState, p.program)
 }
 
-func explain(failure error, exit *os.ProcessState, program string) error {
+func explain(reason error, exit *os.ProcessState, program string) error {
 	var foreign wire.ForeignError
 	switch status := exit.ExitCode(); {
-	case errors.As(failure, &foreign):
-		return fmt.Errorf("%w; a login banner or a shell start-up file must not write to standard output", failure)
-	case !errors.Is(failure, wire.ErrHangUp) || status <= 0:
-		return failure
+	case errors.As(reason, &foreign):
+		return fmt.Errorf("%w; a login banner or a shell start-up file must not write to standard output", reason)
+	case !errors.Is(reason, wire.ErrHangUp) || status <= 0:
+		return reason
 	case status == 127:
-		return fmt.Errorf("%q was not found on that host; install it there, or give its path with --remote-command", program)
+		return failure.New(CodeRemoteShell, "%q was not found on that host", program).
+			Advise("install it there, or give its path with {remote-command}")
 	case status == 2:
-		return fmt.Errorf("%w: the remote shell exited with status 2; if setmeet there does not know a flag, update it", failure)
+		return fmt.Errorf("%w: the remote shell exited with status 2; if setmeet there does not know a flag, update it", reason)
 	default:
-		return fmt.Errorf("%w: the remote shell exited with status %d", failure, status)
+		return fmt.Errorf("%w: the remote shell exited with status %d", reason, status)
 	}
 }

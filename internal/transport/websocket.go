@@ -123,10 +123,10 @@ func (s socket) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (s socket) finish(failure error) error {
+func (s socket) finish(reason error) error {
 	defer s.drop()
 	closed := make(chan error, 1)
 	go func() { closed <- s.Close() }()
 	briefly(closed)
-	return failure
+	return reason
 }

@@ -35,16 +35,16 @@ export function refusalOf(problem, panel) {
  */
 function explain(error) {
   if (error instanceof Problem) return error;
-  if (error.problem) return refusalOf(error.problem, byId("mine"));
   const said = error.message.replace(/^\w/, (letter) => letter.toUpperCase()).replace(/(?<![.?])$/, ".");
   const token = byId("token", HTMLInputElement);
-  if (said.includes("does not give them out")) {
+  if (error.problem?.code === "no-elements") {
     return new Problem(
       "This method needs the server's keys, and it does not give them out.",
       "Choose a method that sends none, or enter the full token.",
       token,
     );
   }
+  if (error.problem && !error.status) return refusalOf(error.problem, byId("mine"));
   switch (error.status ?? error.code) {
     case 401:
       return new Problem(

@@ -139,7 +139,7 @@ byId("upload").addEventListener("click", () =>
       headers: { "If-None-Match": "*", "Content-Type": mediaTypeOf(file.name), ...(packing && { "Content-Encoding": packing }) },
       signal,
     }).catch((error) => {
-      if (error.problem) throw refusalOf(error.problem, byId("upload-panel"));
+      if (error.problem?.cause) throw refusalOf(error.problem, byId("upload-panel"));
       throw error.status === 412
         ? new Problem(`There is already a set named ${name}.`, "Give this one another name.", nameField)
         : error;

@@ -1,6 +1,8 @@
 import { SetmeetError } from "./error.js";
 import "./wasm_exec.js";
 
+/** @import { Code, Problem } from "./error.js" */
+
 /** @type {Promise<WebAssembly.Module> | undefined} */
 let compiled;
 
@@ -54,11 +56,9 @@ export function drive(program, makeHost, signal) {
           program.busy += performance.now() - resumed;
         }, reject),
       end: resolve,
-      /** @type {(reason: string, byCaller: boolean, problem?: import("./error.js").Problem) => void} */
-      fail(reason, byCaller, problem) {
-        const code = problem && problem.code !== "key-rules" ? "unreadable" : "session";
-        reject(byCaller ? new TypeError(reason) : new SetmeetError(code, reason, undefined, problem));
-      },
+      /** @type {(reason: string, byCaller: boolean, code?: Code, problem?: Problem) => void} */
+      fail: (reason, byCaller, code = "session", problem = undefined) =>
+        reject(byCaller ? new TypeError(reason) : new SetmeetError(code, reason, undefined, problem)),
     });
     const stopped = () =>
       reject(

@@ -12,7 +12,8 @@ import (
 // testing a code without hashing any elements.
 func IDs(mine, theirs, common int, seed uint64) (a, b []ids.ID) {
 	list := make([]ids.ID, mine+theirs-common)
-	rng, data := rand.NewPCG(seed, 0), ids.Bytes(list)
+	rng := rand.NewPCG(seed, 0)
+	data := ids.Bytes(list)
 	for i := 0; i < len(data); i += 8 {
 		binary.LittleEndian.PutUint64(data[i:], rng.Uint64())
 	}

@@ -13,10 +13,13 @@ import (
 
 // A Workload is two sets by their sizes, or two of Debian's word lists.
 type Workload struct {
-	Name                 string
+	Name string
+	// Mine and Theirs are the two sets' sizes, and Common is that of their intersection.
 	Mine, Theirs, Common int
-	Lists                [2]string // files in /usr/share/dict; else keys are generated
-	KeyBytes             int       // of those; 0 is 32
+	// Lists names two word lists, as for WordList. Without them the keys are generated.
+	Lists [2]string
+	// KeyBytes is the size of a generated key, by default 32.
+	KeyBytes int
 }
 
 // Named are the workloads that the published figures use.
@@ -34,15 +37,25 @@ var Named = []Workload{
 	{"en-de", 104_334, 356_010, 2274, [2]string{"american-english", "ngerman"}, 0},
 }
 
-// Available is false if its word lists are not installed.
+// Available reports whether the workload's word lists are installed, if it needs any.
 func (w Workload) Available() bool {
 	return w.Lists[0] == "" || !slices.ContainsFunc(w.Lists[:], func(list string) bool {
-		_, err := os.Stat(filepath.Join(dictionaries, list))
+		_, err := os.Stat(WordList(list))
 		return err != nil
 	})
 }
 
-const dictionaries = "/usr/share/dict"
+// WordList returns the path of one of Debian's word lists. It is looked for in the directory
+// that WORD_LISTS names, and otherwise where Debian installs it.
+func WordList(name string) string {
+	if dir := os.Getenv("WORD_LISTS"); dir != "" {
+		path := filepath.Join(dir, name)
+		if _, err := os.Stat(path); err == nil {
+			return path
+		}
+	}
+	return filepath.Join("/usr/share/dict", name)
+}
 
 // Elements returns the two sets. Generated keys are random bytes, the same
 // for the same seed, and the common ones come first.
@@ -67,6 +80,6 @@ func (w Workload) Elements(seed uint64) (mine, theirs [][]byte, err error) {
 }
 
 func words(list string) ([][]byte, error) {
-	data, err := os.ReadFile(filepath.Join(dictionaries, list))
+	data, err := os.ReadFile(WordList(list))
 	return bytes.Split(bytes.TrimSuffix(data, []byte("\n")), []byte("\n")), err
 }

@@ -157,7 +157,8 @@ func (m *machine) sendOpening() error {
 	if t.bitsPerSecond == 0 {
 		t.microseconds = 0 // it has no say, and its length would make the bytes vary
 	}
-	n, theirs := float64(m.set.Len()), float64(m.peer.size)
+	n := float64(m.set.Len())
+	theirs := float64(m.peer.size)
 	switch {
 	case o.Method == Naive:
 	case n == 0 || theirs == 0:
@@ -207,6 +208,7 @@ func (m *machine) checkKeyRules() error {
 		return nil
 	}
 	var rules [2]string
-	rules[m.side], rules[1-m.side] = m.options.KeyRules, m.peer.keyRules
+	rules[m.side] = m.options.KeyRules
+	rules[1-m.side] = m.peer.keyRules
 	return failure.New(failure.KeyRules, "the key rules differ: %q on the client, %q on the server", rules[plan.Client], rules[plan.Server])
 }

@@ -50,8 +50,8 @@ type machine struct {
 	filtered  bool           // a filter has crossed
 
 	// The latest message's table, while hits may answer it.
-	sentTable  *table.Sent
-	heardTable *table.Heard
+	sentTable     *table.Sent
+	receivedTable *table.Received
 
 	// Of the paper's method:
 	bits    *bittable.Table  // this side's, in the round under way
@@ -60,9 +60,9 @@ type machine struct {
 	unmatched ids.View // the server's candidates before it got the client's elements
 	reported  int64    // bytes that OnMessage has been told of
 
-	sent, heard message // the latest in each direction
-	proven      bool    // the candidates are the intersection
-	finished    bool
+	sent, received message // the latest in each direction
+	proven         bool    // the candidates are the intersection
+	finished       bool
 
 	prices plan.Prices
 	belief plan.Belief
@@ -156,7 +156,7 @@ func (m *machine) receive() error {
 	}
 	// A peer that is still writing, or has sent its last message, is not reading,
 	// and an unbuffered stream would leave this side stuck.
-	last := m.finished || m.heard.has(stepElements) && !m.exchanging()
+	last := m.finished || m.received.has(stepElements) && !m.exchanging()
 	if m.in.Err() != nil && m.in.PeerIsListening() && !last {
 		m.out.Abort(m.in.Err())
 	}
@@ -202,7 +202,7 @@ func (m *machine) endPass() {
 	m.reset(m.candidates())
 	m.pass++
 	m.sentTable = nil
-	m.heardTable = nil
+	m.receivedTable = nil
 	m.belief.Widen(m.bySide(m.count(), m.peer.count))
 }
 

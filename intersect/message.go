@@ -25,7 +25,7 @@ func (m *machine) report(sent bool) {
 	case 2:
 		steps = []string{"opening"}
 	}
-	latest := m.heard
+	latest := m.received
 	if sent {
 		latest = m.sent
 	}

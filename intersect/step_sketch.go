@@ -55,14 +55,14 @@ func (m *machine) sendMore(more int) {
 
 func (m *machine) receiveMore() {
 	m.sketch.ReadOpen(m.in)
-	m.heard.more = m.receiveDepth()
+	m.received.more = m.receiveDepth()
 }
 
 func (m *machine) sendSyndromes() {
 	m.sendCounts()
 	m.begin(stepSyndromes)
 	m.flushEarly()
-	m.sketch.WriteSyndromes(m.out, m.scope, m.heard.more)
+	m.sketch.WriteSyndromes(m.out, m.scope, m.received.more)
 }
 
 func (m *machine) receiveSyndromes() { m.sketch.ReadSyndromes(m.in, m.scope, m.sent.more) }

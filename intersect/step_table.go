@@ -27,15 +27,15 @@ func (m *machine) sendTable(move plan.Move) {
 
 func (m *machine) receiveTable() {
 	before := m.scope.Len()
-	heard, passed := table.Read(m.in, m.scope, m.seed(), m.heard.has(stepOrderedTable), filterMax(m.set.Len()))
-	m.heardTable = heard
-	m.heard.hitRate = heard.HitRate(before)
-	m.applyFilter(passed, before, heard.PassRate())
+	received, passed := table.Read(m.in, m.scope, m.seed(), m.received.has(stepOrderedTable), filterMax(m.set.Len()))
+	m.receivedTable = received
+	m.received.hitRate = received.HitRate(before)
+	m.applyFilter(passed, before, received.PassRate())
 }
 
 func (m *machine) sendHits(plan.Move) {
-	m.heardTable.WriteHits(m.out)
-	m.sent.passRate = m.heard.hitRate
+	m.receivedTable.WriteHits(m.out)
+	m.sent.passRate = m.received.hitRate
 }
 
 func (m *machine) receiveHits() {

@@ -17,9 +17,9 @@ func (m *machine) sendTurn() error {
 	case m.options.Method == Naive && m.messages == 1:
 		m.sendCounts()
 		return m.sendElements(m.scope, false)
-	case m.side == plan.Server && m.heard.has(stepElements):
+	case m.side == plan.Server && m.received.has(stepElements):
 		return m.answerElements()
-	case m.side == plan.Server && m.heard.has(stepBits):
+	case m.side == plan.Server && m.received.has(stepBits):
 		m.answerBits()
 		return nil
 	case m.proven:
@@ -28,7 +28,7 @@ func (m *machine) sendTurn() error {
 		return m.sendPaperTurn()
 	}
 	for i := range stepRules {
-		if rule := &stepRules[i]; rule.answer != nil && m.heard.has(rule.step) {
+		if rule := &stepRules[i]; rule.answer != nil && m.received.has(rule.step) {
 			rule.answer(m)
 			return nil
 		}
@@ -88,7 +88,7 @@ func (m *machine) sendMove() {
 		}
 	}
 	m.filtered = m.filtered || m.sent.has(anyFilter)
-	m.heardTable = nil
+	m.receivedTable = nil
 	if move.Digest {
 		m.sendDigest()
 	}
@@ -100,23 +100,23 @@ func (m *machine) legalMoves() plan.Options {
 		Side:      m.side,
 		FilterMax: m.bySide(filterMax(m.peer.size), filterMax(m.set.Len())),
 		Ordered:   !m.filtered,
-		Yield:     m.heard.steps != 0 || m.messages == 1,
+		Yield:     m.received.steps != 0 || m.messages == 1,
 	}
 	if !m.focused {
 		options.Syndromes = m.syndromes
 	}
-	if m.heardTable != nil {
-		options.TableCells = m.heardTable.Count
-		options.TableHits = m.heardTable.Hits.Count()
-		options.HitRate = m.heard.hitRate
+	if m.receivedTable != nil {
+		options.TableCells = m.receivedTable.Count
+		options.TableHits = m.receivedTable.Hits.Count()
+		options.HitRate = m.received.hitRate
 	}
 	return options
 }
 
 // receiveTurn reads the peer's turn and applies its steps.
 func (m *machine) receiveTurn() {
-	m.heard = message{}
-	m.heardTable = nil
+	m.received = message{}
+	m.receivedTable = nil
 	m.receiveCounts()
 	if m.in.Err() != nil {
 		return
@@ -126,7 +126,7 @@ func (m *machine) receiveTurn() {
 	case m.in.Err() != nil || m.proven:
 	case m.count() == 0 || m.peer.count == 0:
 		m.proveEmpty()
-	case m.heard.has(stepDigest):
+	case m.received.has(stepDigest):
 		m.endPass()
 	}
 }
@@ -171,7 +171,7 @@ func (m *machine) receiveSteps() {
 		if m.in.Err() != nil {
 			return
 		}
-		m.heard.steps |= rule.step
+		m.received.steps |= rule.step
 		rule.receive(m)
 		previous = rule.step
 		incomplete = rule.needsNext.holds(m)

@@ -154,7 +154,7 @@ export async function intersect(keys, setURL, options = {}) {
  * @property {string} [token]
  * @property {AbortSignal} [signal] Ends the wait, or is passed on to the holder.
  * @property {number} [ttl] The lease, in milliseconds.
- * @property {number} [timeout] Milliseconds that a waiter bears a server that has gone; 0 is no limit.
+ * @property {number} [timeout] How many milliseconds a waiter goes on trying to reach a server that has gone; 0 is no limit.
  */
 
 /**

@@ -8,5 +8,5 @@ import (
 
 // Huge pages spare a large set most of its page faults and TLB misses.
 func init() {
-	ids.Advise = func(list []byte) { _ = unix.Madvise(list, unix.MADV_HUGEPAGE) } // a kernel may decline
+	ids.OnLarge = func(list []byte) { _ = unix.Madvise(list, unix.MADV_HUGEPAGE) } // a kernel may decline
 }

@@ -51,7 +51,8 @@ func startMeter(sources ...*input.Source) *meter {
 			s.Progress = &m.Progress
 		}
 	}
-	stop, stopped := make(chan struct{}), make(chan struct{})
+	stop := make(chan struct{})
+	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
 		m.draw(stop)
@@ -90,7 +91,8 @@ func (m *meter) draw(stop <-chan struct{}) {
 			continue
 		}
 		now := m.stage.Load()
-		done, total := m.Done.Load(), m.Total.Load()
+		done := m.Done.Load()
+		total := m.Total.Load()
 		label := now.reading
 		options := []progressbar.Option{progressbar.OptionShowBytes(true), progressbar.OptionShowCount()}
 		switch {

@@ -35,12 +35,15 @@ func hashAVX2(dst []ID, elements [][]byte) {
 		s, due := &steps[n&1], &steps[n&1^1]
 		busy = false
 		for i := range laneCount {
-			rest, target, flags := left[i], due.targets[i], uint32(0)
+			rest := left[i]
+			target := due.targets[i]
+			flags := uint32(0)
 			if len(rest) == 0 {
 				for ; next < len(elements) && len(elements[next]) > chunkSize; next++ {
 					dst[next] = Of(elements[next])
 				}
-				if target, flags = -1, chunkStart; next < len(elements) {
+				target, flags = -1, chunkStart
+				if next < len(elements) {
 					rest, target = elements[next], next
 					next++
 				}
@@ -48,14 +51,19 @@ func hashAVX2(dst []ID, elements [][]byte) {
 			if len(rest) >= blockSize {
 				steps[n&1].blocks[i] = (*[blockSize]byte)(rest)
 			} else {
-				steps[n&1].blocks[i], padded[n&1][i] = &padded[n&1][i], [blockSize]byte{}
+				steps[n&1].blocks[i] = &padded[n&1][i]
+				padded[n&1][i] = [blockSize]byte{}
 				copy(padded[n&1][i][:], rest)
 			}
 			length := min(len(rest), blockSize)
-			if left[i] = rest[length:]; length == len(rest) {
+			left[i] = rest[length:]
+			if length == len(rest) {
 				flags |= chunkEnd | root
 			}
-			s.lengths[i], s.flags[i], s.targets[i], busy = uint32(length), flags, target, busy || target >= 0
+			s.lengths[i] = uint32(length)
+			s.flags[i] = flags
+			s.targets[i] = target
+			busy = busy || target >= 0
 		}
 		if n == 0 {
 			continue

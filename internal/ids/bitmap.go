@@ -18,7 +18,7 @@ func MarksOf(n int, pass func(i int) bool) Bitmap {
 	marks := Bitmap(Large[uint64]((n + 63) / 64))
 	parallel.Spans(n, func(_ *struct{}, lo, hi int) {
 		for i := lo; i < hi; i++ {
-			var passed uint64 // spares a branch that is a coin's toss
+			var passed uint64 // This spares a branch that cannot be predicted.
 			if pass(i) {
 				passed = 1
 			}

@@ -26,7 +26,8 @@ func (v *View) DigestWithout(part View) Digest {
 	for lo := 0; lo < v.Len(); {
 		top := v.At(lo).Hi() >> 56
 		hi := Gallop(v.Len(), lo, func(i int) bool { return v.At(i).Hi()>>56 > top })
-		shards, lo = append(shards, shard{top: int(top), lo: lo, hi: hi}), hi
+		shards = append(shards, shard{top: int(top), lo: lo, hi: hi})
+		lo = hi
 	}
 	parallel.Each(len(shards), func(buffer *[]ID, i int) {
 		s := &shards[i]
@@ -41,7 +42,8 @@ func (v *View) DigestWithout(part View) Digest {
 				if skip < skipEnd {
 					hi = Gallop(s.hi, lo, func(i int) bool { return v.Position(i) >= part.Position(skip) })
 				}
-				members, lo = v.gather(members, lo, hi), hi+1
+				members = v.gather(members, lo, hi)
+				lo = hi + 1
 			}
 			*buffer = members
 		}

@@ -13,7 +13,9 @@ func Merge(dst, base, add, remove []ID) []ID {
 			id, remove = remove[0], remove[1:]
 		}
 		before := Gallop(len(base), 0, func(i int) bool { return !less(&base[i], &id) })
-		dst, base, add = append(dst, base[:before]...), skip(base[before:], id), skip(add, id)
+		dst = append(dst, base[:before]...)
+		base = skip(base[before:], id)
+		add = skip(add, id)
 		if adding {
 			dst = append(dst, id)
 		}

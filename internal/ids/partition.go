@@ -6,14 +6,14 @@ import (
 	"github.com/setmeet/setmeet/internal/parallel"
 )
 
-// groups are ranges of a pile, one for each value of a byte. Group g is [ends[g], ends[g+1]).
+// groups are ranges of an idList, one for each value of a byte. Group g is [ends[g], ends[g+1]).
 type groups [257]int
 
 // gaps are the parts of the groups that do not hold their own ids yet.
 type gaps struct{ next, end [256]int }
 
-// partition groups the pile by the byte after its top `known` bits, in place.
-func (p pile) partition(known uint) (ends groups) {
+// partition groups the list by the byte after its top `known` bits, in place.
+func (p idList) partition(known uint) (ends groups) {
 	shift := 56 - known
 	ends.count(p.ids, shift)
 	ends.sum()
@@ -23,7 +23,7 @@ func (p pile) partition(known uint) (ends groups) {
 
 // partitionOnEveryCore is partition(0). Each core fills a stripe of every group from
 // its own stripes. Those hold nearly the right mix, so little is left for the end.
-func (p pile) partitionOnEveryCore() (ends groups) {
+func (p idList) partitionOnEveryCore() (ends groups) {
 	const shift = 56
 	for _, counts := range parallel.Spans(len(p.ids), func(counts *groups, lo, hi int) { counts.count(p.ids[lo:hi], shift) }) {
 		for g, n := range counts {
@@ -35,7 +35,8 @@ func (p pile) partitionOnEveryCore() (ends groups) {
 	parallel.Each(len(stripes), func(_ *struct{}, s int) {
 		for g := range 256 {
 			edge := func(s int) int { return ends[g] + int(int64(ends[g+1]-ends[g])*int64(s)/int64(len(stripes))) }
-			stripes[s].next[g], stripes[s].end[g] = edge(s), edge(s+1)
+			stripes[s].next[g] = edge(s)
+			stripes[s].end[g] = edge(s + 1)
 		}
 		p.fill(&stripes[s], shift)
 	})
@@ -67,9 +68,9 @@ func (e *groups) sum() {
 }
 
 // fill moves the ids in the gaps to their own groups' gaps, while those have room.
-// Each swap puts one id home. Sweeping on, where the textbook follows the
-// displaced id, keeps the swaps independent so their cache misses overlap.
-func (p pile) fill(gap *gaps, shift uint) {
+// Each swap puts one id in its group. The textbook method then follows the displaced
+// id. Moving on instead keeps the swaps independent, so that their cache misses overlap.
+func (p idList) fill(gap *gaps, shift uint) {
 	for moved := true; moved; {
 		moved = false
 		for g := range 256 {

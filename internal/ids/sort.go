@@ -17,42 +17,46 @@ const (
 // Sort sorts list in place and returns its distinct ids. It is a radix sort on
 // the top bits. Ids can be chosen to share those, so whatever the radix fails
 // to part goes to a comparison sort, and the worst case is O(n log n).
-func Sort(list []ID) []ID { return pile{ids: list}.sortDistinct(nil) }
+func Sort(list []ID) []ID { return idList{ids: list}.sortDistinct(nil) }
 
 // SortIndexed is Sort, and also tells where each id went: what was list[i] is
 // sorted[indexes[i]].
 func SortIndexed(list []ID) (sorted []ID, indexes []uint32) {
-	places, indexes := Large[uint32](len(list)), Large[uint32](len(list))
+	places := Large[uint32](len(list))
+	indexes = Large[uint32](len(list))
 	parallel.Spans(len(list), func(_ *struct{}, lo, hi int) {
 		for i := lo; i < hi; i++ {
 			places[i] = uint32(i)
 		}
 	})
-	return pile{list, places}.sortDistinct(indexes), indexes
+	return idList{list, places}.sortDistinct(indexes), indexes
 }
 
-// A pile is ids and, if anyone wants to know, the places that they came from.
-type pile struct {
+// An idList is ids that are being sorted. If the caller asked for indexes, it also has the
+// place that each id came from.
+type idList struct {
 	ids    []ID
 	places []uint32
 }
 
-func (p pile) slice(lo, hi int) pile {
+func (p idList) slice(lo, hi int) idList {
 	if p.places == nil {
-		return pile{ids: p.ids[lo:hi]}
+		return idList{ids: p.ids[lo:hi]}
 	}
-	return pile{p.ids[lo:hi], p.places[lo:hi]}
+	return idList{p.ids[lo:hi], p.places[lo:hi]}
 }
 
-func (p *pile) Swap(i, j int) {
+func (p *idList) Swap(i, j int) {
 	p.ids[i], p.ids[j] = p.ids[j], p.ids[i]
 	if p.places != nil {
 		p.places[i], p.places[j] = p.places[j], p.places[i]
 	}
 }
 
-func (p pile) sortDistinct(indexes []uint32) []ID {
-	ends, known := []int{0, len(p.ids)}, uint(0)
+// sortDistinct sorts the ids and drops their repeats. It fills in indexes if the list has places.
+func (p idList) sortDistinct(indexes []uint32) []ID {
+	ends := []int{0, len(p.ids)}
+	known := uint(0)
 	if len(p.ids) > leafMax {
 		groups := p.partitionOnEveryCore()
 		ends, known = groups[:], 8
@@ -68,7 +72,8 @@ func (p pile) sortDistinct(indexes []uint32) []ID {
 	}
 	if p.places != nil {
 		parallel.Each(len(ends)-1, func(_ *struct{}, g int) {
-			group, index := p.slice(ends[g], ends[g+1]), uint32(starts[g])
+			group := p.slice(ends[g], ends[g+1])
+			index := uint32(starts[g])
 			repeats := len(group.ids) > starts[g+1]-starts[g]
 			for i, place := range group.places {
 				if i > 0 && (!repeats || group.ids[i] != group.ids[i-1]) {
@@ -94,14 +99,15 @@ func countDistinct(sorted []ID) int {
 	return n
 }
 
+// A sorter holds one core's scratch memory.
 type sorter struct {
 	wordSorter
 	words []uint64
-	spare pile
+	spare idList
 }
 
 // sort sorts ids that agree in their top `known` bits.
-func (s *sorter) sort(p pile, known uint) {
+func (s *sorter) sort(p idList, known uint) {
 	switch {
 	case len(p.ids) < 2:
 	case known == 64:
@@ -117,12 +123,13 @@ func (s *sorter) sort(p pile, known uint) {
 }
 
 // sortLeaf sorts a word for each id, made of its next bits and its index, and then moves each id once.
-func (s *sorter) sortLeaf(p pile, known uint) {
+func (s *sorter) sortLeaf(p idList, known uint) {
 	words := slices.Grow(s.words[:0], len(p.ids))[:len(p.ids)]
 	for i := range words {
 		words[i] = p.ids[i].Hi()<<(known&63)&^(leafMax-1) | uint64(i)
 	}
-	s.words, s.spare = words, pile{append(s.spare.ids[:0], p.ids...), append(s.spare.places[:0], p.places...)}
+	s.words = words
+	s.spare = idList{append(s.spare.ids[:0], p.ids...), append(s.spare.places[:0], p.places...)}
 	s.sortWords(words, 0)
 	for i, word := range words {
 		p.ids[i] = s.spare.ids[word%leafMax]
@@ -141,11 +148,11 @@ func (s *sorter) sortLeaf(p pile, known uint) {
 }
 
 // sortByComparing is for ids that are tied in their top bits, and so are nearly always repeats.
-func (p pile) sortByComparing() {
+func (p idList) sortByComparing() {
 	if !slices.IsSortedFunc(p.ids, Compare) {
-		sort.Sort(&pile{p.ids, p.places})
+		sort.Sort(&idList{p.ids, p.places})
 	}
 }
 
-func (p *pile) Len() int           { return len(p.ids) }
-func (p *pile) Less(i, j int) bool { return less(&p.ids[i], &p.ids[j]) }
+func (p *idList) Len() int           { return len(p.ids) }
+func (p *idList) Less(i, j int) bool { return less(&p.ids[i], &p.ids[j]) }

@@ -2,7 +2,7 @@ package ids
 
 import "sort"
 
-// A View is a selection from a sorted list, itself in order. The
+// A View is a selection from a sorted list, and is itself in order. The
 // whole list costs nothing, and a part of it four bytes for each id selected.
 // The zero View is empty.
 type View struct {
@@ -121,9 +121,6 @@ func (v *View) Within(positions Bitmap) View {
 	return v.Marked(marks)
 }
 
-// Keep returns the ids that pass, which it asks on every core.
-func (v *View) Keep(pass func(*ID) bool) View { return v.Marked(v.Test(pass)) }
-
 // Test marks the indexes of the ids that pass.
 func (v *View) Test(pass func(*ID) bool) Bitmap {
 	return MarksOf(v.Len(), func(i int) bool { return pass(v.At(i)) })
@@ -149,7 +146,8 @@ func (v *View) Without(part View) View {
 	if part.Len() == v.Len() {
 		return View{}
 	}
-	positions, i := make([]uint32, 0, v.Len()-part.Len()), 0
+	positions := make([]uint32, 0, v.Len()-part.Len())
+	i := 0
 	for j := range part.Len() + 1 {
 		end := len(v.list)
 		if j < part.Len() {

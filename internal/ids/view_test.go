@@ -48,8 +48,8 @@ func TestViewsSelectLikeSlices(t *testing.T) {
 		all := All(list)
 		for outerName, outer := range tests {
 			for innerName, inner := range tests {
-				wide := all.Keep(outer)
-				narrow := wide.Keep(inner)
+				wide := keep(all, outer)
+				narrow := keep(wide, inner)
 				var kept, rest []ID
 				var positions []int
 				for i, id := range list {
@@ -64,7 +64,7 @@ func TestViewsSelectLikeSlices(t *testing.T) {
 					!slices.Equal(slices.Collect(marks.All()), positions) || marks.Count() != len(kept) {
 					t.Errorf("%s of %s of %d ids: the wrong ones are selected", innerName, outerName, n)
 				}
-				if own := all.Keep(outer); !slices.Equal(collect(own.Shrunk(own.Test(inner))), kept) {
+				if own := keep(all, outer); !slices.Equal(collect(own.Shrunk(own.Test(inner))), kept) {
 					t.Errorf("%s of %s of %d ids: the wrong ones are left in place", innerName, outerName, n)
 				}
 				if others := All(rest); wide.DigestWithout(narrow) != others.Digest() {
@@ -97,7 +97,7 @@ func TestDigestFollowsItsDefinition(t *testing.T) {
 	for spread := range spreads {
 		for _, n := range []int{0, 1, 2, 1500} {
 			all := All(Sort(listOf(spread, n)))
-			for _, v := range []View{all, all.Keep(func(id *ID) bool { return id.Lo()&1 == 0 })} {
+			for _, v := range []View{all, keep(all, func(id *ID) bool { return id.Lo()&1 == 0 })} {
 				var shards [256][]byte
 				for _, id := range collect(v) {
 					shards[id[7]] = append(shards[id[7]], id[:]...)
@@ -115,3 +115,5 @@ func TestDigestFollowsItsDefinition(t *testing.T) {
 		}
 	}
 }
+
+func keep(v View, pass func(*ID) bool) View { return v.Marked(v.Test(pass)) }

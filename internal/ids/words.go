@@ -24,14 +24,17 @@ func (s *wordSorter) sortWords(words []uint64, known uint) {
 	}
 	width := uint(bits.Len(uint(len(words))))
 	up, down := known&63, (64-width)&63
-	s.unsorted, s.starts = append(s.unsorted[:0], words...), append(s.starts[:0], make([]uint32, 1<<width)...)
+	s.unsorted = append(s.unsorted[:0], words...)
+	s.starts = append(s.starts[:0], make([]uint32, 1<<width)...)
 	unsorted, starts := s.unsorted, s.starts
 	for _, word := range words {
 		starts[word<<up>>down]++
 	}
 	var total, lengths uint32
 	for r, n := range starts {
-		starts[r], total, lengths = total, total+n, lengths|n
+		starts[r] = total
+		total = total + n
+		lengths = lengths | n
 	}
 	if lengths >= runMax {
 		slices.Sort(words)

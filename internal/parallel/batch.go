@@ -21,7 +21,8 @@ type Batcher struct{ pipeline *Pipeline[Batch] }
 func NewBatcher(work func(*Batch), drain func(*Batch) error) Batcher {
 	return Batcher{NewPipeline(work, func(b *Batch) error {
 		err := drain(b)
-		b.arena, b.Elements = b.arena[:0], b.Elements[:0]
+		b.arena = b.arena[:0]
+		b.Elements = b.Elements[:0]
 		return err
 	})}
 }

@@ -5,11 +5,11 @@ import (
 	"sync/atomic"
 )
 
-// A relay hands a fault on a mapped file, which someone has cut short, from a
+// A faultCatcher hands a fault on a mapped file, which someone has cut short, from a
 // worker to the goroutine that waits for it and can recover.
-type relay struct{ caught atomic.Pointer[any] }
+type faultCatcher struct{ caught atomic.Pointer[any] }
 
-func (r *relay) run(work func()) {
+func (r *faultCatcher) run(work func()) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if value := recover(); value != nil {
@@ -22,7 +22,8 @@ func (r *relay) run(work func()) {
 	work()
 }
 
-func (r *relay) raise() {
+// raise panics with a fault that run has caught, if there is one.
+func (r *faultCatcher) raise() {
 	if value := r.caught.Load(); value != nil {
 		panic(*value)
 	}

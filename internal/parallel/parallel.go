@@ -19,7 +19,7 @@ func Each[S any](n int, job func(scratch *S, i int)) []S {
 		}
 	}
 	var wg sync.WaitGroup
-	var faults relay
+	var faults faultCatcher
 	for w := 1; w < len(scratch); w++ {
 		wg.Go(func() { faults.run(func() { work(&scratch[w]) }) })
 	}

@@ -11,7 +11,7 @@ type Pipeline[B any] struct {
 	ring   []slot[B]
 	at     int
 	err    error
-	faults relay
+	faults faultCatcher
 }
 
 // batchesMax is more than one goroutine can keep filled.

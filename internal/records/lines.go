@@ -45,7 +45,8 @@ func (r *lineReader) Split(b *Batch) error {
 	end := f.options.End()
 	for at := 0; at < len(text); b.Lines++ {
 		stop := at + bytes.IndexByte(text[at:], end)
-		record, line := text[at:stop+1], lines[at:stop]
+		record := text[at : stop+1]
+		line := lines[at:stop]
 		at = stop + 1
 		for hasReturns && len(line) > 0 && line[len(line)-1] == '\r' {
 			line = line[:len(line)-1]

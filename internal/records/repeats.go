@@ -82,7 +82,9 @@ func (f *headerFinder) check(r *row) (isHeader bool, err error) {
 func (f *headerFinder) compare(d dialect, text []byte) (isHeader, same bool) {
 	l := f.layout
 	found := map[int]bool{}
-	filled, inPlace, words := 0, 0, 0
+	filled := 0
+	inPlace := 0
+	words := 0
 	d.eachCellOf(text, func(place int, each cell) {
 		if isBlank(each.Text) {
 			return

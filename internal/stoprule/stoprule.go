@@ -1,5 +1,5 @@
-// Package stoprule is the arithmetic of Kurtz and Manber's report (1984): when to
-// stop, and what its analysis predicts. Names and numbers of sections are theirs.
+// Package stoprule decides when the method of Kurtz and Manber's report (1984) stops, and
+// how likely its result is then to be wrong. The names and the sections' numbers are theirs.
 package stoprule
 
 import "math"
@@ -84,7 +84,8 @@ func (h History) Doubts() (stranger, disjoint float64) {
 		return logFactorial(first.X-b) - logFactorial(now.X-b) + logFactorial(first.Y-b) - logFactorial(now.Y-b) + (most-b)*survival
 	}
 	// It is concave, so the sum can end a little past its peak.
-	none, meet := logLikelihood(0)+math.Log(min(first.X, first.Y)), math.Inf(-1)
+	none := logLikelihood(0) + math.Log(min(first.X, first.Y))
+	meet := math.Inf(-1)
 	clean := logLikelihood(most)
 	for b := most - 1; b > 0; b-- {
 		l := logLikelihood(b)
@@ -94,7 +95,8 @@ func (h History) Doubts() (stranger, disjoint float64) {
 	}
 	dirty := logSum(none, meet)
 	total := logSum(clean, dirty)
-	if stranger = math.Exp(dirty - total); now.X > now.Y {
+	stranger = math.Exp(dirty - total)
+	if now.X > now.Y {
 		stranger = 1
 	}
 	return stranger, math.Exp(none - total)

@@ -35,7 +35,9 @@ func (r *Reader) Reject(format string, args ...any) { r.Fail(Malformed(format, a
 // Fail records err, unless an earlier one stands.
 func (r *Reader) Fail(err error) {
 	if r.err == nil {
-		r.err, r.frame, r.at = err, nil, 0
+		r.err = err
+		r.frame = nil
+		r.at = 0
 	}
 }
 
@@ -43,7 +45,11 @@ func (r *Reader) Fail(err error) {
 func (r *Reader) PeerIsListening() bool { return r.last }
 
 // Begin starts on the next message.
-func (r *Reader) Begin() { r.frame, r.at, r.last = r.frame[:0], 0, false }
+func (r *Reader) Begin() {
+	r.frame = r.frame[:0]
+	r.at = 0
+	r.last = false
+}
 
 // More reports whether the message has another byte.
 func (r *Reader) More() bool {
@@ -62,7 +68,9 @@ func (r *Reader) fill() bool {
 			r.Fail(err)
 			return false
 		}
-		r.frame, r.at, r.last = payload, 0, kind == Last
+		r.frame = payload
+		r.at = 0
+		r.last = kind == Last
 		if kind < Keepalive {
 			r.read += int64(1 + (bits.Len(uint(len(payload))|1)+6)/7 + len(payload))
 		}
@@ -70,6 +78,7 @@ func (r *Reader) fill() bool {
 	return true
 }
 
+// need is fill for a message that must go on.
 func (r *Reader) need() bool {
 	if r.fill() {
 		return true
@@ -78,6 +87,7 @@ func (r *Reader) need() bool {
 	return false
 }
 
+// left returns how many bits of the frame are unread.
 func (r *Reader) left() uint { return uint(len(r.frame))*8 - r.at }
 
 // peek returns the frame's next n bits, at least one and at most 57.
@@ -134,7 +144,8 @@ func (r *Reader) Uint(name string, least, most uint64) uint64 {
 			r.Reject("%s of more than 64 bits", name)
 			break
 		}
-		if v |= b & 0x7f << shift; b < 0x80 {
+		v |= b & 0x7f << shift
+		if b < 0x80 {
 			break
 		}
 	}

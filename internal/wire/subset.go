@@ -60,10 +60,15 @@ func (s *SubsetWriter) addShort(values []uint64) (n int) {
 	at := len(s.pending)
 	out := slices.Grow(s.pending, 8*len(values)+16)
 	out = out[:cap(out)]
-	word, used, next, k := s.word, s.used, s.next, s.k&63
+	word := s.word
+	used := s.used
+	next := s.next
+	k := s.k & 63
 	for ; ; n++ {
 		binary.LittleEndian.PutUint64(out[at:], word)
-		at, word, used = at+int(used>>3), word>>(used&56), used&7
+		at = at + int(used>>3)
+		word = word >> (used & 56)
+		used = used & 7
 		if n == len(values) {
 			break
 		}
@@ -73,9 +78,13 @@ func (s *SubsetWriter) addShort(values []uint64) (n int) {
 			break
 		}
 		word |= (gap&(1<<k-1)<<1 | 1) << ((uint(zeros) + used) & 63)
-		used, next = used+uint(zeros)+1+k, values[n]+1
+		used = used + uint(zeros) + 1 + k
+		next = values[n] + 1
 	}
-	s.pending, s.word, s.used, s.next = out[:at], word, used, next
+	s.pending = out[:at]
+	s.word = word
+	s.used = used
+	s.next = next
 	s.spill()
 	return n
 }
@@ -88,11 +97,12 @@ func (r *Reader) Subset(name string, universe uint64, most int) []uint64 {
 // A SubsetReader yields a subset's values a part at a time.
 type SubsetReader struct {
 	*Reader
-	Count int
+	Count int // Count is how many values the subset has.
 
-	due            int
-	k              uint
-	next, universe uint64
+	due      int    // how many are still to be read
+	k        uint   // the Rice parameter
+	next     uint64 // the least value that may follow
+	universe uint64
 }
 
 // BeginSubset reads the count of a subset of at most `most` values.
@@ -118,8 +128,10 @@ func (s *SubsetReader) Rest() (values []uint64) {
 func (s *SubsetReader) Next(buffer []uint64) []uint64 {
 	buffer = buffer[:min(len(buffer), s.due)]
 	for n := 0; s.err == nil; n++ {
-		if n += s.nextShort(buffer[n:]); n == len(buffer) {
-			if s.due -= n; s.due == 0 {
+		n += s.nextShort(buffer[n:])
+		if n == len(buffer) {
+			s.due -= n
+			if s.due == 0 {
 				s.Align()
 			}
 			return buffer
@@ -130,14 +142,18 @@ func (s *SubsetReader) Next(buffer []uint64) []uint64 {
 		if high > room>>s.k || gap >= room {
 			s.Reject("a value beyond the %d that it may choose from", s.universe)
 		}
-		buffer[n], s.next = s.next+gap, s.next+gap+1
+		buffer[n] = s.next + gap
+		s.next = s.next + gap + 1
 	}
 	return nil
 }
 
 // nextShort reads values for as long as their codes are sound, and fit a word of the frame.
 func (s *SubsetReader) nextShort(buffer []uint64) (n int) {
-	frame, at, next, k := s.frame, s.at, s.next, s.k&63
+	frame := s.frame
+	at := s.at
+	next := s.next
+	k := s.k & 63
 	for ; n < len(buffer) && int(at>>3)+8 <= len(frame); n++ {
 		word := binary.LittleEndian.Uint64(frame[at>>3:]) >> (at & 7)
 		zeros := uint(bits.TrailingZeros64(word | 1<<63))
@@ -145,7 +161,9 @@ func (s *SubsetReader) nextShort(buffer []uint64) (n int) {
 		if zeros+k > 56 || gap >= s.universe-next {
 			break
 		}
-		buffer[n], at, next = next+gap, at+zeros+1+k, next+gap+1
+		buffer[n] = next + gap
+		at = at + zeros + 1 + k
+		next = next + gap + 1
 	}
 	s.at, s.next = at, next
 	return n

@@ -30,7 +30,8 @@ func (w *Writer) Err() error { return w.err }
 // Bits writes v, which must fit in n ≤ 64 bits, lowest bit first.
 func (w *Writer) Bits(v uint64, n uint) {
 	w.word |= v << w.used
-	if w.used += n; w.used >= 64 {
+	w.used += n
+	if w.used >= 64 {
 		w.pending = binary.LittleEndian.AppendUint64(w.pending, w.word)
 		w.used -= 64
 		w.word = v >> (n - w.used)
@@ -70,7 +71,8 @@ func (w *Writer) Bytes(data []byte) {
 	w.Align()
 	for len(data) > 0 {
 		n := min(len(data), MaxPayload)
-		w.pending, data = append(w.pending, data[:n]...), data[n:]
+		w.pending = append(w.pending, data[:n]...)
+		data = data[n:]
 		w.spill()
 	}
 }
@@ -84,7 +86,8 @@ func (w *Writer) Blob(data []byte) {
 // Flush sends the message so far, for the peer to start on.
 func (w *Writer) Flush() {
 	w.Align()
-	if w.spill(); len(w.pending) > 0 {
+	w.spill()
+	if len(w.pending) > 0 {
 		w.send(Part, len(w.pending))
 	}
 }
@@ -104,6 +107,7 @@ func (w *Writer) Abort(reason error) {
 	}
 }
 
+// spill sends a frame once there is more than one can hold.
 func (w *Writer) spill() {
 	if len(w.pending) > MaxPayload {
 		w.send(Part, MaxPayload)

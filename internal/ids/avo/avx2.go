@@ -98,7 +98,8 @@ func (k *narrow) loadState() {
 }
 
 func (k *narrow) mix(all each, half int, word func(g int) int) {
-	shuffle, bits := []operand.Mem{k.rotate16, k.rotate8}[half], []operand.U8{12, 7}[half]
+	shuffle := []operand.Mem{k.rotate16, k.rotate8}[half]
+	bits := []operand.U8{12, 7}[half]
 	all(func(g int, a, _, _, _ reg.VecVirtual) { asm.VPADDD(k.message.Offset(word(g)*vector), a, a) })
 	all(func(_ int, a, b, _, _ reg.VecVirtual) { asm.VPADDD(b, a, a) })
 	all(func(_ int, a, _, _, d reg.VecVirtual) { asm.VPXOR(a, d, d) })

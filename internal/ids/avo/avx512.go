@@ -77,7 +77,8 @@ func transposeQuarters(rows [4]reg.VecVirtual) [4]reg.VecVirtual {
 
 func (k *wide) loadMessage() {
 	asm.Comment("Turn sixteen blocks into sixteen words of sixteen lanes")
-	lengths, ones := broadcast(blockSize), asm.GP64()
+	lengths := broadcast(blockSize)
+	ones := asm.GP64()
 	asm.VPMINUD(k.left, lengths, lengths)
 	asm.VPSUBD(lengths, k.left, k.left)
 	asm.VMOVDQA32(lengths, k.lengths)
@@ -86,7 +87,10 @@ func (k *wide) loadMessage() {
 	for group := range 4 {
 		var rows [4]reg.VecVirtual
 		for i := range rows {
-			lane, start, bytes, mask := 4*group+i, asm.GP64(), asm.GP64(), asm.K()
+			lane := 4*group + i
+			start := asm.GP64()
+			bytes := asm.GP64()
+			mask := asm.K()
 			rows[i] = asm.ZMM()
 			asm.MOVQ(k.elements.Offset(lane*sliceHeader), start)
 			asm.MOVL(k.lengths.Offset(4*lane), bytes.As32())

@@ -74,7 +74,8 @@ func (v *state) compress(mix func(all each, half int, word func(g int) int)) {
 func transpose(rows [4]reg.VecVirtual, register func() reg.VecVirtual) (columns [4]reg.VecVirtual) {
 	var pairs [4]reg.VecVirtual
 	for i := range 4 {
-		pairs[i], columns[i] = register(), register()
+		pairs[i] = register()
+		columns[i] = register()
 	}
 	for i := range 2 {
 		asm.VPUNPCKLDQ(rows[2*i+1], rows[2*i], pairs[i])

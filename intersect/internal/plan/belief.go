@@ -5,9 +5,9 @@ import "math"
 // A Belief estimates how many of the candidates in scope are common. Both
 // sides' counts are known, so that one number gives the strangers on each.
 type Belief struct {
-	count    [2]float64
-	common   float64
-	variance float64 // of common
+	count    [2]float64 // each side's candidates in scope
+	common   float64    // how many of those are thought to be common
+	variance float64    // the variance of that estimate
 
 	// While a sketch has narrowed the scope:
 	aside   float64 // common elements set aside
@@ -36,17 +36,21 @@ func (b *Belief) setCommon(c float64) { b.common = max(0, min(c, b.count[0], b.c
 // n of a side's candidates. It is a Kalman update, in which n/(1 − rate) measures
 // that side's strangers: the paper's estimator, weighed against what was known.
 func (b *Belief) Dropped(side Side, n int, rate float64) {
-	dropped, pass := float64(n), min(max(rate, 1e-15), 0.99)
+	dropped := float64(n)
+	pass := min(max(rate, 1e-15), 0.99)
 	drop := 1 - pass
 	strangers := b.count[side] - b.common
 	if n == 0 {
-		// Doubt must grow, or a wrong certainty would repeat this filter for ever.
+		// The variance must grow, or a wrong certainty would repeat this filter for ever.
 		b.variance = max(b.variance, (min(b.count[0], b.count[1])-b.common)/2)
 	}
 	noise := max(strangers, dropped, 1) * pass * drop
-	surprise, expected := dropped-drop*strangers, drop*drop*b.variance+noise
+	surprise := dropped - drop*strangers
+	expected := drop*drop*b.variance + noise
+	// Beyond four standard deviations, the earlier estimate is given up.
 	if surprise*surprise > 16*expected {
-		strangers, b.variance = dropped/drop, (dropped+1)*pass/(drop*drop)
+		strangers = dropped / drop
+		b.variance = (dropped + 1) * pass / (drop * drop)
 	} else {
 		strangers += surprise * drop * b.variance / expected
 		b.variance *= noise / expected
@@ -63,11 +67,13 @@ func (b *Belief) Narrow(side Side, count, odd int, outside float64) {
 	inside := float64(odd)
 	lead := (b.count[side] - b.count[1-side]) * inside / max(inside+outside, 1)
 	whole := (b.count[0] + b.count[1] - inside - outside) / 2
-	b.count[side], b.count[1-side] = float64(count), max(0, float64(count)-lead)
+	b.count[side] = float64(count)
+	b.count[1-side] = max(0, float64(count)-lead)
 	// An odd cell almost always holds one stranger, and seldom three.
 	b.variance = 0.01 + inside*1e-4
 	b.setCommon((b.count[0] + b.count[1] - inside) / 2)
-	b.aside, b.outside = max(0, whole-b.common), outside
+	b.aside = max(0, whole-b.common)
+	b.outside = outside
 }
 
 // Recount corrects the count that Narrow guessed.

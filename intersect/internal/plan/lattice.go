@@ -6,19 +6,20 @@ import (
 	"github.com/setmeet/setmeet/intersect/internal/codes/ribbon"
 )
 
-// A filter of r bits halves the other side's strangers r times. So all that
-// filters can reach is a lattice of about 30 × 30 states, and dynamic
-// programming finds the cheapest way through it, however many messages that
-// takes. A state is left by a digest or a sketch, priced in closed form.
+// A lattice is all the states that filters can reach. A filter of r bits halves the other
+// side's strangers r times, so there are about 30 × 30 states. Dynamic programming finds
+// the cheapest way through them, however many messages that takes.
+// A state is left by a digest or a sketch, priced in closed form.
 type lattice struct {
 	*Prices
-	options         Options
-	common, outside float64
-	whole           float64      // common elements, in scope or not
-	strangers       [2][]float64 // by side and halvings
-	levels          [2]int       // the most halvings worth making
-	sketchNow       float64      // the price of a sketch with today's doubt
-	sketchLater     []float64    // and after a filter has measured, by log2 of the difference
+	options     Options
+	common      float64      // the common elements in scope
+	outside     float64      // the strangers set aside
+	whole       float64      // the common elements, in scope or not
+	strangers   [2][]float64 // by side and halvings
+	levels      [2]int       // the most halvings worth making
+	sketchNow   float64      // the price of a sketch, as uncertain as the difference now is
+	sketchLater []float64    // its price once a filter has measured the difference, by the log2 of that
 
 	// By side and state, the expected price of finishing:
 	moving [2][]float64 // when that side must send something
@@ -38,6 +39,7 @@ const (
 	probablyNone = 0.7
 )
 
+// never is the price of a move that cannot be made.
 var never = math.Inf(1)
 
 func newLattice(b *Belief, p *Prices, o Options) *lattice {
@@ -71,10 +73,13 @@ func (l *lattice) halve(s state, side Side, times int) state {
 
 func (l *lattice) difference(s state) float64 { return l.strangers[0][s[0]] + l.strangers[1][s[1]] }
 
+// solve prices every state, from the last to the first.
 func (l *lattice) solve() {
 	for side := range 2 {
 		n := l.index(l.levels) + 1
-		l.moving[side], l.ending[side], l.after[side] = make([]float64, n), make([]float64, n), make([]float64, n)
+		l.moving[side] = make([]float64, n)
+		l.ending[side] = make([]float64, n)
+		l.after[side] = make([]float64, n)
 	}
 	for i := l.levels[0]; i >= 0; i-- {
 		for j := l.levels[1]; j >= 0; j-- {
@@ -83,7 +88,7 @@ func (l *lattice) solve() {
 	}
 }
 
-// price needs the prices of all the states beyond s.
+// price fills in the three prices of a state. It needs those of all the states beyond it.
 func (l *lattice) price(s state) {
 	at, end := l.index(s), never
 	if d := l.difference(s); d <= max(l.outside, probablyNone) {
@@ -112,14 +117,15 @@ func (l *lattice) digests(me Side, at int) bool {
 // finishing that way.
 func (l *lattice) best(me Side, s state) (Move, float64) {
 	them := 1 - me
-	n, m := l.common+l.strangers[me][s[me]], l.common+l.strangers[them][s[them]]
+	n := l.common + l.strangers[me][s[me]]
+	m := l.common + l.strangers[them][s[them]]
 	// Only an ordered table lets a large set answer a small one without reading
 	// all of itself, and a server must not pay that for every small client.
 	ordered := l.options.Ordered && s == state{}
-	if ordered && dwarfs(n, m) {
+	if ordered && isMuchLarger(n, m) {
 		return Move{}, never
 	}
-	orderedOnly := ordered && dwarfs(m, n)
+	orderedOnly := ordered && isMuchLarger(m, n)
 
 	move, cost := Move{}, never
 	if !orderedOnly {
@@ -134,9 +140,12 @@ func (l *lattice) best(me Side, s state) (Move, float64) {
 		return move, l.message + cost
 	}
 
-	tableKind, tableWork, recheck := Table, l.work*(n*tableBuildNs+m*tableProbeNs), l.work*n*tableProbeNs
+	tableKind := Table
+	tableWork := l.work * (n*tableBuildNs + m*tableProbeNs)
+	recheck := l.work * n * tableProbeNs
 	if ordered {
-		tableKind, recheck = OrderedTable, l.work*n*orderedHitsNs
+		tableKind = OrderedTable
+		recheck = l.work * n * orderedHitsNs
 		tableWork = l.work * (n*orderedBuildNs + min(m*orderedProbeNs, n*orderedSeekNs))
 	}
 	ribbonWork := l.work * m * ribbonProbeNs
@@ -148,23 +157,33 @@ func (l *lattice) best(me Side, s state) (Move, float64) {
 	var filter Move
 	var leadsTo int
 	strides := [2]int{l.levels[1] + 1, 1}
-	from, myStride, theirStride := l.index(s), strides[me], strides[them]
-	myRoom, theirRoom := l.levels[me]-s[me], l.levels[them]-s[them]
-	afterMine, afterTheirs := l.after[me], l.after[them]
+	from := l.index(s)
+	myStride := strides[me]
+	theirStride := strides[them]
+	myRoom := l.levels[me] - s[me]
+	theirRoom := l.levels[them] - s[them]
+	afterMine := l.after[me]
+	afterTheirs := l.after[them]
 	for r := 1; r <= min(theirRoom+myRoom, ribbon.MaxBits); r++ {
 		at := from + min(r, theirRoom)*theirStride
 		asTable := tableBits(n, float64(r)) + tableWork
 		if r <= theirRoom {
 			if c := asTable + afterMine[at]; c < cost {
-				filter, leadsTo, cost = Move{Kind: tableKind, Bits: r}, at, c
+				filter = Move{Kind: tableKind, Bits: r}
+				leadsTo = at
+				cost = c
 			}
 			if c := l.ribbonCost(n, r) + ribbonWork + afterMine[at]; c < cost && !orderedOnly {
-				filter, leadsTo, cost = Move{Kind: Ribbon, Bits: r}, at, c
+				filter = Move{Kind: Ribbon, Bits: r}
+				leadsTo = at
+				cost = c
 			}
 		}
 		if r > hitsLoss && theirRoom > 0 {
 			if c := asTable + answer + afterTheirs[at+min(r-hitsLoss, myRoom)*myStride]; c < cost {
-				filter, leadsTo, cost = Move{Kind: tableKind, Bits: r}, -1, c
+				filter = Move{Kind: tableKind, Bits: r}
+				leadsTo = -1
+				cost = c
 			}
 		}
 		if float64(r)*n > cost {
@@ -178,7 +197,8 @@ func (l *lattice) best(me Side, s state) (Move, float64) {
 	return move, l.message + cost
 }
 
-func dwarfs(large, small float64) bool { return large >= 16*small+1024 }
+// isMuchLarger tells whether the larger side should only ever answer an ordered table.
+func isMuchLarger(large, small float64) bool { return large >= 16*small+1024 }
 
 // sketch interpolates the price of a sketch in a state.
 func (l *lattice) sketch(s state) float64 {

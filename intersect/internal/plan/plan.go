@@ -1,6 +1,8 @@
 // Package plan chooses a session's next message: the one with the least
 // expected bits + β·messages + α·work from here to the end.
 //
+// A stranger is a candidate that the other side lacks.
+//
 // A plan only steers. Whatever it chooses, the result is exact, and no number
 // computed here has to agree between peers.
 package plan
@@ -36,25 +38,25 @@ const (
 // A Move is what to send.
 type Move struct {
 	Kind   Kind
-	Bits   int   // a Table or Ribbon passes one stranger in 2^Bits
-	Shape  Shape // of a Sketch
-	Digest bool  // a digest follows, and ends the pass
+	Bits   int   // A Table or a Ribbon passes one stranger in 2^Bits.
+	Shape  Shape // Shape is a Sketch's.
+	Digest bool  // Digest says that one follows, and ends the pass.
 }
 
 // Options are the moves that the protocol allows at this point.
 type Options struct {
 	Side      Side
-	FilterMax [2]int // the most keys that each side may put in a filter
-	Syndromes int    // the most that a sketch may send; zero if there may be none
-	Ordered   bool   // no filter has been sent yet
-	Yield     bool   // the peer did not just pass the turn itself
-	// The table that the peer just sent, if any: its set cells, how many of them
+	FilterMax [2]int // FilterMax is the most keys that each side may put in a filter.
+	Syndromes int    // Syndromes is the most that a sketch may send, or zero if there may be none.
+	Ordered   bool   // Ordered allows an ordered table, since no filter has been sent yet.
+	Yield     bool   // Yield allows passing the turn, since the peer did not just do so itself.
+	// These describe the table that the peer just sent, if any: its set cells, how many of them
 	// were hit, and the chance that a stranger's was.
 	TableCells, TableHits int
 	HitRate               float64
 }
 
-// Finish returns a move that takes no advice from estimates. Two of them in a
+// Finish returns a move that does not depend on estimates. Two of them in a
 // row end a session, but for one time in tens of thousands.
 func Finish(mine, theirs int, o Options) Move {
 	if mine > o.FilterMax[o.Side] {

@@ -43,7 +43,7 @@ func PricesOf(roundTrip time.Duration, bitsPerSecond float64) Prices {
 // ValuesTime reports whether these are the prices of a link, and not of bytes alone.
 func (p *Prices) ValuesTime() bool { return p.work != bytesWork }
 
-// Nanoseconds of one core for each key, as BenchmarkPrices measures them on an AMD
+// These are nanoseconds of one core for each key, as BenchmarkPrices measures them on an AMD
 // EPYC. Only their ratios to each other and to the link matter.
 const (
 	ribbonBuildNs  = 70

@@ -24,9 +24,11 @@ type tail [sketch.MaxSyndromes + 1]float64
 // the fraction `spread`: a negative binomial.
 func newTail(mean, spread float64) (t tail) {
 	doubt := max(spread*spread, 1e-9)
-	chance, left := math.Exp(-math.Log1p(mean*doubt)/doubt), 1.0
+	chance := math.Exp(-math.Log1p(mean*doubt) / doubt)
+	left := 1.0
 	for k := range t {
-		if left -= chance; left < 1e-12 {
+		left -= chance
+		if left < 1e-12 {
 			break
 		}
 		t[k] = left
@@ -39,7 +41,8 @@ func newTail(mean, spread float64) (t tail) {
 func (t *tail) excess(depth int) float64 {
 	var sum float64
 	for _, chance := range t[depth:] {
-		if sum += chance; chance <= sum/100 {
+		sum += chance
+		if chance <= sum/100 {
 			break
 		}
 	}
@@ -68,7 +71,10 @@ func (p *Prices) bestShape(common, d, spread float64, syndromes int) (best Shape
 
 		// The best depth hardly depends on the width, so take a middling one.
 		const middling = 13
-		least, depth, fixed, perWidth := never, 0, never, 0.0
+		least := never
+		depth := 0
+		fixed := never
+		perWidth := 0.0
 		last := min(sketch.MaxSyndromes*3/4, syndromes/int(groups))
 		for t := max(depthMin, int(mean*0.8)); t <= last; t += 1 + t/12 {
 			if groups*fails[t] > wrongMax*math.Gamma(float64(t+1)) {
@@ -77,7 +83,10 @@ func (p *Prices) bestShape(common, d, spread float64, syndromes int) (best Shape
 			exchanges, more := p.repairs(n, groups*fails[t], fails.excess(t))
 			sent := groups*float64(t) + more
 			if c := exchanges + 2*p.work*syndromesNs(n, groups, middling, t) + middling*sent; c < least {
-				least, depth, fixed, perWidth = c, t, exchanges, sent
+				least = c
+				depth = t
+				fixed = exchanges
+				perWidth = sent
 			}
 			if groups*fails[t] < 1e-4 {
 				break
@@ -93,10 +102,12 @@ func (p *Prices) bestShape(common, d, spread float64, syndromes int) (best Shape
 			}
 			c := fixed + float64(w)*perWidth + 2*p.work*syndromesNs(n, groups, w, depth) + p.focus(common, d, cells)
 			if c > wider {
-				break // the price has one valley, and this is its far side
+				break // The price has one minimum, and this width is past it.
 			}
-			if wider = c; c < cost {
-				best, cost = Shape{int(groups), w, depth}, c
+			wider = c
+			if c < cost {
+				best = Shape{int(groups), w, depth}
+				cost = c
 			}
 		}
 	}
@@ -128,7 +139,8 @@ func Missed(d, cells float64) float64 { return -d * math.Expm1(-max(d-1, 0)/cell
 // more syndromes to ask for, at most `syndromes` in all, or else zero and how
 // many strangers will lie outside the focus.
 func Deepen(b *Belief, p *Prices, s *sketch.Sketch, syndromes int) (more int, outside float64) {
-	cells, found := float64(s.Layout().Cells), float64(s.Found())
+	cells := float64(s.Layout().Cells)
+	found := float64(s.Found())
 	if s.Open() == 0 {
 		return 0, Missed(found, cells)
 	}
@@ -156,7 +168,9 @@ func Deepen(b *Belief, p *Prices, s *sketch.Sketch, syndromes int) (more int, ou
 // everywhere soon overrules the estimate that it was sized by.
 func openTail(b *Belief, s *sketch.Sketch) (fails tail, load float64) {
 	d, spread := b.difference()
-	depth, open, closed := s.Depth(), float64(s.Open()), float64(s.Groups()-s.Open())
+	depth := s.Depth()
+	open := float64(s.Open())
+	closed := float64(s.Groups() - s.Open())
 	guess := min(max(d/float64(s.Groups()), 0.1), 2*float64(depth))
 	var total float64
 	best := math.Inf(-1)
@@ -171,8 +185,10 @@ func openTail(b *Belief, s *sketch.Sketch) (fails tail, load float64) {
 		fit := float64(s.Found())*math.Log(mean) - closed*mean + open*math.Log(t[depth]) -
 			2.5*math.Log1p(z*z/4) + math.Log(math.Abs(step)+0.5)
 		// Weights are relative to the best fit so far, or they would underflow.
-		keep, weight := math.Exp(min(best-fit, 0)), math.Exp(min(fit-best, 0))
-		best, total = max(best, fit), total*keep+weight
+		keep := math.Exp(min(best-fit, 0))
+		weight := math.Exp(min(fit-best, 0))
+		best = max(best, fit)
+		total = total*keep + weight
 		load = load*keep + weight*max(mean, float64(depth)+t.excess(depth))
 		for k := depth; k < len(t); k++ {
 			fails[k] = fails[k]*keep + weight*t[k]/t[depth]

@@ -81,7 +81,9 @@ func (f *Function) cell(id *ids.ID, weights *[2]uint64) uint64 {
 	r0, r1, r2 = add(r0, r1, r2, s2>>2|s3<<62, s3>>2|s4<<62, s4>>2)
 	r0, r1, r2 = add(r0, r1, r2&3, 5*(r2>>2), 0, 0)
 	if t0, t1, t2 := add(r0, r1, r2, 5, 0, 0); t2 > 3 { // p or more
-		r0, r1, r2 = t0, t1, t2&3
+		r0 = t0
+		r1 = t1
+		r2 = t2 & 3
 	}
 	hi, lo := bits.Mul64(r1, weights[0])
 	lo, carry := bits.Add64(lo, r0, 0)

@@ -34,7 +34,7 @@ func Build(v ids.View, r int, seed ids.Seed) *Filter {
 				start, c := s.row(seed, v.At(i))
 				independent = eliminate(*rows, start, c) && independent
 			}
-			// A dependent row betrays a crowded stretch: the filter would be
+			// A dependent row is the sign of a crowded stretch: the filter would be
 			// correct, but pass too much.
 			if independent || s.salt == saltMax {
 				break
@@ -82,7 +82,8 @@ func (s *shard) solve(rows []row, r int, random uint64) {
 		for j := range windows {
 			w := &windows[j]
 			lo, hi := w.lo<<1, w.hi<<1|w.lo>>63
-			w.lo, w.hi = lo|(uint64(bits.OnesCount64(lo&c.lo^hi&c.hi))^free)&1, hi
+			w.lo = lo | (uint64(bits.OnesCount64(lo&c.lo^hi&c.hi))^free)&1
+			w.hi = hi
 			free >>= 1
 		}
 		if at&63 == 0 {

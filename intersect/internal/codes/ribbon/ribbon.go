@@ -69,20 +69,26 @@ func (f *Filter) passes(id *ids.ID) bool {
 	}
 	start, c := s.row(f.seed, id)
 	shift := uint(start & 63)
-	c0, c1, c2 := c.lo<<shift, c.hi<<shift|c.lo>>(64-shift), c.hi>>(64-shift)
+	c0 := c.lo << shift
+	c1 := c.hi<<shift | c.lo>>(64-shift)
+	c2 := c.hi >> (64 - shift)
 	words := s.words[start>>6*f.r:]
-	w0, w1, w2 := words[:f.r], words[f.r:][:f.r], words[2*f.r:][:f.r]
-	// Where a stranger first fails is a coin's toss, so look only when it nearly always has.
+	w0 := words[:f.r]
+	w1 := words[f.r:][:f.r]
+	w2 := words[2*f.r:][:f.r]
+	// The vector at which a stranger first fails cannot be predicted. So the loop looks only
+	// once, after six vectors, when nearly every stranger has failed.
 	var odd int
 	for j := range w0 {
-		if odd |= bits.OnesCount64(w0[j]&c0 ^ w1[j]&c1 ^ w2[j]&c2); j == 5 && odd&1 != 0 {
+		odd |= bits.OnesCount64(w0[j]&c0 ^ w1[j]&c1 ^ w2[j]&c2)
+		if j == 5 && odd&1 != 0 {
 			break
 		}
 	}
 	return odd&1 == 0
 }
 
-// Write writes the filter. Its seed is context.
+// Write writes the filter without its seed, which both sides derive from the message's number.
 func (f *Filter) Write(w *wire.Writer) {
 	w.Int(f.r)
 	w.Int(int(f.prefixBits))

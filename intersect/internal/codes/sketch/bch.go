@@ -30,7 +30,9 @@ func (f *field) locator(odd []uint16) poly {
 		}
 	}
 	current := append(make(poly, 0, len(sums)+1), 1)
-	previous, previousError, previousAt := poly{1}, uint16(1), -1
+	previous := poly{1}
+	previousError := uint16(1)
+	previousAt := -1
 	// The even sums are squares of earlier ones, and never contradict them.
 	for n := 0; n < len(sums); n += 2 {
 		var miss uint16
@@ -40,9 +42,13 @@ func (f *field) locator(odd []uint16) poly {
 		if miss == 0 {
 			continue
 		}
-		correction, shift, scale := previous, n-previousAt, f.div(miss, previousError)
+		correction := previous
+		shift := n - previousAt
+		scale := f.div(miss, previousError)
 		if degree := len(current) - 1; 2*degree <= n {
-			previous, previousError, previousAt = slices.Clone(current), miss, n
+			previous = slices.Clone(current)
+			previousError = miss
+			previousAt = n
 			current = current[:n+2-degree]
 		}
 		f.addScaled(current[shift:], correction, scale)

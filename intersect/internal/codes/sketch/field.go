@@ -28,8 +28,11 @@ func fieldOf(w int) *field {
 		*f = field{w, order, make([]uint16, 2*order), make([]uint16, order+1)}
 		x := 1
 		for i := range order {
-			f.exp[i], f.exp[i+order], f.log[x] = uint16(x), uint16(x), uint16(i)
-			if x <<= 1; x > order {
+			f.exp[i] = uint16(x)
+			f.exp[i+order] = uint16(x)
+			f.log[x] = uint16(i)
+			x <<= 1
+			if x > order {
 				x ^= moduli[w]
 			}
 		}

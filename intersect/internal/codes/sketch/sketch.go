@@ -93,7 +93,8 @@ func (s *Sketch) ReadSyndromes(r *wire.Reader, v ids.View, t int) {
 	for i := range both {
 		both[i] ^= uint16(r.Bits(uint(s.field.w)))
 	}
-	if r.Align(); r.Err() != nil {
+	r.Align()
+	if r.Err() != nil {
 		return
 	}
 	sums := make([]uint16, 0, len(s.sums)+len(both))
@@ -117,7 +118,8 @@ func (s *Sketch) decode() {
 	open, sums := s.open[:0], s.sums[:0]
 	for i, group := range s.open {
 		if !decoded[i] {
-			open, sums = append(open, group), append(sums, s.sums[i*s.depth:][:s.depth]...)
+			open = append(open, group)
+			sums = append(sums, s.sums[i*s.depth:][:s.depth]...)
 		}
 	}
 	s.open, s.sums = open, sums

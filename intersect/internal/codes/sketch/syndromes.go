@@ -54,7 +54,8 @@ func (s *Sketch) syndromes(v ids.View, t int) []uint16 {
 }
 
 func (s *Sketch) add(sums, hashes []uint64, rank []int32, rows []uint64, words int) {
-	groups, order := uint64(s.groups), uint64(s.field.order)
+	groups := uint64(s.groups)
+	order := uint64(s.field.order)
 	if rows != nil && words <= 2 && len(s.open) == s.groups {
 		// A large sketch's first sums: loops this short let their cache misses overlap.
 		for j := range words {
@@ -70,7 +71,8 @@ func (s *Sketch) add(sums, hashes []uint64, rank []int32, rows []uint64, words i
 		if rank[group] == 0 {
 			continue
 		}
-		cell, sum := int(ids.Scale(rest, order)), sums[int(rank[group]-1)*words:][:words]
+		cell := int(ids.Scale(rest, order))
+		sum := sums[int(rank[group]-1)*words:][:words]
 		if rows == nil {
 			s.addPowers(sum, cell)
 			continue
@@ -89,7 +91,8 @@ func (s *Sketch) addPowers(sum []uint64, cell int) {
 		x -= order
 		return x + order&(x>>(bits.UintSize-1))
 	}
-	power, step := int(uint32(cell*(2*s.depth+1))%uint32(order)), reduce(2*cell)
+	power := int(uint32(cell*(2*s.depth+1)) % uint32(order))
+	step := reduce(2 * cell)
 	twice := reduce(2 * step)
 	for j := range sum {
 		third := reduce(power + twice)

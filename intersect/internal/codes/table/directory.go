@@ -7,8 +7,8 @@ import (
 	"github.com/setmeet/setmeet/internal/ids"
 )
 
-// A directory finds cells in an ascending list of them. It leaves an honest table
-// a cell or two to compare, and a lopsided one a binary search.
+// A directory finds cells in an ascending list of them. If the cells are spread evenly, it
+// has only one or two to compare. Otherwise it falls back on a binary search.
 type directory struct {
 	set     []uint64
 	first   uint64
@@ -18,7 +18,9 @@ type directory struct {
 
 // index makes d the directory of a list that is not empty.
 func (d *directory) index(set []uint64, buckets int) {
-	d.set, d.first, d.stretch = set, set[0], math.MaxUint64/(set[len(set)-1]-set[0]+1)
+	d.set = set
+	d.first = set[0]
+	d.stretch = math.MaxUint64 / (set[len(set)-1] - set[0] + 1)
 	d.starts = append(d.starts[:0], make([]uint32, buckets+1)...)
 	for _, cell := range set {
 		d.starts[d.bucket(cell)+1]++
@@ -36,7 +38,7 @@ func (d *directory) bucket(cell uint64) uint64 {
 }
 
 // locate sets ranks[i] to where cells[i] is in the list, if it is there, and otherwise to any rank.
-// No sweep but the last has a branch on memory, so their cache misses overlap.
+// No loop but the last has a branch on memory, so their cache misses overlap.
 func (d *directory) locate(ranks []uint32, cells []uint64) {
 	set, last := d.set, uint32(len(d.set)-1)
 	for i, cell := range cells {
@@ -55,7 +57,7 @@ func (d *directory) locate(ranks []uint32, cells []uint64) {
 	}
 }
 
-// bit compiles to no branch.
+// bit returns 1 for true, in a form that compiles to no branch.
 func bit(on bool) int {
 	if on {
 		return 1

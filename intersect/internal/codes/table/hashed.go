@@ -8,8 +8,8 @@ import (
 	"github.com/setmeet/setmeet/internal/parallel"
 )
 
-// sweep is how many ids are taken through each stage of a search together.
-const sweep = 256
+// batchSize is how many ids are taken through each stage of a search together.
+const batchSize = 256
 
 // Select returns the ids of v that lie in the given ascending cells of a layout that is not ordered.
 func (l *Layout) Select(set []uint64, v ids.View) ids.View { return l.probe(set, v, nil) }
@@ -30,13 +30,14 @@ func (l *Layout) probe(set []uint64, v ids.View, hits ids.Bitmap) ids.View {
 
 	marks := ids.NewBitmap(v.Len())
 	parallel.Spans(v.Len(), func(_ *struct{}, first, end int) {
-		var cells [sweep]uint64
-		var indexes, ranks [sweep]uint32
-		for ; first < end; first += sweep {
+		var cells [batchSize]uint64
+		var indexes, ranks [batchSize]uint32
+		for ; first < end; first += batchSize {
 			n := 0
-			for i, hash := range v.Hashes(cells[:min(sweep, end-first)], first, l.Seed) {
+			for i, hash := range v.Hashes(cells[:min(batchSize, end-first)], first, l.Seed) {
 				cell := ids.Scale(hash, l.Cells)
-				cells[n], indexes[n] = cell, uint32(first+i)
+				cells[n] = cell
+				indexes[n] = uint32(first + i)
 				n += bit(sieve.Has(int(cell >> shift)))
 			}
 			d.locate(ranks[:], cells[:n])

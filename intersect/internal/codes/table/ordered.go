@@ -10,7 +10,7 @@ import (
 
 // An ordered table is never held whole: its cells are made, sent and matched a part
 // at a time, so both sides and the link work at once. Two parts share no word of a bitmap.
-const part = 1 << 13
+const partSize = 1 << 13
 
 // cellsOf returns the cells of v's ids from lo to hi, in buffer if they fit.
 func (l *Layout) cellsOf(v *ids.View, lo, hi int, buffer []uint64) []uint64 {
@@ -19,10 +19,11 @@ func (l *Layout) cellsOf(v *ids.View, lo, hi int, buffer []uint64) []uint64 {
 
 // partOf returns the cells of a part of the members, and the cell before them.
 func (t *Sent) partOf(p int, buffer []uint64) (cells []uint64, before uint64) {
-	if before = MaxCells; p > 0 {
-		before = t.cell(t.members.At(p*part - 1))
+	before = MaxCells
+	if p > 0 {
+		before = t.cell(t.members.At(p*partSize - 1))
 	}
-	return t.cellsOf(&t.members, p*part, min((p+1)*part, t.members.Len()), buffer), before
+	return t.cellsOf(&t.members, p*partSize, min((p+1)*partSize, t.members.Len()), buffer), before
 }
 
 // newIn returns the distinct cells that a part adds to the table.
@@ -37,7 +38,7 @@ func (t *Sent) newIn(p int, buffer []uint64) []uint64 {
 }
 
 func (t *Sent) writeOrdered(w *wire.Writer) {
-	t.ranks = make([]int, (t.members.Len()+part-1)/part)
+	t.ranks = make([]int, (t.members.Len()+partSize-1)/partSize)
 	parallel.Each(len(t.ranks), func(cells *[]uint64, p int) {
 		*cells = t.newIn(p, *cells)
 		t.ranks[p] = len(*cells)
@@ -59,9 +60,11 @@ func (t *Sent) hitOrdered(hits ids.Bitmap) ids.View {
 	marks := ids.NewBitmap(t.members.Len())
 	parallel.Each(len(t.ranks), func(buffer *[]uint64, p int) {
 		cells, before := t.partOf(p, *buffer)
-		rank, words := t.ranks[p]-1, marks[p*part/64:]
+		rank := t.ranks[p] - 1
+		words := marks[p*partSize/64:]
 		for i, cell := range cells {
-			rank, before = rank+bit(cell != before), cell
+			rank = rank + bit(cell != before)
+			before = cell
 			words[i>>6] |= hits[rank>>6] >> (rank & 63) & 1 << (i & 63)
 		}
 		*buffer = cells
@@ -77,15 +80,18 @@ type match struct {
 }
 
 // readOrdered takes O(n log(m/n)) for n cells and m ids, plus the ids that pass.
-func (t *Heard) readOrdered(cells *wire.SubsetReader, v ids.View) ids.View {
+func (t *Received) readOrdered(cells *wire.SubsetReader, v ids.View) ids.View {
 	passed := make([]uint32, 0, min(v.Len(), t.Count+int(1.1*t.PassRate()*float64(v.Len()))+64))
 	matches := parallel.NewPipeline(func(m *match) { t.match(m, &v) }, func(m *match) error {
 		passed = append(passed, m.passed...)
 		return nil
 	})
-	for rank := 0; rank < t.Count; rank += part {
-		m, n := matches.Batch(), min(part, t.Count-rank)
-		if m.set, m.hits = cells.Next(slices.Grow(m.set[:0], n)[:n]), t.Hits[rank/64:]; m.set == nil {
+	for rank := 0; rank < t.Count; rank += partSize {
+		m := matches.Batch()
+		n := min(partSize, t.Count-rank)
+		m.set = cells.Next(slices.Grow(m.set[:0], n)[:n])
+		m.hits = t.Hits[rank/64:]
+		if m.set == nil {
 			break
 		}
 		_ = matches.Submit() // the drain cannot fail
@@ -94,7 +100,7 @@ func (t *Heard) readOrdered(cells *wire.SubsetReader, v ids.View) ids.View {
 	return v.Pick(passed)
 }
 
-func (t *Heard) match(m *match, v *ids.View) {
+func (t *Received) match(m *match, v *ids.View) {
 	// seek returns the first id at or beyond a cell. Ids are uniform, so one nearby tells where that is.
 	seek := func(cell uint64, near int) int {
 		if near < v.Len() {
@@ -105,7 +111,8 @@ func (t *Heard) match(m *match, v *ids.View) {
 	}
 	lo := seek(m.set[0], 0)
 	hi := seek(m.set[len(m.set)-1]+1, lo)
-	if m.passed = m.passed[:0]; hi-lo > 12*len(m.set) {
+	m.passed = m.passed[:0]
+	if hi-lo > 12*len(m.set) {
 		for c, cell := range m.set {
 			for lo = seek(cell, lo); lo < hi && t.cell(v.At(lo)) == cell; lo++ {
 				m.passed = append(m.passed, uint32(lo))
@@ -116,16 +123,17 @@ func (t *Heard) match(m *match, v *ids.View) {
 	}
 	m.index(m.set, 2*len(m.set))
 	m.passed = slices.Grow(m.passed, hi-lo)[:hi-lo]
-	var buffer [sweep]uint64
-	var ranks [sweep]uint32
-	var hit [part + 1]byte
+	var buffer [batchSize]uint64
+	var ranks [batchSize]uint32
+	var hit [partSize + 1]byte
 	n := 0
-	for ; lo < hi; lo += sweep {
-		mine := t.cellsOf(v, lo, min(lo+sweep, hi), buffer[:0])
+	for ; lo < hi; lo += batchSize {
+		mine := t.cellsOf(v, lo, min(lo+batchSize, hi), buffer[:0])
 		m.locate(ranks[:], mine)
 		for i, cell := range mine {
 			found := bit(m.set[ranks[i]] == cell)
-			m.passed[n], hit[found*int(ranks[i]+1)] = uint32(lo+i), 1
+			m.passed[n] = uint32(lo + i)
+			hit[found*int(ranks[i]+1)] = 1
 			n += found
 		}
 	}

@@ -58,10 +58,12 @@ type Sent struct {
 	ranks   []int    // if it is, how many cells are set before each part of the members
 }
 
-// Write writes the table of the ids in v: its size and cells. The rest of the layout is context.
+// Write writes the table of the ids in v: its size and its cells. Both sides know the
+// rest of the layout from the step and the message's number.
 func Write(w *wire.Writer, v ids.View, layout Layout) *Sent {
 	t := &Sent{Table: Table{Layout: layout}, members: v}
-	if w.Uint(t.Cells); t.Ordered {
+	w.Uint(t.Cells)
+	if t.Ordered {
 		t.writeOrdered(w)
 		return t
 	}
@@ -75,17 +77,17 @@ func Write(w *wire.Writer, v ids.View, layout Layout) *Sent {
 	return t
 }
 
-// Heard is a table on its receiver's side.
-type Heard struct {
+// Received is a table on its receiver's side.
+type Received struct {
 	Table
 	Hits ids.Bitmap // the set cells, by rank, that one of this side's ids lies in
 }
 
 // Read reads a table of at most `most` set cells, and returns the ids of v that lie in one.
-func Read(r *wire.Reader, v ids.View, seed ids.Seed, ordered bool, most int) (t *Heard, passed ids.View) {
+func Read(r *wire.Reader, v ids.View, seed ids.Seed, ordered bool, most int) (t *Received, passed ids.View) {
 	layout := Layout{r.Uint("a table size", 1, MaxCells), seed, ordered}
 	cells := r.BeginSubset("a table's count", layout.Cells, most)
-	t = &Heard{Table{layout, cells.Count}, ids.NewBitmap(cells.Count)}
+	t = &Received{Table{layout, cells.Count}, ids.NewBitmap(cells.Count)}
 	if ordered {
 		return t, t.readOrdered(cells, v)
 	}

@@ -25,7 +25,7 @@ func cross(t *testing.T, write func(*wire.Writer), read func(*wire.Reader)) int6
 	return out.Written()
 }
 
-func send(t *testing.T, layout Layout, mine, theirs ids.View) (sent *Sent, heard *Heard, passed ids.View, size int64) {
+func send(t *testing.T, layout Layout, mine, theirs ids.View) (sent *Sent, heard *Received, passed ids.View, size int64) {
 	t.Helper()
 	size = cross(t, func(w *wire.Writer) { sent = Write(w, mine, layout) },
 		func(r *wire.Reader) { heard, passed = Read(r, theirs, layout.Seed, layout.Ordered, mine.Len()) })
@@ -39,13 +39,13 @@ func checkFilter(t *testing.T, name string, layout Layout, got, v, others ids.Vi
 	for i := range others.Len() {
 		occupied[layout.cell(others.At(i))] = true
 	}
-	if want := v.Keep(func(id *ids.ID) bool { return occupied[layout.cell(id)] }); got.Len() != want.Len() || got.Digest() != want.Digest() {
+	if want := keep(v, func(id *ids.ID) bool { return occupied[layout.cell(id)] }); got.Len() != want.Len() || got.Digest() != want.Digest() {
 		t.Fatalf("%s: %d pass, want %d", name, got.Len(), want.Len())
 	}
 }
 
 func TestTableAndHitsMatchAMap(t *testing.T) {
-	sizes := [][3]int{{20_000, 20_000, 19_000}, {10, 20_000, 8}, {20_000, 10, 8}, {500, 500, 0}, {2 * part, 3 * part, part}}
+	sizes := [][3]int{{20_000, 20_000, 19_000}, {10, 20_000, 8}, {20_000, 10, 8}, {500, 500, 0}, {2 * partSize, 3 * partSize, partSize}}
 	for mine := range 6 {
 		for theirs := range 6 {
 			for common := range min(mine, theirs) + 1 {
@@ -57,7 +57,7 @@ func TestTableAndHitsMatchAMap(t *testing.T) {
 		a, b := workload.IDs(size[0], size[1], size[2], uint64(seed))
 		mine, theirs := ids.All(a), ids.All(b)
 		if seed%2 == 1 {
-			theirs = theirs.Keep(func(id *ids.ID) bool { return id.Lo()%4 != 0 })
+			theirs = keep(theirs, func(id *ids.ID) bool { return id.Lo()%4 != 0 })
 		}
 		for _, cells := range []uint64{1, 2, CellsFor(len(a), 1), CellsFor(len(a), 9), CellsFor(len(a), 62)} {
 			for _, ordered := range []bool{false, true} {
@@ -98,3 +98,5 @@ func TestRatesAndSize(t *testing.T) {
 		}
 	}
 }
+
+func keep(v ids.View, pass func(*ids.ID) bool) ids.View { return v.Marked(v.Test(pass)) }

@@ -35,11 +35,11 @@ func (s *Server) put(c echo.Context, in *replacement) (*described, error) {
 	if err != nil {
 		return nil, err
 	}
-	format, err := s.beforePut(c, asked)
+	format, earlier, err := s.beforePut(c, asked)
 	if err != nil {
 		return nil, err
 	}
-	content, err := s.openUpload(c, format)
+	content, err := s.openUpload(c, format, earlier)
 	if err != nil {
 		return nil, err
 	}
@@ -77,19 +77,21 @@ func (s *Server) put(c echo.Context, in *replacement) (*described, error) {
 	return answer(http.StatusOK, d), nil
 }
 
-// beforePut returns the format with its rules. It checks the preconditions too, to
-// spare an upload that is bound to be refused.
-func (s *Server) beforePut(c echo.Context, asked records.Format) (records.Format, error) {
+// beforePut returns the format with its rules, and the set that is to be replaced, if there
+// is one. It checks the preconditions too, to spare an upload that is bound to be refused.
+func (s *Server) beforePut(c echo.Context, asked records.Format) (format records.Format, earlier store.Info, err error) {
 	current, err := s.catalog.store.Get(c.Param("name"))
 	if err == nil {
 		defer current.Release()
+		earlier = current.Info
 	} else if !errors.Is(err, store.ErrNotFound) {
-		return asked, err
+		return asked, earlier, err
 	}
 	if err := s.preconditions(c)(current); err != nil {
-		return asked, err
+		return asked, earlier, err
 	}
-	return formatReplacing(asked, current)
+	format, err = formatReplacing(asked, current)
+	return format, earlier, err
 }
 
 func formatReplacing(asked records.Format, current *store.Version) (records.Format, error) {
@@ -128,12 +130,11 @@ func (s *Server) add(c echo.Context, in *addition) (*described, error) {
 	if err != nil {
 		return nil, err
 	}
-	content, err := s.openUpload(c, format)
+	content, err := s.openUpload(c, format, found.Info)
 	if err != nil {
 		return nil, err
 	}
 	defer content.Close()
-	content.setColumns = found.KeyColumns
 	info, err := s.catalog.store.Patch(c.Request().Context(), in.Name, content.feed, nil, s.whileKeyedAs(c, found.Info))
 	d := describe(&set{Info: info})
 	d.Keyless = content.keyless

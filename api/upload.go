@@ -7,12 +7,14 @@ import (
 	"io"
 	"mime"
 	"net/http"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/setmeet/setmeet/internal/failure"
 	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/internal/records"
+	"github.com/setmeet/setmeet/internal/server/store"
 )
 
 // formatOf reads an upload's options from its query. An upload has no file name, so
@@ -47,19 +49,20 @@ type upload struct {
 	io.Closer
 	reader records.Reader
 	format records.Format
-	// setColumns are the key columns of the set that it adds to, if it does.
+	// setColumns are the key columns of the set that it adds to or replaces.
 	setColumns []string
 
 	// These count what feed has read.
 	keys, keyless int64
 }
 
-func (s *Server) openUpload(c echo.Context, format records.Format) (*upload, error) {
+// openUpload is given the set that the upload adds to or replaces, which is zero for a new one.
+func (s *Server) openUpload(c echo.Context, format records.Format, target store.Info) (*upload, error) {
 	body, err := s.openBody(c.Request(), s.config.MaxUpload, "--max-upload")
 	if err != nil {
 		return nil, err
 	}
-	content, err := checkWrapping(c, body, format)
+	content, err := checkWrapping(c, body, format, target)
 	if err != nil {
 		return nil, errors.Join(err, body.Close())
 	}
@@ -67,7 +70,7 @@ func (s *Server) openUpload(c echo.Context, format records.Format) (*upload, err
 	if err != nil {
 		return nil, errors.Join(err, body.Close())
 	}
-	return &upload{Closer: body, reader: reader, format: format}, nil
+	return &upload{Closer: body, reader: reader, format: format, setColumns: target.KeyColumns}, nil
 }
 
 // feed is the upload's store.Feed.
@@ -105,7 +108,7 @@ func keyColumnsOf(header records.Header) []string {
 }
 
 // checkWrapping refuses the slips of curl that would fill a set with nonsense.
-func checkWrapping(c echo.Context, body io.Reader, format records.Format) (io.Reader, error) {
+func checkWrapping(c echo.Context, body io.Reader, format records.Format, target store.Info) (io.Reader, error) {
 	content := bufio.NewReader(body)
 	start, err := content.Peek(128)
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -120,13 +123,16 @@ func checkWrapping(c echo.Context, body io.Reader, format records.Format) (io.Re
 			return nil, problem(http.StatusUnsupportedMediaType, "the upload is compressed; unpack it, or send Content-Encoding: %s", encoding)
 		}
 	}
-	if mediaType == "application/x-www-form-urlencoded" && len(start) > 0 {
+	// With another Content-Type, only curl's name hints at -d, so a set must be at stake.
+	replacesMany := c.Request().Method == http.MethodPut && target.Count > 1
+	mayHaveLostEnds := mediaType == "application/x-www-form-urlencoded" || replacesMany && strings.HasPrefix(c.Request().UserAgent(), "curl/")
+	if mayHaveLostEnds && len(start) > 0 {
 		return &formBody{content: content}, nil
 	}
 	return content, nil
 }
 
-// A formBody came with the Content-Type of curl -d, which drops a file's line ends.
+// A formBody may have come from curl -d, which drops a file's line ends.
 // It fails in place of ending if it has had none.
 type formBody struct {
 	content    io.Reader

@@ -66,7 +66,7 @@ func (x *intersection) meetServer(ctx context.Context) (*meeting, error) {
 }
 
 func (x *intersection) meetHost(ctx context.Context) (*meeting, error) {
-	words := peerWords(x.remoteCommand, x.theirFormat.Options(), x.format.Rules, x.limits, x.theirs.path)
+	words := peerWords(x.remoteCommand, x.theirFormat, x.format.Rules, x.limits, x.theirs.path)
 	link, err := x.shell.Start(ctx, x.theirs.host, words, x.limits)
 	if err != nil {
 		return nil, x.blame(err)

@@ -18,7 +18,8 @@ import (
 // withPeerDefaults translate to and from those.
 
 // peerWords is the command line that peerCommand parses on the other host.
-func peerWords(program string, options records.Options, rules keys.Rules, limits transport.Limits, path string) []string {
+func peerWords(program string, format records.Format, rules keys.Rules, limits transport.Limits, path string) []string {
+	options := format.Options()
 	options.Trim = rules.Trim
 	options.NoTrim = false
 	options.NoIgnoreCase = false
@@ -26,6 +27,9 @@ func peerWords(program string, options records.Options, rules keys.Rules, limits
 	options.Lines = false
 	words := []string{program, "peer"}
 	records.Each(options, func(name, value string) { words = append(words, "--"+name+"="+value) })
+	if format.Inherited.Quote && options.Quote != "" {
+		words = append(words, "--inherited-quote=true")
+	}
 	return append(words, "--timeout="+limits.Silence.String(), "--max-time="+limits.Total.String(), "--", path)
 }
 
@@ -38,6 +42,7 @@ func withPeerDefaults(options records.Options) records.Options {
 
 func peerCommand() *cobra.Command {
 	var flags records.Options
+	var inherited records.Inherited
 	var limits transport.Limits
 	cmd := &cobra.Command{
 		Use:   "peer [flags] PATH",
@@ -45,18 +50,19 @@ func peerCommand() *cobra.Command {
 		Args:  operands(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			// The client shares our standard error, and reports failures there itself.
-			if servePeer(transport.Over(cmd.Context(), os.Stdin, os.Stdout, limits), args[0], withPeerDefaults(flags)) != nil {
+			if servePeer(transport.Over(cmd.Context(), os.Stdin, os.Stdout, limits), args[0], withPeerDefaults(flags), inherited) != nil {
 				return statusError
 			}
 			return nil
 		},
 	}
 	keyFlags(cmd, &flags)
+	cmd.Flags().BoolVar(&inherited.Quote, "inherited-quote", false, "--quote was given for the other side, so refuse a key in quotes")
 	limitFlags(cmd.Flags(), &limits)
 	return cmd
 }
 
-func servePeer(link *transport.Link, path string, flags records.Options) error {
+func servePeer(link *transport.Link, path string, flags records.Options, inherited records.Inherited) error {
 	trimHeap()
 	source, err := input.Find(path)
 	if err != nil {
@@ -66,6 +72,7 @@ func servePeer(link *transport.Link, path string, flags records.Options) error {
 	if err != nil {
 		return link.Refuse(err)
 	}
+	format.Inherited = inherited
 	var theirs loaded
 	select {
 	case <-link.Context().Done(): // a pipe's read may never return

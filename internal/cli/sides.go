@@ -42,6 +42,7 @@ func (x *intersection) parseKeys() (err error) {
 	if err != nil {
 		return err
 	}
+	x.theirFormat.Inherited = records.Inherited{Header: !x.theirFlags.Header, Quote: x.theirFlags.Quote == "" && x.format.Options().Key != ""}
 	return records.CheckSides(x.format, x.theirFormat)
 }
 

@@ -19,7 +19,7 @@ var marks = &unicode.RangeTable{R16: []unicode.Range16{
 	{Lo: 0x034f, Hi: 0x034f, Stride: 1}, // the grapheme joiner
 	{Lo: 0x061c, Hi: 0x061c, Stride: 1}, // the Arabic letter mark
 	{Lo: 0x115f, Hi: 0x1160, Stride: 1}, // Hangul fillers
-	{Lo: 0x180e, Hi: 0x180e, Stride: 1}, // the Mongolian vowel separator
+	{Lo: 0x180b, Hi: 0x180f, Stride: 1}, // Mongolian variation selectors, and the vowel separator
 	{Lo: 0x200b, Hi: 0x200f, Stride: 1}, // zero-width characters and direction marks
 	{Lo: 0x202a, Hi: 0x202e, Stride: 1}, // direction embeddings
 	{Lo: 0x2060, Hi: 0x206f, Stride: 1}, // the word joiner, and direction isolates
@@ -28,11 +28,14 @@ var marks = &unicode.RangeTable{R16: []unicode.Range16{
 	{Lo: 0xfeff, Hi: 0xfeff, Stride: 1}, // the byte-order mark
 	{Lo: 0xffa0, Hi: 0xffa0, Stride: 1}, // a Hangul filler
 	{Lo: 0xfff9, Hi: 0xfffb, Stride: 1}, // annotation marks
+}, R32: []unicode.Range32{
+	{Lo: 0xe0001, Hi: 0xe0001, Stride: 1}, // the language tag
 }}
 
 // shapers are the marks that change how the character before them is drawn, as in
 // an emoji or at the end of a Persian or Malayalam word.
 var shapers = &unicode.RangeTable{R16: []unicode.Range16{
+	{Lo: 0x180b, Hi: 0x180f, Stride: 1},
 	{Lo: 0x200c, Hi: 0x200d, Stride: 1},
 	{Lo: 0xfe00, Hi: 0xfe0f, Stride: 1},
 }}
@@ -63,5 +66,5 @@ func checkMarks(key []byte) error {
 
 func markError(key []byte, where string, mark rune) error {
 	return failure.New(failure.InvisibleMark, "the key %.100q %s with the invisible character %U", key, where, mark).
-		Advise("remove it, or pass {no-trim} to make it part of the key")
+		Advise("remove it, or pass {no-trim} to make it part of the key, if no stored set is trimmed")
 }

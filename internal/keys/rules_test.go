@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"unicode"
@@ -117,7 +118,7 @@ func TestKeysDoNotDependOnTheCompiler(t *testing.T) {
 func TestAnInvisibleMarkAtTheEndOfATrimmedKeyIsRefused(t *testing.T) {
 	for text, refused := range map[string]bool{
 		"\u202aA-100\u202c": true, "A-200\u200b": true, " \u200e a": true, "a \ufeff ": true, "a\u00ad": true, "a\x00": true, "\x1b[1ma": true,
-		"a\u200d": true, "caf\u00e9\u200c": true, "A-1\ufe0f": true, "\u2066a\u2069": true, "\u200b": true, "a\x1a": true,
+		"a\u200d": true, "caf\u00e9\u200c": true, "A-1\ufe0f": true, "\u2066a\u2069": true, "\u200b": true, "a\x1a": true, "a\U000e0001": true, "a\u180b": true,
 		"a\u200bb": false, "\u2764\ufe0f": false, "\u0d05\u0d35\u0d28\u0d4d\u200d": false, "\u0645\u06cc\u200c": false, "\u06001": false,
 		"\U0001f3f4\U000e0067\U000e0062\U000e007f": false, "\U0001f468\u200d\U0001f3a8": false,
 	} {
@@ -205,6 +206,20 @@ func TestFileKeys(t *testing.T) {
 		key, err := hasher.Key(Rules{Files: by}, "d/e\u0301\r", strings.NewReader(""))
 		if listed, _, _ := (Rules{Files: by}).Key(key); err != nil || string(key) != want || string(listed) != want {
 			t.Errorf("by %v: got %q and %q, %v", by, key, listed, err)
+		}
+	}
+}
+
+func TestALongTextHasTheKeyOfTheWhole(t *testing.T) {
+	letters := []string{"A", "\u0301", "\u0323", "\u0345", "\u0344", "\u0390", "\uac01", "\u1100", "\u1161", "\u11a8", "\u0dd9", "\u0dcf", "\u0f73", "\u00df", "\xe2"}
+	for seed := range uint64(20) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		var text []byte
+		for len(text) < 5*pieceSize {
+			text = append(text, strings.Repeat(letters[random.IntN(len(letters))], 1+random.IntN(2)*random.IntN(40))...)
+		}
+		if !bytes.Equal(inPieces(text, fold), fold(text)) || !bytes.Equal(inPieces(text, compose), norm.NFC.Bytes(text)) {
+			t.Errorf("seed %d", seed)
 		}
 	}
 }

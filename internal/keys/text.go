@@ -29,9 +29,9 @@ func (m *Maker) normalize(text []byte) []byte {
 	case ascii:
 		return text
 	case m.Fold:
-		return inFixedUnicode(text, fold)
+		return inPieces(text, fold)
 	}
-	return inFixedUnicode(text, compose)
+	return inPieces(text, compose)
 }
 
 // FoldASCII returns a text of only ASCII in lower case, in the Maker's memory.
@@ -60,7 +60,43 @@ func Fold(text []byte) []byte {
 	return m.normalize(text)
 }
 
-func compose(text []byte) []byte { return norm.NFC.Bytes(text) }
+// pieceSize is about how much of a long text is changed at once.
+const pieceSize = 16 << 10
+
+// inPieces spares a long text the several copies that folding makes of it. It cuts only
+// before a character that nothing combines with, so the result is the same.
+func inPieces(text []byte, change func([]byte) []byte) []byte {
+	if len(text) <= pieceSize {
+		return inFixedUnicode(text, change)
+	}
+	changed := make([]byte, 0, len(text)+len(text)/8)
+	for len(text) > 0 {
+		end := min(pieceSize, len(text))
+		for end < len(text) && !beginsAfresh(text[end:]) {
+			end++
+		}
+		piece := inFixedUnicode(text[:end], change)
+		if end == len(text) && len(changed) == 0 {
+			return piece
+		}
+		changed = append(changed, piece...)
+		text = text[end:]
+	}
+	return changed
+}
+
+func beginsAfresh(text []byte) bool {
+	r, _ := utf8.DecodeRune(text)
+	return r != utf8.RuneError && norm.NFC.Properties(text).BoundaryBefore() && norm.NFD.Properties(text).BoundaryBefore()
+}
+
+func compose(text []byte) []byte {
+	if len(text) <= 2*pieceSize {
+		return norm.NFC.Bytes(text)
+	}
+	// Only a run of combining marks is so long. It may double, and growing would leave copies.
+	return norm.NFC.Append(make([]byte, 0, 2*len(text)+len(text)/4), text...)
+}
 
 // fold is Unicode's canonical caseless match (D145).
 func fold(text []byte) []byte {

@@ -34,6 +34,9 @@ var costlyShapes = map[string]shape{
 	"a first row":      {2, "", ",", "\n"},
 	"a key to fold":    {7, "", "Aé", "\n"},
 	"a key to compose": {6, "", "e\u0301", "\n"},
+	"syllables":        {7, "", "\uac01", "\n"},
+	"combining marks":  {6, "a", "\u0344", "\n"},
+	"a long name":      {3, strings.Repeat("A", 200_000) + ",id\n", "1,id\n", ""},
 	"returns":          {6, "a", "\r", "\n"},
 }
 

@@ -20,10 +20,17 @@ type Input struct {
 	Theirs bool
 }
 
+// Inherited marks the options that THEIRS has only because MINE has them. They are doubted
+// where they would lose a key without a sign.
+type Inherited struct{ Header, Quote bool }
+
+func (f *Format) doubtsQuotes() bool { return f.Inherited.Quote && f.options.Quote == "none" }
+
 // A Format says how to read an input and make its keys. Only its Rules have to agree
 // with the other side's. They are set by one of the methods whose names begin With.
 type Format struct {
 	keys.Rules
+	Inherited Inherited
 
 	options Options
 	input   Input

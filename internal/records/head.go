@@ -32,6 +32,7 @@ type headRow struct {
 	start, end int
 	width      int // how many cells it has
 	filled     int // how many, less the blank ones at its end
+	values     int // how many are not blank
 }
 
 func (r headRow) exists() bool { return r.width > 0 }
@@ -117,6 +118,7 @@ func (h *head) rows(separator byte, from int) iter.Seq[headRow] {
 				row.width++
 				if !isBlank(each.Text) {
 					row.filled = place + 1
+					row.values++
 				}
 			})
 			row.end = c.at

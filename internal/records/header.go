@@ -15,17 +15,35 @@ func (h *head) findHeader() (headRow, error) {
 	if !header.exists() {
 		return h.likelyHeader(), nil
 	}
-	// A title may hold the names too, as "Sorted by,Email" does. Then the header is the
-	// next row, and is set apart from it by its shape or by a blank line.
-	next := h.firstRow(header.separator, header.end)
-	below := h.firstNaming(next.start, next.end)
-	if below.exists() && (below.filled > header.filled || below.separator != header.separator || below.start > header.end) {
-		header = below
+	header, err := h.passTitle(header)
+	if err != nil {
+		return header, err
 	}
 	if header.width == 1 {
 		header.separator = h.separatorUnder(header)
 	}
 	return header, h.checkAbove(header)
+}
+
+// passTitle returns the row after the first that holds the key's names, if that is the real
+// header. A title may hold the names too, as "Sorted by,Email" does, but so may a row of data.
+func (h *head) passTitle(first headRow) (headRow, error) {
+	next := h.firstRow(first.separator, first.end)
+	second := h.firstNaming(next.start, next.end)
+	if !second.exists() {
+		return first, nil
+	}
+	usualWidth, _ := h.usualWidth(second.separator, second.end)
+	switch {
+	case second.separator != first.separator || second.width > first.width && usualWidth != first.width:
+		return second, nil
+	case second.filled <= first.filled || second.width > first.width || h.format.options.Header:
+		return first, nil
+	case first.filled == 1:
+		return second, nil
+	}
+	return first, failure.New(failure.Header, "it names the key's columns, and so does the next row").
+		Advise("pass {header} if it is the header, or {skip} if it is a title").AtLine(h.lineOf(first))
 }
 
 // firstNaming returns the first row that begins between two places and holds the key's
@@ -64,28 +82,33 @@ func (r headRow) holds(text []byte, names []string) bool {
 	return len(missing) == 0
 }
 
-// checkAbove refuses a header that has rows of its own shape right above it, as it has
-// once a file has been sorted. They would be lost as a title.
+// checkAbove refuses a header that has rows of its own shape right above it, as it has once
+// a file has been sorted, or when the key's name is only a value. They would be lost as a title.
 func (h *head) checkAbove(header headRow) error {
-	alike := 0
+	// One row may be a title, unless it is as full as a header of three columns or more.
+	const enough = 2
+	evidence := 0
 	end := h.start
 	for row := range h.rows(header.separator, h.start) {
 		if row.start > end {
-			alike = 0
+			evidence = 0
 		}
 		if row.start >= header.start {
 			break
 		}
-		if row.filled == header.filled {
-			alike++
+		switch {
+		case row.values == header.filled && row.filled == header.filled && header.filled > 2:
+			evidence += enough
+		case row.width >= header.filled && row.width <= header.width && 2*row.values > header.filled:
+			evidence++
 		}
 		end = row.end
 	}
-	if alike < 2 {
+	if evidence < enough {
 		return nil
 	}
-	return failure.New(failure.Header, "it is the header, and the lines above it look like rows").
-		Advise("move it to the top; or, if they are a title, say how many they are with {skip}").AtLine(h.lineOf(header))
+	return failure.New(failure.Header, "it is the first to name the key's columns, and the lines above it look like rows").
+		Advise("check {key}, or move the header to the top; if they are a title, say how many they are with {skip}").AtLine(h.lineOf(header))
 }
 
 // likelyHeader guesses the header, for people to see. No key depends on it.
@@ -123,5 +146,5 @@ func (f Format) CheckFirstLine(line []byte, keyColumns []string) error {
 		return nil
 	}
 	return failure.New(failure.NeedsKey, "it is a header that names the set's key, %s", quoteNames(keyColumns)).
-		Advise("name the key's columns with {key}, or pass {lines} to add whole lines").AtLine(1)
+		Advise("name the key's columns with {key}, or pass {lines} to store whole lines").AtLine(1)
 }

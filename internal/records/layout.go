@@ -19,7 +19,13 @@ type layout struct {
 	width  int      // how many cells a row has
 	named  int      // how many, less the unnamed ones at the end
 	places []int    // of the key's columns, from 0
+
+	usualWidth   int  // how many cells most rows have
+	endsInReturn bool // the first row ends in a lone CR
 }
+
+// anyWidth is the width of a table that has no whole row in its head to go by.
+const anyWidth = MaxSize
 
 // openTable reads up to a table's first row of data.
 func openTable(f Format, input *stream) (*tableReader, error) {
@@ -44,6 +50,8 @@ func openTable(f Format, input *stream) (*tableReader, error) {
 	if err := cmp.Or(f.checkNUL(top), f.checkEncoding(checked), err); err != nil {
 		return nil, err
 	}
+	t.usualWidth, _ = h.usualWidth(t.separator, header.end)
+	t.endsInReturn = bytes.HasSuffix(top, []byte{'\r'})
 	t.prepare()
 	row := bytes.TrimPrefix(h.text[header.start:header.end], []byte(keys.ByteOrderMark))
 	if len(row) > 0 {
@@ -82,6 +90,9 @@ func (h *head) layoutWithHeader() (header headRow, l layout, err error) {
 	switch {
 	case header.width > columnsMax:
 		err = failure.New(failure.Header, "the header has more than the limit of %d columns", columnsMax).AtLine(h.lineOf(header))
+	case header.width == 1 && !byName && h.format.Inherited.Header && kindOf(h.format.input.Name).kind == unnamed:
+		err = failure.New(failure.NeedsHeader, "it has one column, so it may be a list, whose first line is no header").
+			Advise("pass {header}, {no-header} or {lines}").AtLine(h.lineOf(header))
 	case header.exists():
 		l.names = h.cells(header)
 		l.places, err = h.locateKey(l.names)
@@ -135,7 +146,7 @@ func (h *head) layoutWithoutHeader() (layout, error) {
 		if !h.stated {
 			return l, errLongHead()
 		}
-		l.width = MaxSize // With no row to go by, any width will do.
+		l.width = anyWidth
 	}
 	l.named = l.width
 	widest := 0

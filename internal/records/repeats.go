@@ -12,6 +12,10 @@ import (
 type headerFinder struct {
 	layout  *layout
 	columns map[string]int // by their names in lower case
+	// These say of each column which one has its name in columns, or -1, and whether that is a number.
+	named     []int
+	numeric   []bool
+	firstName string
 	// lengths has, for each first byte of a name, a bit for its length modulo 64. It rules
 	// out nearly every row at once.
 	lengths [256]uint64
@@ -21,10 +25,20 @@ func lowerName(name string) string { return strings.ToLower(strings.TrimSpace(na
 
 func newHeaderFinder(l *layout) headerFinder {
 	f := headerFinder{layout: l, columns: map[string]int{}}
-	for place, name := range l.names[:min(l.named, len(l.names))] {
+	for place, name := range l.names {
 		lower := lowerName(name)
-		if lower != "" {
+		column, known := f.columns[lower]
+		switch {
+		case lower == "":
+			column = -1
+		case !known:
+			column = place
 			f.columns[lower] = place
+		}
+		f.named = append(f.named, column)
+		f.numeric = append(f.numeric, isNumber(lower))
+		if place == 0 {
+			f.firstName = strings.TrimSpace(name)
 		}
 		// A row of data may well be the same numbers as a header's years.
 		if isNumber(lower) {
@@ -56,7 +70,7 @@ func (f *headerFinder) mayBeHeader(r *row) bool {
 func (f *headerFinder) check(r *row) (isHeader bool, err error) {
 	l := f.layout
 	if l.named == 1 {
-		if r.beyond || string(bytes.TrimSpace(valueOf(r.cells[0]))) != strings.TrimSpace(l.names[0]) {
+		if r.beyond || string(bytes.TrimSpace(valueOf(r.cells[0]))) != f.firstName {
 			return false, nil
 		}
 		return true, failure.New(failure.Header, "it could be the header again, or a key that is the column's name").
@@ -98,16 +112,16 @@ func (f *headerFinder) compare(d dialect, text []byte) (isHeader, same bool) {
 			return
 		}
 		found[column] = true
-		if !isNumber(l.names[column]) {
+		if !f.numeric[column] {
 			words++
 		}
-		if place < l.named && strings.EqualFold(strings.TrimSpace(l.names[place]), strings.TrimSpace(l.names[column])) {
+		if place < len(f.named) && f.named[place] == column {
 			inPlace++
 		}
 	})
 	isHeader = words > 0 && len(found) > 1 && 2*len(found) > filled
 	for _, place := range l.places {
-		if column, named := f.columns[lowerName(l.names[place])]; named && !found[column] {
+		if column := f.named[place]; column >= 0 && !found[column] {
 			isHeader = false
 		}
 	}

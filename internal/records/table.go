@@ -3,9 +3,7 @@ package records
 import (
 	"bytes"
 	"slices"
-	"strings"
 
-	"github.com/setmeet/setmeet/internal/failure"
 	"github.com/setmeet/setmeet/internal/keys"
 )
 
@@ -97,6 +95,8 @@ type row struct {
 	// quoted says that a cell is. escapes says that the value of such a cell may differ
 	// from its text, and mayHideRows that it has lines which could be rows.
 	quoted, escapes, mayHideRows bool
+	// endsInReturn says that a lone CR ends the row, and nearLoneReturn that one ends it or the row before.
+	endsInReturn, nearLoneReturn bool
 }
 
 func (r *row) reset() {
@@ -118,7 +118,7 @@ func (t *tableReader) Split(b *Batch) error {
 		}
 	}
 	hasNUL := t.format.IsText() && !t.format.options.Zero && bytes.IndexByte(b.Text, 0) >= 0
-	mayBeOwnKey := ascii && !hasNUL && !t.format.Fold && len(t.places) == 1
+	mayBeOwnKey := ascii && !hasNUL && !t.format.Fold && len(t.places) == 1 && !t.format.doubtsQuotes()
 	b.maker.Reset(t.format.Rules)
 	r := row{cells: make([]cell, t.kept)}
 	values := make([][]byte, len(t.places))
@@ -154,6 +154,8 @@ func (t *tableReader) readRow(c *cursor, r *row) errQuote {
 			c.skipLine()
 			break
 		}
+		spaced := c.text[c.at] == ' '
+		linesBefore := c.lines
 		each, err := c.next()
 		if err != 0 {
 			return err
@@ -161,11 +163,14 @@ func (t *tableReader) readRow(c *cursor, r *row) errQuote {
 		if each.Quoted {
 			r.quoted = true
 			r.escapes = r.escapes || (c.doubled || c.spanned) && r.width == t.places[0]
-			r.mayHideRows = r.mayHideRows || c.spanned && !c.doubled && t.mayHideRows(each.Text)
+			r.mayHideRows = r.mayHideRows || c.spanned && t.mayHideRows(each.Text, c.lines-linesBefore, spaced)
 		}
 		t.keep(r, each.Text, each.Quoted)
 	}
 	r.text = c.text[start:c.at]
+	afterReturn := r.endsInReturn
+	r.endsInReturn = c.text[c.at-1] == '\r'
+	r.nearLoneReturn = afterReturn || r.endsInReturn
 	return 0
 }
 
@@ -214,25 +219,10 @@ func (t *tableReader) check(r *row) (isData bool, err error) {
 			return false, err
 		}
 	}
-	// Cells may stand under a header's unnamed columns, unless it has one name, as a title has.
-	if r.beyond && (r.width > t.width || t.named == 1) && !t.format.options.Ragged {
-		return false, t.errWide(r)
+	if r.width > t.named || r.nearLoneReturn {
+		err = t.checkWidth(r)
 	}
-	return true, nil
-}
-
-func (t *tableReader) errWide(r *row) error {
-	const advice = "put quotes around a cell that holds the separator, or pass {ragged} if rows may be wider"
-	switch {
-	case t.names == nil:
-		return failure.New(failure.WideRow, "the row has %d cells where most have %d, so its key may be in another column", r.width, t.width).
-			Advise(advice)
-	case t.named == 1:
-		return failure.New(failure.WideRow, "the row has %d cells separated by %q, and the header only %.40q", r.width, t.separator, t.names[0]).
-			Advise("pass {skip} if that is a title, another {delimiter} if the row is one cell, or {ragged} if rows may be wider")
-	}
-	return failure.New(failure.WideRow, "the row has %d cells and the header %d, so its key may be in another column", r.width, t.width).
-		Advise(advice)
+	return err == nil, err
 }
 
 func (t *tableReader) add(b *Batch, r *row, values [][]byte, mayHaveNUL bool) error {
@@ -240,6 +230,11 @@ func (t *tableReader) add(b *Batch, r *row, values [][]byte, mayHaveNUL bool) er
 		values[i] = t.value(b, r.cells[t.slots[place]], place)
 		if mayHaveNUL && bytes.IndexByte(values[i], 0) >= 0 {
 			return errNUL()
+		}
+		if t.format.doubtsQuotes() {
+			if err := t.checkUnquoted(values[i]); err != nil {
+				return err
+			}
 		}
 	}
 	key, err := b.maker.Cells(values)
@@ -264,7 +259,7 @@ func (t *tableReader) value(b *Batch, each cell, place int) []byte {
 	}
 	// Where the header has a space after the separator, that is no part of a cell, even
 	// if keys are not trimmed.
-	if !each.Quoted && !t.format.Raw && place > 0 && place < len(t.names) && strings.HasPrefix(t.names[place], " ") {
+	if !each.Quoted && !t.format.Raw && t.isSpaced(place) {
 		return bytes.TrimLeft(each.Text, " ")
 	}
 	return each.Text

@@ -112,6 +112,13 @@ func TestTables(t *testing.T) {
 		{Options{Key: "email"}, "kind,email\nemail,a\nphone,b\n", []string{"a", "b"}},
 		{Options{Key: "id"}, "id,\"n\rx\"\n1,a\n" + keys.ByteOrderMark + "\"2\",b\n", []string{"1", "2"}},
 
+		{Options{Key: "email"}, "email,channel\n\na,email\n\nb,sms\n", []string{"a", "b"}},
+		{Options{Key: "email", Header: true}, "email,channel,\na,email,vip\n", []string{"a"}},
+		{Options{Key: "email"}, "Email,,\nid,email,x\n1,a,b\n", []string{"a"}},
+		{Options{Key: "email"}, "List;May;;;\nid;email;a;b;c\n1;a;;;\n", []string{"a"}},
+		{Options{Key: "email"}, "id,email\n1, a,\n2, b,\n", []string{"a", "b"}},
+		{Options{Key: "a"}, "a,b\r1\r2,x\r", []string{"1", "2"}},
+
 		// Quotes.
 		{Options{Key: "sku", Quote: "none"}, strayQuotes, []string{"A1", "A2", "A3", "A4"}},
 		{Options{Key: "sku", Quote: "double"}, strayQuotes, []string{"A1", "A4"}},
@@ -131,6 +138,7 @@ func TestTables(t *testing.T) {
 func TestRefusedTables(t *testing.T) {
 	rows := strings.Repeat("1,\"x\ny\"\n", 200_000)
 	email := Options{Key: "email"}
+	swallowing := func(row string) string { return "a,b,c\n1,\"Open,y\n" + strings.Repeat(row, 20) + "1,12\",y\n" }
 	for _, r := range []refusal{
 		{email, "name,email\nLee, Ann,a\n", failure.WideRow, 2, "3 cells and the header 2, so its key may be in another column; put quotes"},
 		{email, "name,email,\nBob,b,\nLee, Ann,a,\n", failure.WideRow, 3, "--ragged"},
@@ -144,6 +152,15 @@ func TestRefusedTables(t *testing.T) {
 		{Options{Key: "1", Header: true}, "Export\n\nid, email\n1, a\n", failure.WideRow, 3, "--skip"},
 		{Options{Key: "2", Header: true}, "Export,,\n,,\nid,email,x\n1,a,b\n", failure.WideRow, 3, "--skip"},
 
+		{email, "name,email,note\nLee, Ann,a,\nBob,b,hi\nCy,c,\n", failure.WideRow, 2, "--ragged"},
+		{email, "email,channel\na,email,x\nb,sms\n", failure.WideRow, 2, ""},
+		{email, "id,note,email\n1,call\rback,a\n", failure.LineEnds, 2, "carriage return"},
+		{email, "email,note\na,call\rback\n", failure.LineEnds, 3, "carriage return"},
+
+		{Options{Key: "a"}, swallowing("1,x,\"\"\n"), failure.Quote, 2, ""},
+		{Options{Key: "a"}, swallowing("1, x, y\n"), failure.Quote, 2, ""},
+		{Options{Key: "a"}, swallowing("1,x\n"), failure.Quote, 2, ""},
+		{Options{Key: "1", NoHeader: true}, "0, x, y\n0, x, y\n1, \"Open, y\n2, 12\", y\n", failure.Quote, 3, ""},
 		{Options{Key: "sku"}, strayQuotes, failure.Quote, 2, "3 lines that look like rows; pass --quote double"},
 		{Options{Key: "a"}, "a,b,c\n1,2,3\n1,\"Open,3\n1,12\",3\n", failure.Quote, 3, "--quote none"},
 		{Options{Key: "a"}, "a;b;c\r\"x;2;3\r\r1;2;3\r1;2\r1;2;3\ry\";2;3\r", failure.Quote, 2, ""},
@@ -162,6 +179,9 @@ func TestRefusedTables(t *testing.T) {
 		{Options{Key: "1", Header: true}, "id,2023,2024\n1,a,b\n2024,id,2023\n", failure.Header, 3, "second header"},
 		{email, "email\na\nemail\nb\n", failure.Header, 3, "the header again"},
 		{email, "1,a\n2,b\nid,email\n", failure.Header, 3, "--skip"},
+		{email, "a,Ann,\nb,Bob,\nemail,name,note\nz,Zed,vip\n", failure.Header, 3, "--skip"},
+		{email, "id,address,channel\n1,a,email\n2,b,sms\n", failure.Header, 2, "check --key"},
+		{email, "email,channel,\na,email,vip\n", failure.Header, 1, "so does the next row"},
 		{email, "", failure.Header, 0, "no header"},
 		{email, "email" + strings.Repeat(",", columnsMax) + "\n", failure.Header, 1, "limit of 65536 columns"},
 		{Options{Key: "1", NoHeader: true}, "1," + strings.Repeat("x", headSize) + "\n", failure.Header, 0, "--delimiter"},

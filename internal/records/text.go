@@ -15,10 +15,10 @@ var binaries = []struct {
 }{
 	{0, "PK\x03\x04", "a workbook or a zip archive", "save the sheet as CSV, or unpack it"},
 	{0, "\xd0\xcf\x11\xe0", "an Excel workbook", "save the sheet as CSV"},
-	{0, "\x1f\x8b\x08", "compressed with gzip", "unpack it, or give it a name that ends in .gz"},
-	{0, "\x28\xb5\x2f\xfd", "compressed with zstd", "unpack it, or give it a name that ends in .zst"},
-	{0, "\xfd7zXZ\x00", "compressed with xz", "unpack it, or give it a name that ends in .xz"},
-	{4, "1AY&SY", "compressed with bzip2", "unpack it, or give it a name that ends in .bz2"},
+	{0, "\x1f\x8b\x08", "compressed with gzip", "unpack it first; only a file named .gz is unpacked as it is read"},
+	{0, "\x28\xb5\x2f\xfd", "compressed with zstd", "unpack it first; only a file named .zst is unpacked as it is read"},
+	{0, "\xfd7zXZ\x00", "compressed with xz", "unpack it first; only a file named .xz is unpacked as it is read"},
+	{4, "1AY&SY", "compressed with bzip2", "unpack it first; only a file named .bz2 is unpacked as it is read"},
 	{257, "ustar\x0000", "a tar archive", archiveAdvice},
 	{257, "ustar  \x00", "a tar archive", archiveAdvice},
 	{0, "PAR1\x15", "a Parquet file", "export it as CSV"},
@@ -67,7 +67,7 @@ func (f Format) checkEncoding(text []byte) error {
 			Advise("check {encoding}, or save the file as UTF-8").AtLine(line)
 	}
 	return failure.New(failure.Encoding, "it is not UTF-8, or it is damaged").
-		Advise("name the file's encoding, as in {encoding} windows-1252, or pass {raw} to compare its bytes").AtLine(line)
+		Advise("name the file's encoding, as in {encoding} windows-1252, or compare the bytes of both sides with {raw}").AtLine(line)
 }
 
 // checkNUL refuses a NUL in lines of text. It is the sign of UTF-16 without a byte-order

@@ -40,7 +40,7 @@ var rows = [][]string{
 var pureImports = []string{
 	"bytes", "cmp", "encoding/binary", "encoding/hex", "errors", "fmt", "io", "iter", "math", "math/bits", "path", "reflect", "runtime", "runtime/debug", "slices", "sort", "strconv",
 	"strings", "sync", "sync/atomic", "time", "unicode", "unicode/utf8", "unsafe",
-	"github.com/zeebo/blake3", "golang.org/x/sys/cpu", "golang.org/x/text/cases", "golang.org/x/text/unicode/norm",
+	"github.com/zeebo/blake3", "golang.org/x/sys/cpu", "golang.org/x/text/unicode/norm",
 	"golang.org/x/text/unicode/rangetable",
 }
 

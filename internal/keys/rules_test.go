@@ -10,6 +10,7 @@ import (
 	"testing"
 	"unicode"
 
+	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 	"golang.org/x/text/unicode/rangetable"
 )
@@ -222,4 +223,17 @@ func TestALongTextHasTheKeyOfTheWhole(t *testing.T) {
 			t.Errorf("seed %d", seed)
 		}
 	}
+}
+
+func TestFoldingIsThatOfXText(t *testing.T) {
+	assigned := rangetable.Assigned(unicodeVersion)
+	rangetable.Visit(assigned, func(r rune) {
+		if r >= 0x20000 || unicode.Is(unicode.Cherokee, r) {
+			return
+		}
+		text := []byte(string(r) + "\xff")
+		if got, want := fold(text), norm.NFC.Bytes(cases.Fold().Bytes(norm.NFD.Bytes(text))); !bytes.Equal(got, want) {
+			t.Errorf("%U folds to %+q, want %+q", r, got, want)
+		}
+	})
 }

@@ -6,7 +6,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 	"golang.org/x/text/unicode/rangetable"
 )
@@ -96,18 +95,6 @@ func compose(text []byte) []byte {
 	}
 	// Only a run of combining marks is so long. It may double, and growing would leave copies.
 	return norm.NFC.Append(make([]byte, 0, 2*len(text)+len(text)/4), text...)
-}
-
-// fold is Unicode's canonical caseless match (D145).
-func fold(text []byte) []byte {
-	text = cases.Fold().Bytes(norm.NFD.Bytes(text))
-	// Unicode folds Cherokee to its capitals, but x/text swaps its two cases.
-	for i, r := range string(text) {
-		if r >= 0x13a0 && unicode.Is(unicode.Cherokee, r) {
-			utf8.EncodeRune(text[i:], unicode.ToUpper(r))
-		}
-	}
-	return compose(text)
 }
 
 // inFixedUnicode applies a change as it is in unicodeVersion, although x/text follows

@@ -126,7 +126,8 @@ export async function intersect(keys, setURL, options = {}) {
   const { blob, list, files } = await inputOf(keys, signal);
   if (list && (job.keyRules.key || job.keyRules.encoding))
     throw new TypeError("key and encoding are for a File or Blob, not a list");
-  const [matches, rest] = [collector(list, blobs), collector(list, blobs)];
+  const matches = collector(list, blobs);
+  const rest = collector(list, blobs);
   const { stats, header } = await launch(
     { ...job, kind: "intersect", blob, list: Boolean(list), files, blobs },
     signal,

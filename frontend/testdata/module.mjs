@@ -136,6 +136,8 @@ async function checkIntersect(intersect, server) {
   same((await intersect(new Blob([utf16]), url, { token })).matches, ["äpfel", "Fig"]);
   same((await intersect(new Blob(["fig\0a\nb\0"]), url, { token, keyRules: { zero: true } })).rest, ["a\nb"]);
   same((await intersect(keys, url, { token, method: "paper", paper: { stop: "stable" } })).stats.exact, false);
+  const met = await intersect(keys, url, { token, method: "paper", paper: { stop: "disjoint" } });
+  same([met.stats.common > 0, met.matches, met.warnings.length], [true, [], 1]);
 
   same((await intersect(new Blob(["plum\nfig\n"]).stream(), url, { token })).matches, ["fig"]);
 

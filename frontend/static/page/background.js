@@ -37,7 +37,8 @@ function generate({ keys, common }) {
   return new Blob([...parts, text]);
 }
 
-let searches = 0; // a new one ends the one before
+// Searches are numbered, because a new one ends the one before.
+let searches = 0;
 
 /**
  * Counts the records that hold a text, in any case, and returns one page of them.

@@ -25,6 +25,17 @@ export function computed(stats, theirBytes) {
 }
 
 /**
+ * Says where the naive exchange's figures come from.
+ * @param {Cost} [naive]
+ */
+function noteOn(naive) {
+  if (!naive) return "As measured just now.";
+  if (!naive.computed) return "The naive exchange sends both sets. Both were run just now.";
+  return `Sending both sets is computed here, and run only on generated keys. Its time is the transfer alone, at ${assumedBandwidth / 1e6} Mbit/s.`;
+}
+
+/**
+ * Shows a session's bytes, round trips and time beside those of the naive exchange.
  * @param {string} method
  * @param {Cost} ours
  * @param {Cost} [naive] None if the method was naive itself.
@@ -32,11 +43,7 @@ export function computed(stats, theirBytes) {
 export function showCost(method, ours, naive) {
   const ratio = naive ? naive.bytes / ours.bytes : 0;
   byId("saving").textContent = ratio >= 1.1 ? `${roughly(ratio)} times fewer bytes` : `${size(ours.bytes)} in all`;
-  byId("cost-note").textContent = naive?.computed
-    ? `Sending both sets is computed here, and run only on generated keys. Its time is the transfer alone, at ${assumedBandwidth / 1e6} Mbit/s.`
-    : naive
-      ? "The naive exchange sends both sets. Both were run just now."
-      : "As measured just now.";
+  byId("cost-note").textContent = noteOn(naive);
   /** @type {[string, "bytes" | "rounds" | "seconds", (n: number) => string][]} */
   const measures = [
     ["Bytes", "bytes", size],

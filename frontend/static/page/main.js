@@ -49,7 +49,7 @@ function showForm() {
 }
 
 byId("form").addEventListener("input", ({ target }) => {
-  // Leave to send keys is for these keys, this set and this method alone.
+  // Consent to sending keys holds for these keys, this set and this method alone.
   if (target !== consent) consent.checked = false;
   showForm();
 });
@@ -87,7 +87,9 @@ function asPaths(result) {
 /** @param {AbortSignal} signal */
 async function run(signal) {
   if (!chosenSet()) await loadSets();
-  const [set, { options }, generated] = [chosenSet(), method(), isGenerated()];
+  const set = chosenSet();
+  const { options } = method();
+  const generated = isGenerated();
   const chosenMethod = byId("method", HTMLSelectElement).value;
   if (!set) throw new Problem("The server has no set for you.", "Upload one, or enter a token.");
   if (needsConsent() && !consent.checked) {
@@ -101,7 +103,7 @@ async function run(signal) {
   const shared = /** @type {const} */ ({ token: token(), signal, keyRules, blobs: true });
 
   for (const id of ["results", "overlap-card", "cost-card", "records-card"]) byId(id).hidden = true;
-  const climb = startLadder();
+  const addMessage = startLadder();
   const watched = {
     ...options,
     ...shared,
@@ -109,13 +111,14 @@ async function run(signal) {
     /** @param {import("../setmeet.js").Message} message */
     onMessage(message) {
       byId("results").hidden = false;
-      climb(message);
+      addMessage(message);
     },
   };
   const url = setURL(set.name);
   const result = keys instanceof Blob ? await intersect(keys, url, watched) : asPaths(await intersect(keys, url, watched));
   const { stats } = result;
-  const real = generated && set.sample && stats.method !== "naive";
+  // Only generated keys may be sent without asking, so only then is the naive exchange run.
+  const runsNaive = generated && set.sample && stats.method !== "naive";
   const kind = generated ? "generated" : "own";
   record(kind, chosenMethod, stats);
   showOverlap(stats);
@@ -123,7 +126,7 @@ async function run(signal) {
   byId("headline").focus({ preventScroll: true });
   byId("cost-card").scrollIntoView({ block: "nearest" });
   await showRecords(result, keys instanceof File ? keys.name : "keys");
-  if (real && keys instanceof Blob) {
+  if (runsNaive && keys instanceof Blob) {
     const naive = await intersect(keys, url, {
       ...shared,
       method: "naive",

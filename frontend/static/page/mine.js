@@ -3,7 +3,7 @@ import { byId, checked, onDrop } from "./dom.js";
 import { filesIn } from "./folder.js";
 import { count, plural, size } from "./format.js";
 import { fileRules, showPreview } from "./preview.js";
-import { chore, perform, showProgress } from "./task.js";
+import { inBackground, perform, showProgress } from "./task.js";
 import { chosenSet } from "./theirs.js";
 
 const sizes = [100, 200, 500, 1e3, 2e3, 5e3, 1e4, 2e4, 5e4, 1e5, 2e5, 5e5, 1e6];
@@ -99,7 +99,7 @@ byId("text").addEventListener("paste", (event) => {
 export async function myKeys(signal) {
   if (isGenerated()) {
     showProgress("Generating keys");
-    return { keys: await chore("generate", wanted(), signal) };
+    return { keys: await inBackground("generate", wanted(), signal) };
   }
   if (checked("source") === "file") {
     if (!chosen) throw new Problem("There is no file yet.", "Drop one on this page, or choose one.", picker);

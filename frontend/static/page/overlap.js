@@ -21,15 +21,19 @@ function lens(a, b, d) {
  * @param {import("../setmeet.js").Stats} stats
  */
 export function showOverlap({ mine, theirs, common, exact, error_chance: chance, keyless_rows: keyless }) {
-  const [a, b] = [Math.sqrt(mine / Math.PI), Math.sqrt(theirs / Math.PI)];
-  let [near, apart] = [Math.abs(a - b), a + b];
+  const a = Math.sqrt(mine / Math.PI);
+  const b = Math.sqrt(theirs / Math.PI);
+  // Bisection finds the distance between the centres at which the circles share the right area.
+  let near = Math.abs(a - b);
+  let apart = a + b;
   for (let i = 0; i < 50 && common > 0; i++) {
     const middle = (near + apart) / 2;
     if (lens(a, b, middle) > common) near = middle;
     else apart = middle;
   }
   if (common === 0) apart *= 1.04;
-  const [left, right] = [Math.min(-a, apart - b), Math.max(a, apart + b)];
+  const left = Math.min(-a, apart - b);
+  const right = Math.max(a, apart + b);
   const scale = Math.min(390 / (right - left), 97 / Math.max(a, b), 97 * Math.sqrt(Math.PI));
   const circles = { "venn-mine": [0, a], "venn-edge": [0, a], "venn-theirs": [apart, b], "venn-both": [apart, common && b] };
   for (const [id, [x, radius]] of Object.entries(circles)) {

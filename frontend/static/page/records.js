@@ -1,7 +1,7 @@
 import { showError } from "./alert.js";
 import { byId, checked, make, save } from "./dom.js";
 import { count } from "./format.js";
-import { chore } from "./task.js";
+import { inBackground } from "./task.js";
 
 const length = 12;
 const query = byId("search", HTMLInputElement);
@@ -23,14 +23,11 @@ async function turnTo(from) {
   const blob = checked("part") === "rest" ? parts.rest : parts.matches;
   try {
     /** @type {{total: number, page: string[]}} */
-    const found = await chore("search", { blob, query: query.value, first: from, length }, signal);
+    const found = await inBackground("search", { blob, query: query.value, first: from, length }, signal);
     total = found.total;
     byId("records").replaceChildren(...found.page.map((record) => make("li", "", record)));
-    byId("range").textContent = total
-      ? `${count(first + 1)} to ${count(first + found.page.length)} of ${count(total)}`
-      : query.value
-        ? "No record holds that text."
-        : "There are none.";
+    const none = query.value ? "No record holds that text." : "There are none.";
+    byId("range").textContent = total ? `${count(first + 1)} to ${count(first + found.page.length)} of ${count(total)}` : none;
     byId("previous", HTMLButtonElement).disabled = first === 0;
     byId("next", HTMLButtonElement).disabled = first + length >= total;
   } catch (error) {
@@ -43,7 +40,9 @@ async function turnTo(from) {
  * @param {string} name Of the user's file.
  */
 export function showRecords(result, name) {
-  [parts, stem, query.value] = [result, name, ""];
+  parts = result;
+  stem = name;
+  query.value = "";
   byId("records").replaceChildren();
   byId("range").textContent = "";
   byId("records-card").hidden = false;

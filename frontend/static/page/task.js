@@ -42,19 +42,19 @@ export function showProgress(phase, fraction) {
 }
 
 // It stays, so that results can be searched with the server gone.
-const helper = new Worker(new URL("chores.js", import.meta.url), { type: "module" });
+const helper = new Worker(new URL("background.js", import.meta.url), { type: "module" });
 const lost = new Promise((resolve) => {
   helper.onerror = () => resolve(new Problem("A part of this page did not load.", "Reload it."));
 });
 
 /**
- * Runs one of chores.js's functions in a Worker.
+ * Runs one of background.js's functions in a Worker.
  * @param {"generate" | "search"} name
  * @param {unknown} argument
  * @param {AbortSignal} signal
  * @returns {Promise<any>}
  */
-export function chore(name, argument, signal) {
+export function inBackground(name, argument, signal) {
   signal.throwIfAborted();
   const { port1, port2 } = new MessageChannel();
   helper.postMessage({ name, argument }, [port2]);

@@ -19,8 +19,8 @@ export async function launch(job, signal, notify) {
   try {
     return await new Promise((resolve, reject) => {
       signal?.addEventListener("abort", () => reject(signal.reason), { signal: over.signal });
-      const hear = (/** @type {any} */ data) => (data.type === "done" ? resolve(data.outcome) : notify(data));
-      startWorker(hear, reject, over.signal).postMessage(job);
+      const onData = (/** @type {any} */ data) => (data.type === "done" ? resolve(data.outcome) : notify(data));
+      startWorker(onData, reject, over.signal).postMessage(job);
     });
   } finally {
     over.abort();
@@ -29,11 +29,11 @@ export async function launch(job, signal, notify) {
 
 /**
  * Starts worker.js.
- * @param {(data: any) => void} hear Gets each of its messages but an error.
+ * @param {(data: any) => void} onData Gets each of its messages but an error.
  * @param {(error: unknown) => void} fail
  * @param {AbortSignal} until
  */
-export function startWorker(hear, fail, until) {
+export function startWorker(onData, fail, until) {
   const script = new URL("worker.js", import.meta.url);
   // A page may only start a Worker of its own origin, but that one may import ours.
   const shim =
@@ -55,7 +55,7 @@ export function startWorker(hear, fail, until) {
   };
   worker.onmessage = ({ data }) => {
     try {
-      if (data.type !== "error") hear(data);
+      if (data.type !== "error") onData(data);
       else
         fail(data.byCaller ? new TypeError(data.message) : new SetmeetError(data.code, data.message, data.status, data.problem));
     } catch (error) {

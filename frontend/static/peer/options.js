@@ -34,12 +34,13 @@ export function jobOf(setURL, settings) {
   for (const [name, rule] of Object.entries(ruleOf)) {
     if (name in prices && rule !== stop) throw new TypeError(`paper.${name} needs stop: "${rule}"`);
   }
+  const forTime = indexIn(["bytes", "time"], optimize, "optimize") === 1;
   const numbers = {
     ...defaults,
     ...Object.fromEntries(Object.entries(prices).filter(([, value]) => value !== undefined)),
     method: indexIn(["auto", "naive", "paper"], method, "method"),
     stop: indexIn(["cost", "stable", "disjoint"], stop, "paper.stop"),
-    bandwidth: indexIn(["bytes", "time"], optimize, "optimize") && bandwidth,
+    bandwidth: forTime ? bandwidth : 0,
     shrink: Number(shrink),
     seed,
     timeout: Math.min(Math.ceil(timeout), 2 ** 31 - 1),
@@ -81,6 +82,7 @@ export function mediaTypeOf(name) {
 }
 
 /**
+ * Returns the place of a choice, which must be one of those listed.
  * @param {string[]} choices
  * @param {string} choice
  * @param {string} what

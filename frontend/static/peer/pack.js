@@ -76,7 +76,8 @@ async function pack(keys, signal) {
     const full = used + most > chunk.length;
     if (full) {
       parts.push(new Blob([chunk.subarray(0, used)]));
-      [chunk, used] = [most > chunk.length ? new Uint8Array(most) : chunk, 0];
+      if (most > chunk.length) chunk = new Uint8Array(most);
+      used = 0;
     }
     let size = most - 4;
     if (text) size = encoder.encodeInto(key, chunk.subarray(used + 4)).written;
@@ -87,21 +88,21 @@ async function pack(keys, signal) {
     return full;
   }
 
-  let rested = performance.now();
-  async function rest() {
-    if (performance.now() - rested > 20) {
+  let pausedAt = performance.now();
+  async function letPageRun() {
+    if (performance.now() - pausedAt > 20) {
       await new Promise((resume) => setTimeout(resume));
-      rested = performance.now();
+      pausedAt = performance.now();
     }
     signal?.throwIfAborted();
   }
 
   if (Symbol.iterator in keys) {
-    for (const key of keys) if (add(key)) await rest();
+    for (const key of keys) if (add(key)) await letPageRun();
   } else {
     for await (const key of keys) {
       signal?.throwIfAborted();
-      if (add(key)) await rest();
+      if (add(key)) await letPageRun();
     }
   }
   return { blob: new Blob([...parts, chunk.subarray(0, used)]), list, files: files.length > 0 ? files : undefined };

@@ -69,7 +69,7 @@ export class Link {
   #queue = [];
   #wake = () => {};
   #socket;
-  #pulse;
+  #keepaliveTimer;
   #timeout;
 
   /**
@@ -91,7 +91,7 @@ export class Link {
     this.ended = false;
     this.#socket = socket;
     this.#timeout = timeout;
-    this.#pulse = setInterval(() => this.send(keepalive), 200);
+    this.#keepaliveTimer = setInterval(() => this.send(keepalive), 200);
   }
 
   /** @param {() => boolean} ready */
@@ -125,7 +125,7 @@ export class Link {
   }
 
   close() {
-    clearInterval(this.#pulse);
+    clearInterval(this.#keepaliveTimer);
     this.ended = true;
     this.#wake();
     this.#socket.close();

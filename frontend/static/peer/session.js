@@ -44,17 +44,18 @@ export async function runIntersection(job, notify, signal) {
 
   // Asking for the key rules first keeps the server from waiting while this side hashes.
   notify({ type: "progress", progress: { phase: "loading", fraction: 0 } });
-  let roundTrip = -performance.now();
+  const asked = performance.now();
+  let roundTrip = 0;
   const [set, program, blob] = await Promise.all([
-    get("").finally(() => (roundTrip += performance.now())),
+    get("").finally(() => (roundTrip = performance.now() - asked)),
     instantiate(),
     unpacked(job.blob),
   ]);
   const encoding = job.list || /^(raw|files)/.test(set.key_rules) ? null : (job.keyRules.encoding ?? "");
   const filesSize = files.reduce((sum, file) => sum + file.size + 1, 0);
   let began = 0; // when the module first reads, so that its own start is not timed
-  let connecting = 0; // until the hello, in milliseconds
-  let greeted = false;
+  let dialed = 0; // when the WebSocket was opened
+  let greeted = 0; // when the server's hello came
   let opened = 0; // bytes of the files so far
   /** @type {Link | undefined} */
   let link;
@@ -86,14 +87,14 @@ export async function runIntersection(job, notify, signal) {
       },
       /** @param {number} place */
       async openFile(place) {
-        const [file = new Blob(), before] = [files[place], opened];
+        const file = files[place] ?? new Blob();
+        const before = opened;
         opened += file.size + 1;
         host.readFile = chunksOf(file, null, (fraction) => progress("hashing", (before + fraction * file.size) / filesSize));
       },
       async connect() {
         progress("session", 0);
-        const dialed = performance.now();
-        connecting = -dialed;
+        dialed = performance.now();
         link = new Link(url, token, numbers.timeout);
         if (!(await link.open())) {
           // A browser hides why a handshake failed, but a plain request meets the same checks.
@@ -105,8 +106,7 @@ export async function runIntersection(job, notify, signal) {
       },
       async receive() {
         const chunk = await link?.receive();
-        if (!greeted) connecting += performance.now();
-        greeted = true;
+        greeted ||= performance.now();
         return chunk;
       },
       /** @param {Uint8Array<ArrayBuffer>} frame */
@@ -134,7 +134,7 @@ export async function runIntersection(job, notify, signal) {
   }
   await drive(program, makeHost, signal).finally(() => link?.close());
   const done = /** @type {Outcome} */ (outcome);
-  done.stats.latency_seconds = (performance.now() - began - connecting) / 1000;
+  done.stats.latency_seconds = (performance.now() - began - (greeted - dialed)) / 1000;
   done.stats.busy_seconds = program.busy / 1000;
   done.stats.memory_bytes = /** @type {WebAssembly.Memory} */ (program.instance.exports.mem).buffer.byteLength;
   return done;

@@ -116,26 +116,30 @@ func FuzzCost(f *testing.F) {
 	if flag.Lookup("test.fuzz").Value.String() == "" {
 		f.Skip("TestARowTakesAtMostEightTimesItsSize has the same shapes")
 	}
+	usualMemory, usualTime := ordinaryRows.cost(fuzzedSize)
 	f.Fuzz(func(t *testing.T, options uint8, start, unit, last string) {
 		s := shape{options, start, unit, last}
-		// A busy machine can slow one try.
-		if s.excess() == "" {
+		if s.excess(usualMemory, usualTime) == "" {
 			return
 		}
-		if problem := s.excess(); problem != "" {
+		// The machine may only have become busy, so both are measured again.
+		if problem := s.excess(ordinaryRows.cost(fuzzedSize)); problem != "" {
 			t.Error(problem)
 		}
 	})
 }
 
-// excess compares the shape with ordinary rows of the same size, which also take the fixed
-// memory of the batches. Time that grew with the square would be thousands of times theirs.
-func (s shape) excess() string {
-	const size = 2 << 20
-	memory, took := s.cost(size)
-	usualMemory, usualTime := shape{0, "a,b\n", "1\n", ""}.cost(size)
+const fuzzedSize = 512 << 10
+
+// ordinaryRows also take the fixed memory of the head and of the batches.
+var ordinaryRows = shape{0, "a,b\n", "1\n", ""}
+
+// excess compares the shape with ordinary rows of the same size. Time that grew with the
+// square of the size would be thousands of times theirs.
+func (s shape) excess(usualMemory uint64, usualTime time.Duration) string {
+	memory, took := s.cost(fuzzedSize)
 	switch {
-	case memory > 2*usualMemory+8*size:
+	case memory > 2*usualMemory+8*fuzzedSize:
 		return fmt.Sprintf("it took %d bytes of memory, and ordinary rows %d", memory, usualMemory)
 	case took > 30*usualTime:
 		return fmt.Sprintf("it took %v, and ordinary rows %v", took, usualTime)

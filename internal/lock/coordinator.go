@@ -58,7 +58,7 @@ type Coordinator struct {
 
 	orders     Orders
 	epochBlock uint64
-	broken     rules
+	rules      ruleSet
 }
 
 // NewCoordinator starts a lock from its record, with no members.
@@ -67,7 +67,7 @@ func NewCoordinator(now time.Duration, saved Record, config CoordinatorConfig) *
 	opens := now + saved.Lease
 	return &Coordinator{
 		config: config, record: saved, opens: opens, keep: opens, wake: opens,
-		byID: map[ID]*seat{}, epoch: saved.Epoch, epochBlock: 1024,
+		byID: map[ID]*seat{}, epoch: saved.Epoch, epochBlock: 1024, rules: allRules,
 	}
 }
 
@@ -104,7 +104,7 @@ func (c *Coordinator) Receive(now time.Duration, from ID, data []byte) (Orders, 
 // link breaks, or a packet finds no link. The member keeps its lease, and the
 // lock if it has it.
 func (c *Coordinator) Lost() Orders {
-	if c.begin(); c.broken.keeps(resetOnRelayLoss) {
+	if c.begin(); c.rules.has(resetOnRelayLoss) {
 		c.reset()
 	}
 	return c.orders
@@ -165,14 +165,14 @@ func (c *Coordinator) Status() CoordinatorStatus {
 
 func (c *Coordinator) fromStranger(now time.Duration, from ID, in message) {
 	switch {
-	case in.kind == Renew && !c.broken.keeps(refuseStrangers):
+	case in.kind == Renew && !c.rules.has(refuseStrangers):
 		c.send(message{kind: Lease, to: uint64(from), serial: in.serial})
 	case in.kind == Renew:
 		c.end(from, Unknown, 0)
 	case in.kind != Join:
 	case in.duration() > c.config.MaxTTL:
 		c.end(from, TooLong, 0)
-	case now < c.opens && c.broken.keeps(waitAfterRestart):
+	case now < c.opens && c.rules.has(waitAfterRestart):
 		c.end(from, Restarting, c.opens-now)
 	case len(c.seats) >= c.config.MaxMembers:
 		c.end(from, Full, 0)
@@ -185,7 +185,7 @@ func (c *Coordinator) fromStranger(now time.Duration, from ID, in message) {
 func (c *Coordinator) admit(now time.Duration, id ID, in message) {
 	s := &seat{id: id, ttl: in.duration(), reported: true}
 	c.seats, c.byID[id], c.wake = append(c.seats, s), s, min(c.wake, now+s.ttl)
-	if s.ttl > c.record.Lease && c.broken.keeps(saveLeases) {
+	if s.ttl > c.record.Lease && c.rules.has(saveLeases) {
 		c.save(Record{c.record.Epoch, s.ttl})
 	}
 	if len(c.seats) == 1 {
@@ -200,13 +200,13 @@ func (c *Coordinator) renew(now time.Duration, s *seat, in message) {
 	c.send(message{kind: Lease, to: uint64(s.id), serial: in.serial})
 	switch {
 	case c.frozen:
-		if !s.reported && c.broken.keeps(repeatFreeze) {
+		if !s.reported && c.rules.has(repeatFreeze) {
 			c.send(message{kind: Freeze, to: uint64(s.id), epoch: c.epoch})
 		}
-	case in.kind == Join && !c.broken.keeps(joinAtRoot):
+	case in.kind == Join && !c.rules.has(joinAtRoot):
 		c.sendInstall(s, s.id)
 	case in.epoch < c.epoch || in.flags&flagFrozen != 0:
-		if in.kind == Join || c.broken.keeps(repeatInstall) {
+		if in.kind == Join || c.rules.has(repeatInstall) {
 			c.sendInstall(s, c.root)
 		}
 	case in.flags&flagReset != 0:
@@ -214,7 +214,7 @@ func (c *Coordinator) renew(now time.Duration, s *seat, in message) {
 	}
 }
 
-func (c *Coordinator) remove(now time.Duration, gone func(*seat) bool, rule rules) {
+func (c *Coordinator) remove(now time.Duration, gone func(*seat) bool, rule ruleSet) {
 	before := len(c.seats)
 	c.seats = slices.DeleteFunc(c.seats, func(s *seat) bool {
 		if !gone(s) {
@@ -236,7 +236,7 @@ func (c *Coordinator) remove(now time.Duration, gone func(*seat) bool, rule rule
 		c.frozen = false
 	case c.frozen:
 		c.installIfReady()
-	case c.broken.keeps(rule):
+	case c.rules.has(rule):
 		c.reset()
 	}
 }

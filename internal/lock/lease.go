@@ -17,37 +17,37 @@ type lease struct {
 	due    time.Duration
 }
 
-func (l *lease) remaining(now Time, broken rules) time.Duration {
+func (l *lease) remaining(now Time, rules ruleSet) time.Duration {
 	var used time.Duration
-	if broken.keeps(watchMonotonic) {
+	if rules.has(watchMonotonic) {
 		used = now.Mono - l.from.Mono
 	}
-	if broken.keeps(watchWall) {
+	if rules.has(watchWall) {
 		used = max(used, now.Wall-l.from.Wall)
 	}
-	if broken.keeps(driftMargin) {
+	if rules.has(driftMargin) {
 		used += l.ttl / marginsPerLease
 	}
 	return l.ttl - used
 }
 
 // renew notes that a renewal is sent, and returns its serial.
-func (l *lease) renew(now Time, broken rules) uint64 {
+func (l *lease) renew(now Time, rules ruleSet) uint64 {
 	l.serial++
 	l.sent[l.serial%uint64(len(l.sent))] = now
 	l.due = now.Mono + l.ttl/renewalsPerLease
-	if !broken.keeps(renewOften) {
+	if !rules.has(renewOften) {
 		l.due += l.ttl / renewalsPerLease
 	}
 	return l.serial
 }
 
-func (l *lease) confirm(now Time, serial uint64, broken rules) {
+func (l *lease) confirm(now Time, serial uint64, rules ruleSet) {
 	if serial > l.serial || l.serial-serial >= uint64(len(l.sent)) {
 		return
 	}
 	sent := l.sent[serial%uint64(len(l.sent))]
-	if !broken.keeps(leaseFromSending) {
+	if !rules.has(leaseFromSending) {
 		sent = now
 	}
 	if sent.Mono >= l.from.Mono {

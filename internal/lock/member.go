@@ -63,7 +63,7 @@ type Member struct {
 
 	step        Step
 	counterFull uint64
-	broken      rules
+	rules       ruleSet
 }
 
 // NewMember returns a member whose first Tick, due at once, asks to join. It
@@ -74,7 +74,7 @@ func NewMember(now Time, config MemberConfig) (*Member, error) {
 	}
 	return &Member{
 		config: config, lease: lease{ttl: config.TTL, from: now, due: now.Mono},
-		since: now.Mono, frozen: true, counterFull: maxCounter,
+		since: now.Mono, frozen: true, counterFull: maxCounter, rules: allRules,
 	}, nil
 }
 
@@ -117,7 +117,7 @@ func (m *Member) Leave(now Time) Step {
 // Lost says that a packet that this member sent may not arrive. Call it whenever
 // a link breaks or cannot be made.
 func (m *Member) Lost(now Time) Step {
-	if m.begin(now, 0) && m.broken.keeps(resetOnMemberLoss) {
+	if m.begin(now, 0) && m.rules.has(resetOnMemberLoss) {
 		m.askForReset(now)
 	}
 	return m.step
@@ -158,7 +158,7 @@ func (m *Member) Remaining(now Time) time.Duration {
 	if m.ended == Left || m.ended == Lapsed {
 		return 0
 	}
-	return max(0, m.lease.remaining(now, m.broken))
+	return max(0, m.lease.remaining(now, m.rules))
 }
 
 // RetryAfter is how long the coordinator said to wait, when it was Restarting.
@@ -180,9 +180,9 @@ func (m *Member) Status() MemberStatus {
 }
 
 // begin starts every step, so that nothing happens on a lease that has run out.
-func (m *Member) begin(now Time, check rules) (alive bool) {
+func (m *Member) begin(now Time, check ruleSet) (alive bool) {
 	m.step = Step{Send: m.step.Send[:0]}
-	if m.ended == 0 && m.broken.keeps(check) && m.lease.remaining(now, m.broken) <= 0 {
+	if m.ended == 0 && m.rules.has(check) && m.lease.remaining(now, m.rules) <= 0 {
 		m.end(Lapsed)
 	}
 	return m.ended == 0
@@ -199,7 +199,7 @@ func (m *Member) leave() {
 
 // An idle member that stops answering would hold up a reset for a whole lease.
 func (m *Member) idleUntil() time.Duration {
-	if m.state != Idle || m.config.Idle <= 0 || !m.broken.keeps(leaveWhenIdle) {
+	if m.state != Idle || m.config.Idle <= 0 || !m.rules.has(leaveWhenIdle) {
 		return Never
 	}
 	return m.since + min(m.config.Idle, Never/2)
@@ -207,7 +207,7 @@ func (m *Member) idleUntil() time.Duration {
 
 // renew also says where the member stands, so that the coordinator can repeat what was lost.
 func (m *Member) renew(now Time) {
-	serial := m.lease.renew(now, m.broken)
+	serial := m.lease.renew(now, m.rules)
 	if !m.admitted {
 		m.send(message{kind: Join, serial: serial, millis: toMillis(m.config.TTL)})
 		return

@@ -113,7 +113,8 @@ func (p *process) ask() {
 	if p.member == nil {
 		p.id, p.w.owners, p.wake = ID(len(p.w.owners)), append(p.w.owners, p), Never
 		p.member, _ = NewMember(p.time(), MemberConfig{ID: p.id, TTL: p.ttl, Idle: p.idle})
-		p.member.broken, p.member.counterFull = p.w.flaw.rules, p.w.counterFull
+		p.member.rules = allRules &^ p.w.flaw.broken
+		p.member.counterFull = p.w.counterFull
 	}
 	if p.trying {
 		p.follow(p.member.Try(p.time()))

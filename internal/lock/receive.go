@@ -36,10 +36,10 @@ func (m *Member) receive(now Time, data []byte, viaCoordinator bool) (Step, erro
 
 func (m *Member) sortByEpoch(now Time, in message) {
 	switch {
-	case in.epoch < m.epoch && m.broken.keeps(dropOldEpochs):
+	case in.epoch < m.epoch && m.rules.has(dropOldEpochs):
 	case in.epoch <= m.epoch && !m.frozen:
 		m.fromPeer(now, in)
-	case len(m.early) < MaxMembers && m.broken.keeps(keepLaterEpochs): // each member has one request at most
+	case len(m.early) < MaxMembers && m.rules.has(keepLaterEpochs): // each member has one request at most
 		m.early = append(m.early, in)
 	}
 }
@@ -49,7 +49,7 @@ func (m *Member) fromCoordinator(now Time, in message) {
 	pending := in.epoch > m.epoch || in.epoch == m.epoch && m.frozen
 	switch {
 	case in.kind == Lease:
-		m.lease.confirm(now, in.serial, m.broken)
+		m.lease.confirm(now, in.serial, m.rules)
 	case in.kind == End:
 		m.retryAfter = in.duration()
 		m.end(Reason(in.reason))
@@ -67,7 +67,7 @@ func (m *Member) freeze(now Time, epoch uint64) {
 		report.flags, report.millis = flagWaiting, toMillis(now.Mono-m.since)
 	}
 	m.send(report)
-	if m.broken.keeps(freezeDropsToken) {
+	if m.rules.has(freezeDropsToken) {
 		m.epoch, m.frozen, m.wantReset, m.node = epoch, true, false, mutex.Node{}
 		m.early = slices.DeleteFunc(m.early, func(in message) bool { return in.epoch < epoch })
 	}
@@ -76,7 +76,7 @@ func (m *Member) freeze(now Time, epoch uint64) {
 func (m *Member) install(now Time, epoch uint64, root ID) {
 	m.epoch, m.frozen, m.wantReset, m.node, m.counter = epoch, false, false, mutex.New(m.config.ID, root), 0
 	// A user who is inside is at the root, where asking takes the new token and sends nothing.
-	if m.state == Inside || m.state != Idle && (root == m.config.ID || m.broken.keeps(askAgain)) {
+	if m.state == Inside || m.state != Idle && (root == m.config.ID || m.rules.has(askAgain)) {
 		m.ask(now)
 	}
 	early := m.early

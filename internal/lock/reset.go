@@ -9,7 +9,7 @@ func (c *Coordinator) raise() bool {
 		c.awaited = MaxMembers + 1
 		return false
 	}
-	if c.epoch++; c.epoch > c.record.Epoch && c.broken.keeps(saveEpochs) {
+	if c.epoch++; c.epoch > c.record.Epoch && c.rules.has(saveEpochs) {
 		c.save(Record{min(c.record.Epoch+c.epochBlock, maxEpoch), c.record.Lease})
 	}
 	return true
@@ -46,7 +46,7 @@ func (c *Coordinator) report(now time.Duration, s *seat, in message) {
 
 // Only when every member has reported or expired is the old token surely gone.
 func (c *Coordinator) installIfReady() {
-	if !c.frozen || c.awaited > 0 && (c.awaited > 1 || c.broken.keeps(awaitEveryReport)) {
+	if !c.frozen || c.awaited > 0 && (c.awaited > 1 || c.rules.has(awaitEveryReport)) {
 		return
 	}
 	c.frozen, c.root = false, c.chooseRoot()
@@ -60,10 +60,10 @@ func (c *Coordinator) installIfReady() {
 func (c *Coordinator) chooseRoot() ID {
 	root := c.seats[0]
 	for _, s := range c.seats {
-		if s.state == Inside && c.broken.keeps(rootIsInside) {
+		if s.state == Inside && c.rules.has(rootIsInside) {
 			return s.id
 		}
-		if s.state == Waiting && (root.state != Waiting || s.since < root.since) && c.broken.keeps(rootIsOldest) {
+		if s.state == Waiting && (root.state != Waiting || s.since < root.since) && c.rules.has(rootIsOldest) {
 			root = s
 		}
 	}

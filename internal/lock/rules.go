@@ -1,41 +1,46 @@
 package lock
 
-// rules is a set of the protocol's rules. Each machine has a set that it breaks,
-// which is empty except where a test shows that the simulator notices.
-type rules uint32
+// A ruleSet is the set of the protocol's rules that a machine follows. Outside
+// tests it is allRules. The simulator's test switches off one rule at a time, to
+// show that the rule is needed and that the simulator notices its absence.
+// docs/lock-protocol.md gives the reason for each.
+type ruleSet uint32
 
 const (
-	leaseFromSending rules = 1 << iota
-	driftMargin
-	watchMonotonic
-	watchWall
-	checkBeforeCachedEntry
-	checkBeforeReceiving
-	renewOften
-	joinAtRoot
-	resetOnLeave
-	resetOnExpiry
-	resetOnRelayLoss
-	resetOnMemberLoss
-	freezeDropsToken
-	awaitEveryReport
-	rootIsInside
-	rootIsOldest
-	askAgain
-	repeatFreeze
-	repeatInstall
-	dropOldEpochs
-	keepLaterEpochs
-	counterRidesInToken
-	stopAtFullCounter
-	resetOnFullCounter
-	saveEpochs
-	saveLeases
-	waitAfterRestart
-	refuseStrangers
-	cancelledPassesOn
-	answerBusy
-	leaveWhenIdle
+	leaseFromSending       ruleSet = 1 << iota // A lease runs from when its renewal was sent.
+	driftMargin                                // A member gives up the last twentieth of its lease.
+	watchMonotonic                             // A lease ends when the monotonic clock says so.
+	watchWall                                  // A lease ends when the wall clock says so.
+	checkBeforeCachedEntry                     // A member checks its lease before it enters on a token that it has.
+	checkBeforeReceiving                       // A member checks its lease before it acts on a packet.
+	renewOften                                 // A lease is renewed four times in its length.
+	joinAtRoot                                 // A joiner points at the epoch's first root.
+	resetOnLeave                               // A member that leaves causes a reset.
+	resetOnExpiry                              // A lease that expires causes a reset.
+	resetOnRelayLoss                           // A packet that the relay may have lost causes a reset.
+	resetOnMemberLoss                          // A packet that a member may have lost causes a reset.
+	freezeDropsToken                           // A frozen member drops its token and its pointers.
+	awaitEveryReport                           // An epoch is installed only when every member has reported.
+	rootIsInside                               // The member that is inside gets the new token.
+	rootIsOldest                               // Otherwise the oldest waiter gets it.
+	askAgain                                   // The other waiters ask again in the new epoch.
+	repeatFreeze                               // The coordinator repeats a Freeze that a member has missed.
+	repeatInstall                              // The coordinator repeats an Install that a member has missed.
+	dropOldEpochs                              // A packet of an earlier epoch is dropped.
+	keepLaterEpochs                            // A packet of a later epoch waits for that epoch.
+	counterRidesInToken                        // The token carries the count of entries.
+	stopAtFullCounter                          // No one enters once that count is full.
+	resetOnFullCounter                         // A full count causes a reset.
+	saveEpochs                                 // An epoch is on disk before it is used.
+	saveLeases                                 // The longest lease is on disk before it is given.
+	waitAfterRestart                           // After a restart, no one joins until that lease has run out.
+	refuseStrangers                            // A renewal from an unknown member ends its membership.
+	cancelledPassesOn                          // A waiter that has given up passes the token on.
+	answerBusy                                 // The tail of the queue answers a try with Busy.
+	leaveWhenIdle                              // A member leaves when it has been idle for long.
+
+	allRules ruleSet = 1<<iota - 1
 )
 
-func (broken rules) keeps(rule rules) bool { return broken&rule == 0 }
+// has reports whether the set includes all the given rules.
+func (s ruleSet) has(rules ruleSet) bool { return s&rules == rules }

@@ -40,46 +40,46 @@ func TestSimulationRepeats(t *testing.T) {
 
 func TestSimulationCatchesEachBrokenRule(t *testing.T) {
 	t.Parallel()
-	var covered rules
+	var covered ruleSet
 	for _, c := range []struct {
 		name string
 		flaw flaw
 		want string
 	}{
-		{"a lease runs from its sending", flaw{rules: leaseFromSending}, "overlap"},
-		{"a lease has a margin", flaw{rules: driftMargin}, "overlap"},
-		{"the monotonic clock counts", flaw{rules: watchMonotonic}, "overlap"},
-		{"the wall clock counts", flaw{rules: watchWall}, "overlap"},
-		{"a cached entry checks the lease", flaw{rules: checkBeforeCachedEntry}, "overlap"},
-		{"a paused waiter checks the lease", flaw{rules: checkBeforeReceiving}, "overlap"},
+		{"a lease runs from its sending", flaw{broken: leaseFromSending}, "overlap"},
+		{"a lease has a margin", flaw{broken: driftMargin}, "overlap"},
+		{"the monotonic clock counts", flaw{broken: watchMonotonic}, "overlap"},
+		{"the wall clock counts", flaw{broken: watchWall}, "overlap"},
+		{"a cached entry checks the lease", flaw{broken: checkBeforeCachedEntry}, "overlap"},
+		{"a paused waiter checks the lease", flaw{broken: checkBeforeReceiving}, "overlap"},
 		{"a closed socket is no release", flaw{closeIsRelease: true}, "overlap"},
-		{"a renewal may be lost", flaw{rules: renewOften}, "lapse"},
-		{"a joiner points at the root", flaw{rules: joinAtRoot}, "overlap"},
-		{"a leave resets", flaw{rules: resetOnLeave}, "stall"},
-		{"an expiry resets", flaw{rules: resetOnExpiry}, "stall"},
-		{"the relay's loss resets", flaw{rules: resetOnRelayLoss}, "stall"},
-		{"a member's loss resets", flaw{rules: resetOnMemberLoss}, "stall"},
-		{"a freeze drops the token", flaw{rules: freezeDropsToken}, "overlap"},
-		{"every report is awaited", flaw{rules: awaitEveryReport}, "overlap"},
-		{"the one inside is the root", flaw{rules: rootIsInside}, "overlap"},
-		{"else the oldest waiter is", flaw{rules: rootIsOldest}, "stall"},
-		{"waiters ask again", flaw{rules: askAgain}, "stall"},
-		{"a lost freeze is repeated", flaw{rules: repeatFreeze}, "stall"},
-		{"a lost install is repeated", flaw{rules: repeatInstall}, "stall"},
-		{"old epochs are dropped", flaw{rules: dropOldEpochs}, "overlap"},
-		{"later epochs wait", flaw{rules: keepLaterEpochs}, "stall"},
-		{"the counter rides in the token", flaw{rules: counterRidesInToken}, "fence"},
-		{"a full counter admits no one", flaw{rules: stopAtFullCounter}, "fence"},
-		{"a full counter resets", flaw{rules: resetOnFullCounter}, "stall"},
-		{"epochs are saved", flaw{rules: saveEpochs}, "fence"},
-		{"the longest lease is saved", flaw{rules: saveLeases}, "overlap"},
-		{"a restart waits", flaw{rules: waitAfterRestart}, "overlap"},
-		{"a restart ends memberships", flaw{rules: refuseStrangers}, "overlap"},
-		{"a cancelled waiter passes the token on", flaw{rules: cancelledPassesOn}, "stall"},
-		{"the tail answers a try", flaw{rules: answerBusy}, "slow try"},
-		{"idle members leave", flaw{rules: leaveWhenIdle}, "linger"},
+		{"a renewal may be lost", flaw{broken: renewOften}, "lapse"},
+		{"a joiner points at the root", flaw{broken: joinAtRoot}, "overlap"},
+		{"a leave resets", flaw{broken: resetOnLeave}, "stall"},
+		{"an expiry resets", flaw{broken: resetOnExpiry}, "stall"},
+		{"the relay's loss resets", flaw{broken: resetOnRelayLoss}, "stall"},
+		{"a member's loss resets", flaw{broken: resetOnMemberLoss}, "stall"},
+		{"a freeze drops the token", flaw{broken: freezeDropsToken}, "overlap"},
+		{"every report is awaited", flaw{broken: awaitEveryReport}, "overlap"},
+		{"the one inside is the root", flaw{broken: rootIsInside}, "overlap"},
+		{"else the oldest waiter is", flaw{broken: rootIsOldest}, "stall"},
+		{"waiters ask again", flaw{broken: askAgain}, "stall"},
+		{"a lost freeze is repeated", flaw{broken: repeatFreeze}, "stall"},
+		{"a lost install is repeated", flaw{broken: repeatInstall}, "stall"},
+		{"old epochs are dropped", flaw{broken: dropOldEpochs}, "overlap"},
+		{"later epochs wait", flaw{broken: keepLaterEpochs}, "stall"},
+		{"the counter rides in the token", flaw{broken: counterRidesInToken}, "fence"},
+		{"a full counter admits no one", flaw{broken: stopAtFullCounter}, "fence"},
+		{"a full counter resets", flaw{broken: resetOnFullCounter}, "stall"},
+		{"epochs are saved", flaw{broken: saveEpochs}, "fence"},
+		{"the longest lease is saved", flaw{broken: saveLeases}, "overlap"},
+		{"a restart waits", flaw{broken: waitAfterRestart}, "overlap"},
+		{"a restart ends memberships", flaw{broken: refuseStrangers}, "overlap"},
+		{"a cancelled waiter passes the token on", flaw{broken: cancelledPassesOn}, "stall"},
+		{"the tail answers a try", flaw{broken: answerBusy}, "slow try"},
+		{"idle members leave", flaw{broken: leaveWhenIdle}, "linger"},
 	} {
-		covered |= c.flaw.rules
+		covered |= c.flaw.broken
 		t.Run(c.name, func(t *testing.T) {
 			var others []string
 			for seed := uint64(1); seed <= 4000; seed++ {
@@ -96,7 +96,7 @@ func TestSimulationCatchesEachBrokenRule(t *testing.T) {
 			t.Errorf("found no %s, only %q", c.want, others)
 		})
 	}
-	if missing := (leaveWhenIdle<<1 - 1) &^ covered; missing != 0 {
+	if missing := allRules &^ covered; missing != 0 {
 		t.Errorf("rules %b have no case", missing)
 	}
 }

@@ -21,7 +21,7 @@ func (m *Member) fromPeer(now Time, in message) {
 		out, send := m.node.Receive(mutex.Message{To: m.config.ID, Requester: ID(in.member)})
 		if send {
 			m.pass(out, in.flags)
-		} else if in.flags&flagTry != 0 && m.broken.keeps(answerBusy) {
+		} else if in.flags&flagTry != 0 && m.rules.has(answerBusy) {
 			// The path already points at the requester, so it stays in the queue.
 			m.send(message{kind: Busy, to: in.member, epoch: m.epoch})
 		}
@@ -30,10 +30,10 @@ func (m *Member) fromPeer(now Time, in message) {
 			return
 		}
 		m.node.Receive(mutex.Message{To: m.config.ID})
-		if m.broken.keeps(counterRidesInToken) {
+		if m.rules.has(counterRidesInToken) {
 			m.counter = in.counter
 		}
-		if m.enter(now); m.broken.keeps(cancelledPassesOn) {
+		if m.enter(now); m.rules.has(cancelledPassesOn) {
 			m.settle()
 		}
 	case Busy:
@@ -48,8 +48,8 @@ func (m *Member) enter(now Time) {
 	if !m.node.Inside() || m.state != Waiting && m.state != Trying {
 		return
 	}
-	if m.counter >= m.counterFull && m.broken.keeps(stopAtFullCounter) {
-		if m.broken.keeps(resetOnFullCounter) {
+	if m.counter >= m.counterFull && m.rules.has(stopAtFullCounter) {
+		if m.rules.has(resetOnFullCounter) {
 			m.askForReset(now)
 		}
 		return

@@ -37,7 +37,7 @@ func (a *agenda) Pop() any {
 
 // A flaw is a broken rule of the machines, or of their driver.
 type flaw struct {
-	rules          rules
+	broken         ruleSet
 	closeIsRelease bool
 }
 
@@ -168,7 +168,8 @@ func (w *world) serverTime() time.Duration { return scale(w.now, w.serverRate) }
 
 func (w *world) startServer() {
 	w.server, w.serverWake = NewCoordinator(w.serverTime(), w.disk, CoordinatorConfig{}), Never
-	w.server.broken, w.server.epochBlock = w.flaw.rules, 3
+	w.server.rules = allRules &^ w.flaw.broken
+	w.server.epochBlock = 3
 	w.obey(Orders{})
 }
 

@@ -22,13 +22,16 @@ const None ID = 0
 // A Message is the token, or a request for it.
 type Message struct {
 	To        ID
-	Requester ID // None in the token
+	Requester ID // Requester is the node that wants the token, or None if the message is the token.
 }
 
 // A Node is one participant. It is a plain value, so a copy is a snapshot.
 type Node struct {
-	self, last, next  ID
-	token, requesting bool
+	self       ID
+	last       ID   // last is the node's parent in the tree, or None at a root.
+	next       ID   // next is the node that gets the token after this one, or None.
+	token      bool // token is set while the token is here.
+	requesting bool // requesting is set from Request until Release.
 }
 
 // New returns a node of a star whose root has the token. A node may be added at
@@ -50,7 +53,8 @@ func (n *Node) Request() (m Message, send bool) {
 	if n.last == None {
 		return Message{}, false
 	}
-	m, n.last = Message{To: n.last, Requester: n.self}, None
+	m = Message{To: n.last, Requester: n.self}
+	n.last = None
 	return m, true
 }
 
@@ -61,12 +65,17 @@ func (n *Node) Receive(in Message) (m Message, send bool) {
 		n.token = true
 		return Message{}, false
 	case n.last != None:
-		m, send = Message{To: n.last, Requester: in.Requester}, true
+		// The request climbs on towards the root.
+		m = Message{To: n.last, Requester: in.Requester}
+		send = true
 	case n.requesting:
+		// This root is inside or waiting, so the requester queues behind it.
 		n.next = in.Requester
 	default:
+		// This root is idle, so it has the token and gives it away.
 		n.token = false
-		m, send = Message{To: in.Requester}, true
+		m = Message{To: in.Requester}
+		send = true
 	}
 	n.last = in.Requester
 	return m, send
@@ -82,7 +91,9 @@ func (n *Node) Release() (m Message, send bool) {
 	if n.next == None {
 		return Message{}, false
 	}
-	m, n.next, n.token = Message{To: n.next}, None, false
+	m = Message{To: n.next}
+	n.next = None
+	n.token = false
 	return m, true
 }
 

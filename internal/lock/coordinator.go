@@ -9,12 +9,16 @@ import (
 // A Record is all that a coordinator keeps on disk. A new lock's is zero. It must
 // outlive the lock's members, or fences would start again from the bottom.
 type Record struct {
-	Epoch uint64        // no higher one has been used
-	Lease time.Duration // no longer one may be running
+	Epoch uint64        // No epoch above this one has been used.
+	Lease time.Duration // No lease longer than this may be running.
 }
 
-// keepMax is how long a Record's lease outlasts the last member that had it.
-const keepMax = 2 * time.Second
+const (
+	// leaseKeptMax is how long a Record's lease outlasts the last member that had it.
+	leaseKeptMax = 2 * time.Second
+	// epochsPerSave is how many epochs one write reserves, so that a reset seldom waits for the disk.
+	epochsPerSave = 1024
+)
 
 // CoordinatorConfig limits a lock. Zero stands for the package's limit.
 type CoordinatorConfig struct {
@@ -27,16 +31,21 @@ type Orders struct {
 	// Save, if not nil, must be on disk before these or any later packets are
 	// sent. If that fails, discard the coordinator and start one from the disk.
 	Save *Record
-	Send []Packet // valid until the next call; after an End, the member's link may be closed
+	// Send holds the packets to send, and is valid until the next call. After an
+	// End packet, the member's link may be closed.
+	Send []Packet
 }
 
-// A seat is the coordinator's view of a member.
-type seat struct {
-	id           ID
-	ttl, expires time.Duration
-	reported     bool // in this freeze, as are the next two
+// A memberEntry is the coordinator's view of a member.
+type memberEntry struct {
+	id      ID
+	ttl     time.Duration
+	expires time.Duration
+
+	// These hold the member's answer to the latest Freeze.
+	reported     bool
 	state        State
-	since        time.Duration
+	waitingSince time.Duration
 }
 
 // A Coordinator keeps one lock's members and epoch. Its times are monotonic: a
@@ -44,30 +53,39 @@ type seat struct {
 type Coordinator struct {
 	config CoordinatorConfig
 	record Record
-	opens  time.Duration // when every lease from before the start has run out
-	keep   time.Duration // until when record.Lease stays, though no member needs it
-	wake   time.Duration
 
-	seats []*seat // in order of joining
-	byID  map[ID]*seat
+	opens          time.Duration // opens is when every lease from before the start has run out.
+	keepLeaseUntil time.Duration // Until this time record.Lease stays, even if no member needs it.
+	wake           time.Duration
 
-	epoch   uint64
-	frozen  bool
-	awaited int // reports
-	root    ID
+	members []*memberEntry // members is in order of joining.
+	byID    map[ID]*memberEntry
 
-	orders     Orders
-	epochBlock uint64
+	epoch          uint64
+	frozen         bool // frozen is set from a reset until its epoch is installed.
+	reportsAwaited int
+	root           ID // root is the member that had the token when the epoch began.
+
+	orders     Orders // orders is the result of the call under way.
+	epochBlock uint64 // epochBlock is epochsPerSave, except that the simulator lowers it.
 	rules      ruleSet
 }
 
 // NewCoordinator starts a lock from its record, with no members.
 func NewCoordinator(now time.Duration, saved Record, config CoordinatorConfig) *Coordinator {
-	config.MaxMembers, config.MaxTTL = min(cmp.Or(config.MaxMembers, MaxMembers), MaxMembers), cmp.Or(config.MaxTTL, MaxTTL)
+	config.MaxMembers = min(cmp.Or(config.MaxMembers, MaxMembers), MaxMembers)
+	config.MaxTTL = cmp.Or(config.MaxTTL, MaxTTL)
 	opens := now + saved.Lease
 	return &Coordinator{
-		config: config, record: saved, opens: opens, keep: opens, wake: opens,
-		byID: map[ID]*seat{}, epoch: saved.Epoch, epochBlock: 1024, rules: allRules,
+		config:         config,
+		record:         saved,
+		opens:          opens,
+		keepLeaseUntil: opens,
+		wake:           opens,
+		byID:           map[ID]*memberEntry{},
+		epoch:          saved.Epoch,
+		epochBlock:     epochsPerSave,
+		rules:          allRules,
 	}
 }
 
@@ -81,21 +99,22 @@ func (c *Coordinator) Receive(now time.Duration, from ID, data []byte) (Orders, 
 	if in.kind.fromCoordinator() || from == 0 {
 		return Orders{}, misdirected()
 	}
-	c.begin()
-	switch s := c.byID[from]; {
-	case s == nil:
+	c.clearOrders()
+	member := c.byID[from]
+	switch {
+	case member == nil:
 		c.fromStranger(now, from, in)
 	case in.kind.AmongMembers():
 		// A member that is gone has caused a reset, so dropping its packets needs no other.
-		if in.epoch == c.epoch && c.byID[ID(in.to)] != nil {
+		if in.epoch == c.epoch && c.Has(ID(in.to)) {
 			c.send(in)
 		}
 	case in.kind == Report:
-		c.report(now, s, in)
+		c.receiveReport(now, member, in)
 	case in.kind == Leave:
-		c.remove(now, func(other *seat) bool { return other == s }, resetOnLeave)
+		c.remove(now, func(other *memberEntry) bool { return other == member }, resetOnLeave)
 	default:
-		c.renew(now, s, in)
+		c.renew(now, member, in)
 	}
 	return c.orders, nil
 }
@@ -104,7 +123,8 @@ func (c *Coordinator) Receive(now time.Duration, from ID, data []byte) (Orders, 
 // link breaks, or a packet finds no link. The member keeps its lease, and the
 // lock if it has it.
 func (c *Coordinator) Lost() Orders {
-	if c.begin(); c.rules.has(resetOnRelayLoss) {
+	c.clearOrders()
+	if c.rules.has(resetOnRelayLoss) {
 		c.reset()
 	}
 	return c.orders
@@ -112,25 +132,28 @@ func (c *Coordinator) Lost() Orders {
 
 // Tick expires leases. Calling it early does no harm.
 func (c *Coordinator) Tick(now time.Duration) Orders {
-	c.begin()
-	c.remove(now, func(s *seat) bool {
-		if now >= s.expires {
-			c.end(s.id, Unknown, 0)
+	c.clearOrders()
+	expired := func(member *memberEntry) bool { return now >= member.expires }
+	for _, member := range c.members {
+		if expired(member) {
+			c.sendEnd(member.id, Unknown, 0)
 		}
-		return now >= s.expires
-	}, resetOnExpiry)
+	}
+	c.remove(now, expired, resetOnExpiry)
+
 	var longest time.Duration
 	c.wake = Never
-	for _, s := range c.seats {
-		c.wake, longest = min(c.wake, s.expires), max(longest, s.ttl)
+	for _, member := range c.members {
+		c.wakeBy(member.expires)
+		longest = max(longest, member.ttl)
 	}
 	// Shortening the record spares the next restart a wait. It is put off so
 	// that members who come and go do not each cost a write.
 	if longest < c.record.Lease {
-		if now >= c.keep {
-			c.save(Record{c.record.Epoch, longest})
+		if now >= c.keepLeaseUntil {
+			c.save(Record{Epoch: c.record.Epoch, Lease: longest})
 		} else {
-			c.wake = min(c.wake, c.keep)
+			c.wakeBy(c.keepLeaseUntil)
 		}
 	}
 	return c.orders
@@ -143,12 +166,12 @@ func (c *Coordinator) Wake() time.Duration { return c.wake }
 // CoordinatorStatus is what the coordinator knows, which is not who has the token.
 type CoordinatorStatus struct {
 	Epoch   uint64
-	Frozen  bool
-	Opens   time.Duration // no one is admitted before
-	Members []ID          // in order of joining
+	Frozen  bool          // Frozen is set during a reset.
+	Opens   time.Duration // No one is admitted before this time.
+	Members []ID          // Members is in order of joining.
 }
 
-// Epoch returns the present one.
+// Epoch returns the present epoch.
 func (c *Coordinator) Epoch() uint64 { return c.epoch }
 
 // Has reports whether id is a member.
@@ -157,95 +180,126 @@ func (c *Coordinator) Has(id ID) bool { return c.byID[id] != nil }
 // Status returns the view as of the last call.
 func (c *Coordinator) Status() CoordinatorStatus {
 	status := CoordinatorStatus{Epoch: c.epoch, Frozen: c.frozen, Opens: c.opens}
-	for _, s := range c.seats {
-		status.Members = append(status.Members, s.id)
+	for _, member := range c.members {
+		status.Members = append(status.Members, member.id)
 	}
 	return status
 }
 
+// fromStranger answers a Join or a Renew from one who is no member, and ignores the rest.
 func (c *Coordinator) fromStranger(now time.Duration, from ID, in message) {
+	switch in.kind {
+	case Join:
+		c.receiveJoin(now, from, in)
+	case Renew:
+		if c.rules.has(refuseStrangers) {
+			c.sendEnd(from, Unknown, 0)
+		} else {
+			c.send(message{kind: Lease, to: uint64(from), serial: in.serial})
+		}
+	}
+}
+
+func (c *Coordinator) receiveJoin(now time.Duration, from ID, in message) {
 	switch {
-	case in.kind == Renew && !c.rules.has(refuseStrangers):
-		c.send(message{kind: Lease, to: uint64(from), serial: in.serial})
-	case in.kind == Renew:
-		c.end(from, Unknown, 0)
-	case in.kind != Join:
 	case in.duration() > c.config.MaxTTL:
-		c.end(from, TooLong, 0)
+		c.sendEnd(from, TooLong, 0)
 	case now < c.opens && c.rules.has(waitAfterRestart):
-		c.end(from, Restarting, c.opens-now)
-	case len(c.seats) >= c.config.MaxMembers:
-		c.end(from, Full, 0)
+		c.sendEnd(from, Restarting, c.opens-now)
+	case len(c.members) >= c.config.MaxMembers:
+		c.sendEnd(from, Full, 0)
 	default:
 		c.admit(now, from, in)
 	}
 }
 
-// A joiner has no token and no pointers, so it needs no reset, and holds none up.
+// admit adds a member. A joiner has no token and no pointers, so it needs no reset,
+// and counts as having reported in one that is under way.
 func (c *Coordinator) admit(now time.Duration, id ID, in message) {
-	s := &seat{id: id, ttl: in.duration(), reported: true}
-	c.seats, c.byID[id], c.wake = append(c.seats, s), s, min(c.wake, now+s.ttl)
-	if s.ttl > c.record.Lease && c.rules.has(saveLeases) {
-		c.save(Record{c.record.Epoch, s.ttl})
+	member := &memberEntry{id: id, ttl: in.duration(), reported: true}
+	c.members = append(c.members, member)
+	c.byID[id] = member
+	c.wakeBy(now + member.ttl)
+	if member.ttl > c.record.Lease && c.rules.has(saveLeases) {
+		c.save(Record{Epoch: c.record.Epoch, Lease: member.ttl})
 	}
-	if len(c.seats) == 1 {
-		c.root, c.frozen = id, !c.raise()
+	if len(c.members) == 1 {
+		// The first member starts an epoch, and has its token.
+		raised := c.raiseEpoch()
+		c.frozen = !raised
+		c.root = id
 	}
-	c.renew(now, s, in)
+	c.renew(now, member, in)
 }
 
 // renew extends a lease, and repeats whatever the member has missed.
-func (c *Coordinator) renew(now time.Duration, s *seat, in message) {
-	s.expires = now + s.ttl
-	c.send(message{kind: Lease, to: uint64(s.id), serial: in.serial})
+func (c *Coordinator) renew(now time.Duration, member *memberEntry, in message) {
+	member.expires = now + member.ttl
+	c.send(message{kind: Lease, to: uint64(member.id), serial: in.serial})
 	switch {
 	case c.frozen:
-		if !s.reported && c.rules.has(repeatFreeze) {
-			c.send(message{kind: Freeze, to: uint64(s.id), epoch: c.epoch})
+		if !member.reported && c.rules.has(repeatFreeze) {
+			c.sendFreeze(member)
 		}
-	case in.kind == Join && !c.rules.has(joinAtRoot):
-		c.sendInstall(s, s.id)
-	case in.epoch < c.epoch || in.flags&flagFrozen != 0:
-		if in.kind == Join || c.rules.has(repeatInstall) {
-			c.sendInstall(s, c.root)
+	case in.kind == Join:
+		root := member.id
+		if c.rules.has(joinAtRoot) {
+			root = c.root
 		}
-	case in.flags&flagReset != 0:
+		c.sendInstall(member, root)
+	case in.epoch < c.epoch || in.has(flagFrozen):
+		if c.rules.has(repeatInstall) {
+			c.sendInstall(member, c.root)
+		}
+	case in.has(flagReset):
 		c.reset()
 	}
 }
 
-func (c *Coordinator) remove(now time.Duration, gone func(*seat) bool, rule ruleSet) {
-	before := len(c.seats)
-	c.seats = slices.DeleteFunc(c.seats, func(s *seat) bool {
-		if !gone(s) {
-			return false
+// remove drops the members that are gone. One of them may have had the token, so
+// it then resets the lock, under the given rule.
+func (c *Coordinator) remove(now time.Duration, gone func(*memberEntry) bool, resetRule ruleSet) {
+	if !slices.ContainsFunc(c.members, gone) {
+		return
+	}
+	for _, member := range c.members {
+		if gone(member) {
+			c.forget(now, member)
 		}
-		delete(c.byID, s.id)
-		if !s.reported {
-			c.awaited--
-		}
-		if s.ttl == c.record.Lease {
-			c.keep = now + min(s.ttl, keepMax)
-			c.wake = min(c.wake, c.keep)
-		}
-		return true
-	})
+	}
+	c.members = slices.DeleteFunc(c.members, gone)
 	switch {
-	case len(c.seats) == before:
-	case len(c.seats) == 0:
+	case len(c.members) == 0:
 		c.frozen = false
 	case c.frozen:
 		c.installIfReady()
-	case c.rules.has(rule):
+	case c.rules.has(resetRule):
 		c.reset()
 	}
 }
 
-func (c *Coordinator) begin() { c.orders = Orders{Send: c.orders.Send[:0]} }
+// forget undoes all that counts on a member, except its place in c.members.
+func (c *Coordinator) forget(now time.Duration, member *memberEntry) {
+	delete(c.byID, member.id)
+	if !member.reported {
+		c.reportsAwaited--
+	}
+	if member.ttl == c.record.Lease {
+		c.keepLeaseUntil = now + min(member.ttl, leaseKeptMax)
+		c.wakeBy(c.keepLeaseUntil)
+	}
+}
 
-func (c *Coordinator) save(record Record) { c.record, c.orders.Save = record, &record }
+func (c *Coordinator) wakeBy(latest time.Duration) { c.wake = min(c.wake, latest) }
 
-func (c *Coordinator) end(id ID, why Reason, retryAfter time.Duration) {
+func (c *Coordinator) clearOrders() { c.orders = Orders{Send: c.orders.Send[:0]} }
+
+func (c *Coordinator) save(record Record) {
+	c.record = record
+	c.orders.Save = &record
+}
+
+func (c *Coordinator) sendEnd(id ID, why Reason, retryAfter time.Duration) {
 	c.send(message{kind: End, to: uint64(id), reason: uint64(why), millis: toMillis(retryAfter)})
 }
 

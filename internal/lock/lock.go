@@ -13,7 +13,8 @@
 //
 // Both machines are pure, and neither is safe for concurrent use. A driver
 // hands in the time with each call, sends the packets that come back, and
-// calls Tick when Wake says so.
+// calls Tick when Wake says so. Every decision about a lease is made here, so
+// that the native driver and the browser's cannot differ; see Timing.
 package lock
 
 import (
@@ -26,7 +27,7 @@ import (
 // out again. Small ones make short packets.
 type ID = mutex.ID
 
-// Limits on every lock.
+// These limits apply to every lock.
 const (
 	MaxMembers = 4096
 	MinTTL     = 10 * time.Millisecond
@@ -55,12 +56,12 @@ const (
 // A Reason says why a membership ended.
 type Reason uint8
 
-// After Restarting, join again when Member.RetryAfter has passed.
+// These are the reasons. All but the first two come from the coordinator, in an End packet.
 const (
-	Left       Reason = iota + 1 // by Leave, or from idleness
-	Lapsed                       // no renewal was confirmed in time
-	Unknown                      // the coordinator has expired it, or has restarted
-	Restarting                   // leases from before a restart may still run
-	Full                         // the lock has all the members it may have
-	TooLong                      // the coordinator gives no lease that long
+	Left       Reason = iota + 1 // The member called Leave, or was idle for too long.
+	Lapsed                       // No renewal was confirmed in time.
+	Unknown                      // The coordinator has expired the member, or has restarted.
+	Restarting                   // Leases from before a restart may still run; see Member.RetryAfter.
+	Full                         // The lock has all the members that it may have.
+	TooLong                      // The coordinator gives no lease that long.
 )

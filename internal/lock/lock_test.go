@@ -209,10 +209,10 @@ func TestALeaseLeavesTheRecordSoonAfterItsMember(t *testing.T) {
 	r.members[1] = long
 	r.do(1, long.Tick)
 	r.pass(0)
-	if r.do(1, long.Leave); r.server.Wake() != keepMax {
+	if r.do(1, long.Leave); r.server.Wake() != leaseKeptMax {
 		t.Fatalf("wake at %v", r.server.Wake())
 	}
-	if r.pass(keepMax); len(r.saves) != 2 || r.saves[1].Lease != 0 {
+	if r.pass(leaseKeptMax); len(r.saves) != 2 || r.saves[1].Lease != 0 {
 		t.Errorf("saved %v", r.saves)
 	}
 }

@@ -9,60 +9,72 @@ import (
 
 // MemberConfig describes one membership.
 type MemberConfig struct {
-	ID   ID
-	TTL  time.Duration // the lease, from MinTTL to MaxTTL
-	Idle time.Duration // leave after so long without wanting the lock; zero stays
+	ID ID
+	// TTL is the length of the lease, from MinTTL to MaxTTL.
+	TTL time.Duration
+	// Idle is how long the member stays without wanting the lock. With zero it stays for good.
+	Idle time.Duration
 }
 
 // An Event is what a step means for the member's user.
 type Event uint8
 
-// A step has at most one event.
+// A step has at most one of these events.
 const (
-	Granted Event = iota + 1 // the user is inside
-	Refused                  // a Try found the lock taken
-	Ended                    // the membership is over, for good; a user inside must be out before Remaining is zero
+	Granted Event = iota + 1 // The user is inside.
+	Refused                  // A Try found the lock taken.
+	Ended                    // The membership is over. A user inside must be out before Remaining is zero.
 )
 
 // A Step is what a Member asks of its driver.
 type Step struct {
-	Send  []Packet // valid until the next call
+	// Send holds the packets to send. The slice is valid until the next call.
+	Send  []Packet
 	Event Event
-	Fence Fence // when Granted
+	// DropLink says that the link to the coordinator has been silent for too long.
+	// The driver closes it before sending, and mends it like any broken link.
+	DropLink bool
+	// Fence is set when the Event is Granted.
+	Fence Fence
 }
 
 // A State is where the member's user stands.
 type State uint8
 
-// The states.
+// The user is in one of these states.
 const (
-	Idle State = iota
-	Waiting
-	Trying
-	Inside
+	Idle    State = iota // The user does not want the lock.
+	Waiting              // The user has called Acquire.
+	Trying               // The user has called Try.
+	Inside               // The user holds the lock.
 )
+
+func (s State) wantsLock() bool { return s == Waiting || s == Trying }
 
 // A Member takes the lock for one user at a time. Once it has Ended, the way
 // back is a new Member with a new ID, so nothing from a lapsed lease can be used.
 type Member struct {
-	config     MemberConfig
-	lease      lease
-	admitted   bool
-	ended      Reason
-	retryAfter time.Duration
+	config MemberConfig
+	lease  lease
+
+	joinAnswered bool          // joinAnswered is set by the coordinator's first packet. Renew then replaces Join.
+	admitted     bool          // admitted is set by the first packet on that link that leaves the membership alive.
+	lastHeard    time.Duration // lastHeard is when that link was last made or delivered a packet.
+	ended        Reason        // ended is zero while the membership lasts.
+	retryAfter   time.Duration
 
 	state State
-	since time.Duration // when the user last began to wait, or fell idle
+	since time.Duration // since is when the user last began to wait, or fell idle.
 
 	epoch     uint64
-	frozen    bool // node means nothing until the epoch is installed
-	wantReset bool
+	frozen    bool // frozen is set until the epoch is installed. Until then, node means nothing.
+	wantReset bool // wantReset makes every renewal ask for a reset.
 	node      mutex.Node
-	counter   uint64
-	early     []message // of an epoch that is not installed here yet
+	counter   uint64    // counter is the number of entries in this epoch, as of the token's last visit.
+	early     []message // early holds messages of an epoch that is not installed here yet.
 
-	step        Step
-	counterFull uint64
+	step        Step   // step is the result of the call under way.
+	counterFull uint64 // counterFull is maxCounter, except that the simulator lowers it.
 	rules       ruleSet
 }
 
@@ -73,8 +85,13 @@ func NewMember(now Time, config MemberConfig) (*Member, error) {
 		return nil, errors.New("a member needs an id, and a lease from 10ms to 24h")
 	}
 	return &Member{
-		config: config, lease: lease{ttl: config.TTL, from: now, due: now.Mono},
-		since: now.Mono, frozen: true, counterFull: maxCounter, rules: allRules,
+		config:      config,
+		lease:       lease{ttl: config.TTL, timing: TimingOf(config.TTL), start: now, nextRenewal: now.Mono},
+		lastHeard:   now.Mono,
+		since:       now.Mono,
+		frozen:      true,
+		counterFull: maxCounter,
+		rules:       allRules,
 	}, nil
 }
 
@@ -87,11 +104,16 @@ func (m *Member) Acquire(now Time) Step { return m.acquire(now, Waiting) }
 func (m *Member) Try(now Time) Step { return m.acquire(now, Trying) }
 
 func (m *Member) acquire(now Time, state State) Step {
-	if m.begin(now, checkBeforeCachedEntry) && m.state == Idle {
-		m.state, m.since = state, now.Mono
-		if !m.frozen {
-			m.ask(now)
-		}
+	m.clearStep()
+	if m.rules.has(checkBeforeCachedEntry) {
+		m.checkLease(now)
+	}
+	if !m.alive() || m.state != Idle {
+		return m.step
+	}
+	m.setState(now, state)
+	if !m.frozen {
+		m.requestToken(now)
 	}
 	return m.step
 }
@@ -99,16 +121,18 @@ func (m *Member) acquire(now Time, state State) Step {
 // Release leaves the lock, or gives up waiting for it. A request cannot be
 // withdrawn, so the member keeps its place and passes the token on.
 func (m *Member) Release(now Time) Step {
-	if m.begin(now, 0) && m.state != Idle {
-		m.state, m.since = Idle, now.Mono
-		m.settle()
+	m.beginStep(now)
+	if m.alive() && m.state != Idle {
+		m.setState(now, Idle)
+		m.passUnwantedToken()
 	}
 	return m.step
 }
 
 // Leave ends the membership. The user must be outside: others may enter at once.
 func (m *Member) Leave(now Time) Step {
-	if m.begin(now, 0) {
+	m.beginStep(now)
+	if m.alive() {
 		m.leave()
 	}
 	return m.step
@@ -117,110 +141,136 @@ func (m *Member) Leave(now Time) Step {
 // Lost says that a packet that this member sent may not arrive. Call it whenever
 // a link breaks or cannot be made.
 func (m *Member) Lost(now Time) Step {
-	if m.begin(now, 0) && m.rules.has(resetOnMemberLoss) {
+	m.beginStep(now)
+	if m.alive() && m.rules.has(resetOnMemberLoss) {
 		m.askForReset(now)
 	}
 	return m.step
 }
 
-// Reconnected renews the lease ahead of time, which makes the coordinator repeat
-// what the member has missed. Call it when the link to the coordinator is back.
-func (m *Member) Reconnected(now Time) Step {
-	if m.begin(now, 0) {
-		m.renew(now)
+// Renew renews the lease ahead of time. The coordinator answers, and repeats
+// whatever the member has missed.
+func (m *Member) Renew(now Time) Step {
+	m.beginStep(now)
+	if m.alive() {
+		m.sendRenewal(now)
 	}
 	return m.step
 }
 
-// Tick renews the lease and notices its end. Calling it early does no harm.
+// Reconnected says that the link to the coordinator is back, and renews the lease.
+func (m *Member) Reconnected(now Time) Step {
+	m.lastHeard = now.Mono
+	return m.Renew(now)
+}
+
+// Tick renews the lease, and notices its end or a silent link. Calling it early does no harm.
 func (m *Member) Tick(now Time) Step {
-	switch {
-	case !m.begin(now, 0):
-	case now.Mono >= m.idleUntil():
+	m.beginStep(now)
+	m.step.DropLink = now.Mono-m.lastHeard > m.lease.timing.SilenceMax
+	if !m.alive() {
+		return m.step
+	}
+	if now.Mono >= m.idleUntil() {
 		m.leave()
-	case now.Mono >= m.lease.due:
-		m.renew(now)
+	} else if now.Mono >= m.lease.nextRenewal {
+		m.sendRenewal(now)
 	}
 	return m.step
 }
 
 // Wake returns the monotonic time of the next Tick. Any other call may move it.
 func (m *Member) Wake(now Time) time.Duration {
-	if m.ended != 0 {
+	if !m.alive() {
 		return Never
 	}
-	return min(m.lease.due, m.idleUntil(), now.Mono+m.Remaining(now))
+	return min(m.lease.nextRenewal, m.idleUntil(), now.Mono+m.Remaining(now))
 }
-
-// Remaining is how long a user that is inside may stay without another renewal.
-// It runs on after the coordinator has ended the membership, but not after Leave.
-func (m *Member) Remaining(now Time) time.Duration {
-	if m.ended == Left || m.ended == Lapsed {
-		return 0
-	}
-	return max(0, m.lease.remaining(now, m.rules))
-}
-
-// RetryAfter is how long the coordinator said to wait, when it was Restarting.
-func (m *Member) RetryAfter() time.Duration { return m.retryAfter }
 
 // MemberStatus is a member's view, for drivers and for drawing the tree.
 type MemberStatus struct {
 	State      State
-	Ended      Reason // zero while it is a member
+	Ended      Reason // Ended is zero while the membership lasts.
 	Epoch      uint64
-	Frozen     bool
-	Token      bool
-	Last, Next ID
+	Frozen     bool // Frozen is set while the member waits for its epoch to be installed.
+	Token      bool // Token is set while the token is here, in use or not.
+	Last, Next ID   // Last and Next are the pointers of package mutex.
 }
 
 // Status returns the view as of the last step.
 func (m *Member) Status() MemberStatus {
-	return MemberStatus{m.state, m.ended, m.epoch, m.frozen, m.node.HasToken(), m.node.Last(), m.node.Next()}
+	return MemberStatus{
+		State:  m.state,
+		Ended:  m.ended,
+		Epoch:  m.epoch,
+		Frozen: m.frozen,
+		Token:  m.node.HasToken(),
+		Last:   m.node.Last(),
+		Next:   m.node.Next(),
+	}
 }
 
-// begin starts every step, so that nothing happens on a lease that has run out.
-func (m *Member) begin(now Time, check ruleSet) (alive bool) {
-	m.step = Step{Send: m.step.Send[:0]}
-	if m.ended == 0 && m.rules.has(check) && m.lease.remaining(now, m.rules) <= 0 {
+func (m *Member) alive() bool { return m.ended == 0 }
+
+// beginStep checks the lease first, so that nothing happens on one that has run out.
+func (m *Member) beginStep(now Time) {
+	m.clearStep()
+	m.checkLease(now)
+}
+
+func (m *Member) clearStep() { m.step = Step{Send: m.step.Send[:0]} }
+
+func (m *Member) checkLease(now Time) {
+	if m.alive() && m.lease.remaining(now, m.rules) <= 0 {
 		m.end(Lapsed)
 	}
-	return m.ended == 0
+}
+
+func (m *Member) setState(now Time, state State) {
+	m.state = state
+	m.since = now.Mono
 }
 
 func (m *Member) end(why Reason) {
-	m.ended, m.state, m.node, m.early, m.step.Event = why, Idle, mutex.Node{}, nil, Ended
+	m.ended = why
+	m.state = Idle
+	m.node = mutex.Node{}
+	m.early = nil
+	m.step.Event = Ended
 }
 
 func (m *Member) leave() {
-	m.send(message{kind: Leave})
+	m.step.Send = append(m.step.Send, LeavePacket())
 	m.end(Left)
 }
 
-// An idle member that stops answering would hold up a reset for a whole lease.
+// idleUntil returns when an idle member leaves. If it stayed and then stopped
+// answering, it would hold up a reset for a whole lease.
 func (m *Member) idleUntil() time.Duration {
-	if m.state != Idle || m.config.Idle <= 0 || !m.rules.has(leaveWhenIdle) {
-		return Never
+	if m.state == Idle && m.config.Idle > 0 && m.rules.has(leaveWhenIdle) {
+		return m.since + min(m.config.Idle, Never/2) // The bound keeps the sum from overflowing.
 	}
-	return m.since + min(m.config.Idle, Never/2)
+	return Never
 }
 
-// renew also says where the member stands, so that the coordinator can repeat what was lost.
-func (m *Member) renew(now Time) {
+// sendRenewal also says where the member stands, so that the coordinator can repeat what was lost.
+func (m *Member) sendRenewal(now Time) {
 	serial := m.lease.renew(now, m.rules)
-	if !m.admitted {
+	if !m.joinAnswered {
 		m.send(message{kind: Join, serial: serial, millis: toMillis(m.config.TTL)})
 		return
 	}
-	m.send(message{kind: Renew, serial: serial, epoch: m.epoch, flags: flagIf(m.frozen, flagFrozen) | flagIf(m.wantReset, flagReset)})
+	flags := flagIf(m.frozen, flagFrozen) | flagIf(m.wantReset, flagReset)
+	m.send(message{kind: Renew, serial: serial, epoch: m.epoch, flags: flags})
 }
 
-// A frozen member has sent nothing in its epoch, so it needs no other.
+// askForReset does nothing in a frozen member, which has sent nothing in its epoch.
 func (m *Member) askForReset(now Time) {
-	if !m.frozen && !m.wantReset {
-		m.wantReset = true
-		m.renew(now)
+	if m.frozen || m.wantReset {
+		return
 	}
+	m.wantReset = true
+	m.sendRenewal(now)
 }
 
 func (m *Member) send(out message) { m.step.Send = append(m.step.Send, out.packet()) }

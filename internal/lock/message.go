@@ -10,7 +10,9 @@ import (
 // A Kind is the low four bits of a packet's first byte. Flags are the rest.
 type Kind uint8
 
-// The kinds of packet.
+const kindMask = 0x0f
+
+// These are the kinds of packet. docs/lock-protocol.md lists their fields.
 const (
 	// From member to member.
 	Request Kind = iota + 1
@@ -34,7 +36,7 @@ const MaxPacket = 1 + 3*binary.MaxVarintLen64
 // A Packet is an encoded message, which the driver may keep. A member's packet
 // goes to the coordinator, unless the driver has a direct link to To.
 type Packet struct {
-	To   ID // zero for the coordinator
+	To   ID // To is zero for the coordinator.
 	Kind Kind
 	Data []byte
 }
@@ -53,17 +55,20 @@ const (
 	flagWaiting = 1 << 5 // Report
 )
 
+// A message is a decoded packet. Each kind uses only the fields that layout gives it.
 type message struct {
 	kind    Kind
 	flags   byte
 	to      uint64
 	epoch   uint64
-	member  uint64 // the requester, or the root
+	member  uint64 // member is the requester in a Request, and the root in an Install.
 	counter uint64
-	serial  uint64 // pairs a Lease with its Join or Renew
-	millis  uint64 // the lease asked for, the time waited, or the time to wait
+	serial  uint64 // serial pairs a Lease with its Join or Renew.
+	millis  uint64 // millis is the lease asked for, the time waited, or the time to wait.
 	reason  uint64
 }
+
+func (m *message) has(flag byte) bool { return m.flags&flag != 0 }
 
 // A field is a varint within bounds.
 type field struct {
@@ -74,11 +79,15 @@ type field struct {
 // layout returns the fields of the message's kind in order, and the flags that it may have.
 func (m *message) layout() (fields [3]field, flags byte) {
 	const top = 1<<64 - 1
-	to, member, epoch := field{&m.to, 1, top}, field{&m.member, 1, top}, field{&m.epoch, 1, maxEpoch}
-	serial, millis := field{&m.serial, 1, top}, field{&m.millis, 0, 1 << 40}
+	to := field{&m.to, 1, top}
+	member := field{&m.member, 1, top}
+	epoch := field{&m.epoch, 1, maxEpoch}
+	serial := field{&m.serial, 1, top}
+	millis := field{&m.millis, 0, 1 << 40}
 	switch m.kind {
 	case Request:
-		return [3]field{to, epoch, member}, flagTry
+		fields = [3]field{to, epoch, member}
+		flags = flagTry
 	case Token:
 		fields = [3]field{to, epoch, {&m.counter, 0, maxCounter}}
 	case Busy:
@@ -86,9 +95,11 @@ func (m *message) layout() (fields [3]field, flags byte) {
 	case Join:
 		fields = [3]field{serial, {&m.millis, toMillis(MinTTL), toMillis(MaxTTL)}}
 	case Renew:
-		return [3]field{serial, {&m.epoch, 0, maxEpoch}}, flagFrozen | flagReset
+		fields = [3]field{serial, {&m.epoch, 0, maxEpoch}} // A joiner may have no epoch yet.
+		flags = flagFrozen | flagReset
 	case Report:
-		return [3]field{epoch, millis}, flagInside | flagWaiting
+		fields = [3]field{epoch, millis}
+		flags = flagInside | flagWaiting
 	case Lease:
 		fields = [3]field{serial}
 	case Freeze:
@@ -98,11 +109,12 @@ func (m *message) layout() (fields [3]field, flags byte) {
 	case End:
 		fields = [3]field{{&m.reason, uint64(Unknown), uint64(TooLong)}, millis}
 	}
-	return fields, 0
+	return fields, flags
 }
 
 func (m *message) packet() Packet {
-	data := append(make([]byte, 0, MaxPacket), byte(m.kind)|m.flags)
+	data := make([]byte, 1, MaxPacket)
+	data[0] = byte(m.kind) | m.flags
 	fields, _ := m.layout()
 	for _, f := range fields {
 		if f.value != nil {
@@ -116,7 +128,9 @@ func (m *message) decode(data []byte) error {
 	if len(data) == 0 {
 		return wire.Malformed("an empty lock message")
 	}
-	m.kind, m.flags, data = Kind(data[0]&15), data[0]&^15, data[1:]
+	m.kind = Kind(data[0] & kindMask)
+	m.flags = data[0] &^ kindMask
+	data = data[1:]
 	fields, flags := m.layout()
 	if m.kind < Request || m.kind > End || m.flags&^flags != 0 {
 		return wire.Malformed("a lock message of an unknown kind")
@@ -126,10 +140,12 @@ func (m *message) decode(data []byte) error {
 			break
 		}
 		value, n := binary.Uvarint(data)
-		if n <= 0 || n > 1 && data[n-1] == 0 || value < f.least || value > f.most {
+		padded := n > 1 && data[n-1] == 0 // A message has only one encoding.
+		if n <= 0 || padded || value < f.least || value > f.most {
 			return wire.Malformed("a lock message with a missing or invalid field")
 		}
-		*f.value, data = value, data[n:]
+		*f.value = value
+		data = data[n:]
 	}
 	if len(data) > 0 {
 		return wire.Malformed("a lock message with bytes after its end")

@@ -8,45 +8,75 @@ import (
 
 // Receive takes a packet from the coordinator's link, its own or relayed. After
 // an error the member is as it was, and the link is not to be trusted.
-func (m *Member) Receive(now Time, data []byte) (Step, error) { return m.receive(now, data, true) }
-
-// ReceiveDirect takes a packet from another member's link, which cannot speak for the coordinator.
-func (m *Member) ReceiveDirect(now Time, data []byte) (Step, error) {
-	return m.receive(now, data, false)
-}
-
-func (m *Member) receive(now Time, data []byte, viaCoordinator bool) (Step, error) {
+func (m *Member) Receive(now Time, data []byte) (Step, error) {
 	var in message
 	if err := in.decode(data); err != nil {
 		return Step{}, err
 	}
-	control := viaCoordinator && in.kind.fromCoordinator()
-	if !control && (!in.kind.AmongMembers() || ID(in.to) != m.config.ID) {
+	if !in.kind.fromCoordinator() && !m.isAddressee(&in) {
 		return Step{}, misdirected()
 	}
-	switch {
-	case !m.begin(now, checkBeforeReceiving):
-	case control:
-		m.fromCoordinator(now, in)
-	default:
-		m.sortByEpoch(now, in)
+	m.receive(now, in)
+	m.lastHeard = now.Mono
+	if m.alive() {
+		m.admitted = true
 	}
 	return m.step, nil
 }
 
-func (m *Member) sortByEpoch(now Time, in message) {
-	switch {
-	case in.epoch < m.epoch && m.rules.has(dropOldEpochs):
-	case in.epoch <= m.epoch && !m.frozen:
+// ReceiveDirect takes a packet from another member's link, which cannot speak for the coordinator.
+func (m *Member) ReceiveDirect(now Time, data []byte) (Step, error) {
+	var in message
+	if err := in.decode(data); err != nil {
+		return Step{}, err
+	}
+	if !m.isAddressee(&in) {
+		return Step{}, misdirected()
+	}
+	m.receive(now, in)
+	return m.step, nil
+}
+
+// isAddressee reports whether a message is from another member to this one.
+func (m *Member) isAddressee(in *message) bool {
+	return in.kind.AmongMembers() && ID(in.to) == m.config.ID
+}
+
+func (m *Member) receive(now Time, in message) {
+	m.clearStep()
+	if m.rules.has(checkBeforeReceiving) {
+		m.checkLease(now)
+	}
+	if !m.alive() {
+		return
+	}
+	if in.kind.fromCoordinator() {
+		m.fromCoordinator(now, in)
+	} else {
+		m.routeByEpoch(now, in)
+	}
+}
+
+// routeByEpoch drops, handles or keeps another member's message. Installs arrive at
+// different times, so the sender may be in an earlier or a later epoch.
+func (m *Member) routeByEpoch(now Time, in message) {
+	if in.epoch < m.epoch && m.rules.has(dropOldEpochs) {
+		return
+	}
+	if in.epoch <= m.epoch && !m.frozen {
 		m.fromPeer(now, in)
-	case len(m.early) < MaxMembers && m.rules.has(keepLaterEpochs): // each member has one request at most
+		return
+	}
+	// Each member has one request at most, so honest members never reach the limit.
+	if len(m.early) < MaxMembers && m.rules.has(keepLaterEpochs) {
 		m.early = append(m.early, in)
 	}
 }
 
 func (m *Member) fromCoordinator(now Time, in message) {
-	m.admitted = true
-	pending := in.epoch > m.epoch || in.epoch == m.epoch && m.frozen
+	m.joinAnswered = true
+	// The coordinator repeats Freeze and Install, so they may be for an epoch that is installed.
+	pending := in.epoch > m.epoch || (in.epoch == m.epoch && m.frozen)
 	switch {
 	case in.kind == Lease:
 		m.lease.confirm(now, in.serial, m.rules)
@@ -62,26 +92,41 @@ func (m *Member) fromCoordinator(now Time, in message) {
 
 // freeze leaves a user inside, but lets no one in until the epoch is installed.
 func (m *Member) freeze(now Time, epoch uint64) {
-	report := message{kind: Report, epoch: epoch, flags: flagIf(m.state == Inside, flagInside)}
-	if m.state == Waiting || m.state == Trying {
-		report.flags, report.millis = flagWaiting, toMillis(now.Mono-m.since)
+	report := message{kind: Report, epoch: epoch}
+	if m.state == Inside {
+		report.flags = flagInside
+	} else if m.state.wantsLock() {
+		report.flags = flagWaiting
+		report.millis = toMillis(now.Mono - m.since)
 	}
 	m.send(report)
+
 	if m.rules.has(freezeDropsToken) {
-		m.epoch, m.frozen, m.wantReset, m.node = epoch, true, false, mutex.Node{}
+		m.epoch = epoch
+		m.frozen = true
+		m.wantReset = false
+		m.node = mutex.Node{}
 		m.early = slices.DeleteFunc(m.early, func(in message) bool { return in.epoch < epoch })
 	}
 }
 
+// install starts an epoch as a star around root, which has the new token.
 func (m *Member) install(now Time, epoch uint64, root ID) {
-	m.epoch, m.frozen, m.wantReset, m.node, m.counter = epoch, false, false, mutex.New(m.config.ID, root), 0
+	m.epoch = epoch
+	m.frozen = false
+	m.wantReset = false
+	m.node = mutex.New(m.config.ID, root)
+	m.counter = 0
+
 	// A user who is inside is at the root, where asking takes the new token and sends nothing.
-	if m.state == Inside || m.state != Idle && (root == m.config.ID || m.rules.has(askAgain)) {
-		m.ask(now)
+	asks := m.state.wantsLock() && (root == m.config.ID || m.rules.has(askAgain))
+	if m.state == Inside || asks {
+		m.requestToken(now)
 	}
+
 	early := m.early
 	m.early = nil
 	for _, in := range early {
-		m.sortByEpoch(now, in)
+		m.routeByEpoch(now, in)
 	}
 }

@@ -2,74 +2,94 @@ package lock
 
 import "time"
 
-// raise starts an epoch that no coordinator of this lock has used. When there is
-// none left the lock stays frozen, because a fence must never wrap round.
-func (c *Coordinator) raise() bool {
+// raiseEpoch starts an epoch that no coordinator of this lock has used. It reports
+// false when there is none left. The lock then stays frozen, because a fence must
+// never wrap round.
+func (c *Coordinator) raiseEpoch() bool {
 	if c.epoch >= maxEpoch {
-		c.awaited = MaxMembers + 1
+		c.reportsAwaited = MaxMembers + 1 // That many can never come.
 		return false
 	}
-	if c.epoch++; c.epoch > c.record.Epoch && c.rules.has(saveEpochs) {
-		c.save(Record{min(c.record.Epoch+c.epochBlock, maxEpoch), c.record.Lease})
+	c.epoch++
+	if c.epoch > c.record.Epoch && c.rules.has(saveEpochs) {
+		c.save(Record{Epoch: min(c.record.Epoch+c.epochBlock, maxEpoch), Lease: c.record.Lease})
 	}
 	return true
 }
 
-// reset does nothing during a freeze, as that epoch has no token or packet to lose.
+// reset raises the epoch and freezes every member. It does nothing during a
+// freeze, as that epoch has no token or packet to lose.
 func (c *Coordinator) reset() {
-	if c.frozen || len(c.seats) == 0 {
+	if c.frozen || len(c.members) == 0 {
 		return
 	}
-	if c.frozen = true; !c.raise() {
+	c.frozen = true
+	raised := c.raiseEpoch()
+	if !raised {
 		return
 	}
-	c.awaited = len(c.seats)
-	for _, s := range c.seats {
-		s.reported, s.state = false, Idle
-		c.send(message{kind: Freeze, to: uint64(s.id), epoch: c.epoch})
+	c.reportsAwaited = len(c.members)
+	for _, member := range c.members {
+		member.reported = false
+		member.state = Idle
+		c.sendFreeze(member)
 	}
 }
 
-func (c *Coordinator) report(now time.Duration, s *seat, in message) {
-	if s.reported || in.epoch != c.epoch {
+// receiveReport takes a member's answer to a Freeze.
+func (c *Coordinator) receiveReport(now time.Duration, member *memberEntry, in message) {
+	if member.reported || in.epoch != c.epoch {
 		return
 	}
-	s.reported, s.since = true, now-in.duration()
-	c.awaited--
-	if in.flags&flagInside != 0 {
-		s.state = Inside
-	} else if in.flags&flagWaiting != 0 {
-		s.state = Waiting
+	member.reported = true
+	member.waitingSince = now - in.duration()
+	if in.has(flagInside) {
+		member.state = Inside
+	} else if in.has(flagWaiting) {
+		member.state = Waiting
 	}
+	c.reportsAwaited--
 	c.installIfReady()
 }
 
-// Only when every member has reported or expired is the old token surely gone.
+// installIfReady ends a freeze once every member has reported or expired. Only
+// then is the old token surely gone.
 func (c *Coordinator) installIfReady() {
-	if !c.frozen || c.awaited > 0 && (c.awaited > 1 || c.rules.has(awaitEveryReport)) {
+	missingMax := 1
+	if c.rules.has(awaitEveryReport) {
+		missingMax = 0
+	}
+	if !c.frozen || c.reportsAwaited > missingMax {
 		return
 	}
-	c.frozen, c.root = false, c.chooseRoot()
-	for _, s := range c.seats {
-		c.sendInstall(s, c.root)
+	c.frozen = false
+	c.root = c.chooseRoot()
+	for _, member := range c.members {
+		c.sendInstall(member, c.root)
 	}
 }
 
-// A member that is inside must have the new token. Otherwise the oldest waiter
-// gets it, so that resets cannot starve anyone by shuffling the queue.
+// chooseRoot returns who gets the new token. A member that is inside must have it.
+// Otherwise the oldest waiter does, so that resets cannot starve anyone by
+// shuffling the queue.
 func (c *Coordinator) chooseRoot() ID {
-	root := c.seats[0]
-	for _, s := range c.seats {
-		if s.state == Inside && c.rules.has(rootIsInside) {
-			return s.id
+	root := c.members[0]
+	for _, member := range c.members {
+		if member.state == Inside && c.rules.has(rootIsInside) {
+			return member.id
 		}
-		if s.state == Waiting && (root.state != Waiting || s.since < root.since) && c.rules.has(rootIsOldest) {
-			root = s
+		older := root.state != Waiting || member.waitingSince < root.waitingSince
+		if member.state == Waiting && older && c.rules.has(rootIsOldest) {
+			root = member
 		}
 	}
 	return root.id
 }
 
-func (c *Coordinator) sendInstall(s *seat, root ID) {
-	c.send(message{kind: Install, to: uint64(s.id), epoch: c.epoch, member: uint64(root)})
+func (c *Coordinator) sendFreeze(member *memberEntry) {
+	c.send(message{kind: Freeze, to: uint64(member.id), epoch: c.epoch})
+}
+
+func (c *Coordinator) sendInstall(member *memberEntry, root ID) {
+	c.send(message{kind: Install, to: uint64(member.id), epoch: c.epoch, member: uint64(root)})
 }

@@ -2,14 +2,15 @@ package lock
 
 import "github.com/setmeet/setmeet/mutex"
 
-// ask takes a place in the queue for a user who wants the lock.
-func (m *Member) ask(now Time) {
+// requestToken takes a place in the queue for a user who wants the lock.
+func (m *Member) requestToken(now Time) {
 	if m.state == Trying && m.node.Waiting() {
-		m.refuse(now) // the place that it gave up is still behind another member
+		// The place that the user gave up earlier is still behind another member.
+		m.refuse(now)
 		return
 	}
 	if out, send := m.node.Request(); send {
-		m.pass(out, flagIf(m.state == Trying, flagTry))
+		m.sendToPeer(out, flagIf(m.state == Trying, flagTry))
 	}
 	m.enter(now)
 }
@@ -18,24 +19,9 @@ func (m *Member) ask(now Time) {
 func (m *Member) fromPeer(now Time, in message) {
 	switch in.kind {
 	case Request:
-		out, send := m.node.Receive(mutex.Message{To: m.config.ID, Requester: ID(in.member)})
-		if send {
-			m.pass(out, in.flags)
-		} else if in.flags&flagTry != 0 && m.rules.has(answerBusy) {
-			// The path already points at the requester, so it stays in the queue.
-			m.send(message{kind: Busy, to: in.member, epoch: m.epoch})
-		}
+		m.receiveRequest(in)
 	case Token:
-		if !m.node.Waiting() {
-			return
-		}
-		m.node.Receive(mutex.Message{To: m.config.ID})
-		if m.rules.has(counterRidesInToken) {
-			m.counter = in.counter
-		}
-		if m.enter(now); m.rules.has(cancelledPassesOn) {
-			m.settle()
-		}
+		m.receiveToken(now, in)
 	case Busy:
 		if m.state == Trying {
 			m.refuse(now)
@@ -43,11 +29,38 @@ func (m *Member) fromPeer(now Time, in message) {
 	}
 }
 
-// enter is the only place that grants the lock.
-func (m *Member) enter(now Time) {
-	if !m.node.Inside() || m.state != Waiting && m.state != Trying {
+func (m *Member) receiveRequest(in message) {
+	out, send := m.node.Receive(mutex.Message{To: m.config.ID, Requester: ID(in.member)})
+	if send {
+		m.sendToPeer(out, in.flags)
 		return
 	}
+	if in.has(flagTry) && m.rules.has(answerBusy) {
+		// The path already points at the requester, so it stays in the queue.
+		m.send(message{kind: Busy, to: in.member, epoch: m.epoch})
+	}
+}
+
+func (m *Member) receiveToken(now Time, in message) {
+	if !m.node.Waiting() {
+		return
+	}
+	m.node.Receive(mutex.Message{To: m.config.ID})
+	if m.rules.has(counterRidesInToken) {
+		m.counter = in.counter
+	}
+	m.enter(now)
+	if m.rules.has(cancelledPassesOn) {
+		m.passUnwantedToken()
+	}
+}
+
+// enter is the only place that grants the lock.
+func (m *Member) enter(now Time) {
+	if !m.node.Inside() || !m.state.wantsLock() {
+		return
+	}
+	// A counter that wrapped round would repeat a fence, so a full one needs a new epoch.
 	if m.counter >= m.counterFull && m.rules.has(stopAtFullCounter) {
 		if m.rules.has(resetOnFullCounter) {
 			m.askForReset(now)
@@ -55,25 +68,30 @@ func (m *Member) enter(now Time) {
 		return
 	}
 	m.counter = (m.counter + 1) & m.counterFull
-	m.state, m.step.Event, m.step.Fence = Inside, Granted, Fence(m.epoch<<counterBits|m.counter)
+	m.state = Inside
+	m.step.Event = Granted
+	m.step.Fence = Fence(m.epoch<<counterBits | m.counter)
 }
 
-// settle gives up a turn that the user does not want.
-func (m *Member) settle() {
+// passUnwantedToken gives up a turn that the user does not want.
+func (m *Member) passUnwantedToken() {
 	if m.state != Idle {
 		return
 	}
 	if out, send := m.node.Release(); send {
-		m.pass(out, 0)
+		m.sendToPeer(out, 0)
 	}
 }
 
+// refuse ends a Try. The member then counts as a waiter that has given up.
 func (m *Member) refuse(now Time) {
-	m.state, m.since, m.step.Event = Idle, now.Mono, Refused
-	m.settle()
+	m.setState(now, Idle)
+	m.step.Event = Refused
+	m.passUnwantedToken()
 }
 
-func (m *Member) pass(out mutex.Message, flags byte) {
+// sendToPeer sends a message of the algorithm. The flags apply only to a request.
+func (m *Member) sendToPeer(out mutex.Message, flags byte) {
 	if out.Requester == mutex.None {
 		m.send(message{kind: Token, to: uint64(out.To), epoch: m.epoch, counter: m.counter})
 		return

@@ -1,4 +1,4 @@
-import { greet, mayPass, noticeOf, sleep, unless } from "../peer/greet.js";
+import { greet, isTemporary, noticeOf, sleep, unlessAborted } from "../peer/greet.js";
 import { targetOf } from "../peer/lock.js";
 import { clearError, showError } from "./alert.js";
 import { byId, checked } from "./dom.js";
@@ -79,14 +79,14 @@ async function watch(signal) {
       hear(answer);
       tell();
       document.addEventListener("visibilitychange", tell);
-      await unless(ended, signal).finally(() => {
+      await unlessAborted(ended, signal).finally(() => {
         document.removeEventListener("visibilitychange", tell);
         socket.close();
       });
     } catch (error) {
       if (signal.aborted) return;
       showError(error);
-      if (!mayPass(error)) return;
+      if (!isTemporary(error)) return;
     }
     hear({ lock: { epoch: 0, state: "connecting", members: [] } });
     await sleep(1000, signal).catch(() => {});
@@ -119,7 +119,7 @@ take.addEventListener("click", () => {
   offer("Waiting…");
   players[0].rouse(async ({ fence, signal }) => {
     offer("Release it", `Your fence is ${fence}.`);
-    await unless(new Promise((resolve) => (release = () => resolve(undefined))), signal).catch(() => {});
+    await unlessAborted(new Promise((resolve) => (release = () => resolve(undefined))), signal).catch(() => {});
     release = undefined;
     offer("Take the lock");
   });

@@ -1,4 +1,4 @@
-import { mayPass, sleep, unless } from "../peer/greet.js";
+import { isTemporary, sleep, unlessAborted } from "../peer/greet.js";
 import { Peer } from "../peer/lock.js";
 
 /** @import { Grant } from "../setmeet.js" */
@@ -27,7 +27,7 @@ export class Player {
     let [entries, messages, shown] = [0, 0, ""];
     const peer = new Peer(url, { token, ttl: 5000 }, (step, membership) => {
       entries += step.fence ? 1 : 0;
-      messages += step.passed;
+      messages += step.toMembers;
       this.id = membership.id;
       const view = { ...step.view, entries, messages };
       const text = JSON.stringify([this.id, view]);
@@ -59,12 +59,12 @@ export class Player {
     const stopped = this.#stopped.signal;
     while (!stopped.aborted) {
       try {
-        const { over } = await peer.join(stopped);
+        const { ended: over } = await peer.join(stopped);
         if (!this.#errand && !(await this.#rest(pace().rest, AbortSignal.any([stopped, over])))) over.throwIfAborted();
         else await peer.run((grant) => this.#visit(grant, pace().stay), stopped);
       } catch (error) {
         const { code, retryAfter = 1000 } = /** @type {{code?: string, retryAfter?: number}} */ (error);
-        if (!stopped.aborted && !mayPass(error) && code !== "lost") throw error;
+        if (!stopped.aborted && !isTemporary(error) && code !== "lost") throw error;
         await sleep(retryAfter, stopped).catch(() => {});
       }
     }
@@ -80,7 +80,8 @@ export class Player {
   #rest(mean, signal) {
     this.#roused = new AbortController();
     const until = AbortSignal.any([signal, this.#roused.signal]);
-    const rest = mean === Infinity ? unless(new Promise(() => {}), until) : sleep(-Math.log(1 - Math.random()) * mean, until);
+    const rest =
+      mean === Infinity ? unlessAborted(new Promise(() => {}), until) : sleep(-Math.log(1 - Math.random()) * mean, until);
     return rest.then(
       () => true,
       () => false,

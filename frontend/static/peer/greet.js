@@ -3,6 +3,12 @@ import { needWebSocket, openSocket, respond } from "./server.js";
 
 /** @typedef {{url: string, token: string, ttl: number, timeout: number}} Target A lock, and how to take it. */
 
+/** These statuses say that the server is busy, or that a proxy cannot reach it for now. */
+const temporaryStatuses = new Set([429, 502, 503, 504]);
+
+/** A plain request for a WebSocket's route gets this status if nothing else is wrong with it. */
+const upgradeRequired = 426;
+
 /**
  * Settles as the promise does, unless the signal aborts first.
  * @template T
@@ -10,7 +16,7 @@ import { needWebSocket, openSocket, respond } from "./server.js";
  * @param {AbortSignal} signal
  * @returns {Promise<T>}
  */
-export function unless(promise, signal) {
+export function unlessAborted(promise, signal) {
   return new Promise((resolve, reject) => {
     const abort = () => reject(signal.reason);
     signal.addEventListener("abort", abort);
@@ -20,26 +26,26 @@ export function unless(promise, signal) {
 }
 
 /**
- * @param {number} ms
+ * Waits for a time, and rejects if the signal aborts first.
+ * @param {number} ms With Infinity it waits for the signal alone.
  * @param {AbortSignal} signal
  */
 export function sleep(ms, signal) {
   let timer = 0;
-  return unless(new Promise((resolve) => (timer = setTimeout(resolve, ms))), signal).finally(() => clearTimeout(timer));
+  const elapsed = new Promise((resolve) => {
+    if (ms !== Infinity) timer = setTimeout(resolve, ms);
+  });
+  return unlessAborted(elapsed, signal).finally(() => clearTimeout(timer));
 }
 
 /**
- * Random, so that members do not all come back at once.
- * @param {Target} target
- */
-export const retryPause = ({ ttl }) => Math.min(ttl / 32, 250) * (1 + Math.random());
-
-/**
- * Tells a failure that waiting may cure.
+ * Reports whether waiting may cure a failure.
  * @param {unknown} error
  */
-export const mayPass = (error) =>
-  error instanceof SetmeetError && (error.code === "unreachable" || [429, 502, 503, 504].includes(error.status ?? 0));
+export function isTemporary(error) {
+  if (!(error instanceof SetmeetError)) return false;
+  return error.code === "unreachable" || temporaryStatuses.has(error.status ?? 0);
+}
 
 /**
  * Reads a text message from the server, and throws the refusal in it.
@@ -49,7 +55,9 @@ export function noticeOf(text) {
   let notice;
   try {
     notice = JSON.parse(String(text));
-  } catch {}
+  } catch {
+    // Text that is not JSON is reported below.
+  }
   if (!notice) throw new SetmeetError("session", "the answer is not a setmeet server's");
   if (notice.error) throw new SetmeetError("refused", notice.error, notice.status);
   return notice;
@@ -60,28 +68,32 @@ export function noticeOf(text) {
  * @param {Target} target
  * @param {object} hello
  * @param {AbortSignal} signal
- * @param {number} [patience] In milliseconds; 0 is no limit.
+ * @param {number} [timeout] In milliseconds; 0 is no limit.
  * @returns {Promise<{socket: WebSocket, answer: any}>}
  */
-export async function greet({ url, token, timeout }, hello, signal, patience = timeout) {
+export async function greet(target, hello, signal, timeout = target.timeout) {
   needWebSocket();
   signal.throwIfAborted();
-  const socket = openSocket(`${url}/join`, token);
-  const silent = new AbortController();
-  const timer =
-    patience && setTimeout(() => silent.abort(new SetmeetError("unreachable", "the server has not answered")), patience);
-  const until = AbortSignal.any([signal, silent.signal]);
+  const url = `${target.url}/join`;
+  const socket = openSocket(url, target.token);
+
+  const timedOut = new AbortController();
+  const giveUp = () => timedOut.abort(new SetmeetError("unreachable", "the server has not answered"));
+  const timer = timeout > 0 ? setTimeout(giveUp, timeout) : undefined;
+  const until = AbortSignal.any([signal, timedOut.signal]);
   try {
     const answered = new Promise((resolve) => {
       socket.onopen = () => socket.send(JSON.stringify(hello));
       socket.onmessage = ({ data }) => resolve(data);
-      socket.onclose = socket.onerror = () => resolve(undefined);
+      socket.onclose = () => resolve(undefined);
+      socket.onerror = () => resolve(undefined);
     });
-    const text = await unless(answered, until);
+    const text = await unlessAborted(answered, until);
     if (text !== undefined) return { socket, answer: noticeOf(text) };
+
     // A browser does not say why a handshake failed, but a plain request does.
-    await respond(`${url}/join`, token, { signal: until }).catch((error) => {
-      if (error.status !== 426) throw error;
+    await respond(url, target.token, { signal: until }).catch((error) => {
+      if (error.status !== upgradeRequired) throw error;
     });
     throw new SetmeetError("unreachable", "the server is up, but a WebSocket to it fails; check any proxy on the way");
   } catch (error) {

@@ -1,93 +1,117 @@
 import { SetmeetError } from "./error.js";
-import { greet, mayPass, noticeOf, retryPause, sleep, unless } from "./greet.js";
+import { greet, isTemporary, noticeOf, sleep, unlessAborted } from "./greet.js";
+import { retryPause } from "./machine.js";
 
 /** @import { Target } from "./greet.js" */
-/** @import { Call, Machine, Step } from "./machine.js" */
+/** @import { Call, Machine, Policy, Step } from "./machine.js" */
 
-/** The one packet that is made here: a page that is closing cannot wait for its Worker. */
-const leave = Uint8Array.of(7);
-const [restarting, full, tooLong] = [4, 5, 6];
+/** @typedef {{mono: number, wall: number}} Instant A reading of both clocks, in milliseconds. */
+/** @typedef {(step: Step, membership: Membership) => void} Observer It is told of each step of a member. */
 
-const clocks = () => ({ mono: performance.now(), wall: Date.now() });
-let handles = 0;
+/** @returns {Instant} */
+const readClocks = () => ({ mono: performance.now(), wall: Date.now() });
+
+/**
+ * @param {Instant} instant
+ * @param {number} ms
+ * @returns {Instant}
+ */
+const after = ({ mono, wall }, ms) => ({ mono: mono + ms, wall: wall + ms });
+
+/**
+ * Returns the milliseconds until a deadline, by whichever clock gives less.
+ * @param {Instant} deadline
+ */
+function timeUntil(deadline) {
+  const now = readClocks();
+  return Math.min(deadline.mono - now.mono, deadline.wall - now.wall);
+}
+
+let lastHandle = 0;
 
 /** The end of a membership after which another may do. */
-export class Ending extends SetmeetError {
+export class EndedError extends SetmeetError {
   /**
-   * @param {boolean} confirmed Whether the server took part.
-   * @param {number} [retryAfter]
+   * @param {boolean} acknowledged Whether the server was working, so that this is no sign of an outage.
+   * @param {number} [retryAfter] The milliseconds to wait before joining again.
    */
-  constructor(confirmed, retryAfter = 0) {
+  constructor(acknowledged, retryAfter = 0) {
     super("unreachable", "the server did not confirm the lease in time");
-    this.confirmed = confirmed;
+    this.acknowledged = acknowledged;
     this.retryAfter = retryAfter;
   }
 }
 
-/** One member of a lock, from its welcome to its end. It is internal/lock/lockclient's counterpart. */
+/**
+ * One member of a lock, from its welcome to its end. Its machine in internal/lock makes the decisions, and this
+ * class carries bytes, time and events. The machine answers from a Worker, which may be late or may have failed,
+ * so the page keeps the deadlines that the machine last gave, and compares them with the clocks itself.
+ */
 export class Membership {
-  #over = new AbortController();
-  /** Aborts with the reason that it ended. */
-  over = this.#over.signal;
+  #ended = new AbortController();
+  /** Aborts with the reason that the membership ended. */
+  ended = this.#ended.signal;
   #evicted = new AbortController();
   /** Aborts when a holder must get out. */
   evicted = this.#evicted.signal;
 
-  #handle = ++handles;
+  #handle = ++lastHandle;
   #target;
   #machine;
+  #policy;
+  /** Resumes the membership on a new link. */
   #key;
   #observe;
-  /** @type {WebSocket | undefined} */
+  /** @type {WebSocket | undefined} It is undefined while the link is being mended. */
   #socket;
-  #heard = 0;
-  #confirmed = false;
-  #deadline = { mono: 0, wall: 0 };
+  #acknowledged = false;
+  #leaseEnds = { mono: 0, wall: 0 };
+  #warningDue = { mono: 0, wall: 0 };
   #inside = false;
   #timer = 0;
   /** @type {(fence: string) => void} */
-  #grant = () => {};
+  #onGrant = () => {};
 
   /**
    * @param {Target} target
    * @param {Machine} machine
+   * @param {Policy} policy
    * @param {{socket: WebSocket, answer: {id: number, key: string}}} welcome
-   * @param {(step: Step, membership: Membership) => void} [observe]
+   * @param {Observer} [observe]
    */
-  constructor(target, machine, { socket, answer }, observe) {
+  constructor(target, machine, policy, { socket, answer }, observe) {
     this.#target = target;
     this.#machine = machine;
+    this.#policy = policy;
     this.#key = answer.key;
     this.#observe = observe;
     this.id = answer.id;
-    this.#use(socket);
-    this.#step("join", { id: this.id, ttl: target.ttl });
+    this.#useLink(socket);
+    this.#step("join", { id: this.id });
   }
 
-  /** How long a holder may stay, in milliseconds, by whichever clock gives less. */
+  /** Returns how long a holder may stay, in milliseconds. */
   remaining() {
-    const { mono, wall } = clocks();
-    return Math.min(this.#deadline.mono - mono, this.#deadline.wall - wall);
-  }
-
-  #spare() {
-    return this.remaining() - this.#target.ttl / 5;
+    return timeUntil(this.#leaseEnds);
   }
 
   /**
-   * Returns the fence. If the signal ends the wait, so does the membership.
+   * Waits for the lock, and returns the fence. If the signal ends the wait, the membership ends too.
    * @param {AbortSignal} signal
    */
   async acquire(signal) {
     try {
       /** @type {Promise<string>} */
-      const granted = new Promise((resolve) => (this.#grant = resolve));
+      const granted = new Promise((resolve) => {
+        this.#onGrant = resolve;
+      });
       this.#step("acquire");
-      const fence = await unless(granted, AbortSignal.any([signal, this.over]));
-      this.over.throwIfAborted();
-      if (this.#spare() <= 0) throw new Ending(true); // the page was paused after the grant
+      const fence = await unlessAborted(granted, AbortSignal.any([signal, this.ended]));
+      this.ended.throwIfAborted();
+      // The page may have been paused since the grant.
+      if (timeUntil(this.#warningDue) <= 0) throw new EndedError(true);
       this.#inside = true;
-      this.#schedule(this.#spare());
+      this.#schedule(Infinity);
       return fence;
     } catch (error) {
       this.leave();
@@ -95,9 +119,10 @@ export class Membership {
     }
   }
 
+  /** Lets the next member in. */
   release() {
     this.#inside = false;
-    if (this.over.aborted || this.evicted.aborted) this.leave();
+    if (this.ended.aborted || this.evicted.aborted) this.leave();
     else this.#step("release");
   }
 
@@ -106,121 +131,173 @@ export class Membership {
    * @param {string} why
    */
   retire(why) {
-    if (!this.#inside) return this.leave();
+    if (!this.#inside) {
+      this.leave();
+      return;
+    }
     this.#evicted.abort(new SetmeetError("lost", why));
-    this.#end(new Ending(true));
+    this.#end(new EndedError(true));
   }
 
+  /** Ends the membership without waiting for the machine, which a page that is closing cannot do. */
   leave() {
-    this.#send(leave);
-    this.#end(new Ending(true));
+    this.#send(this.#policy.leavePacket);
+    this.#end(new EndedError(true));
     clearTimeout(this.#timer);
     this.#socket?.close();
   }
 
-  /** @param {object} view For those who watch the lock. */
+  /**
+   * Shows the member's state to those who watch the lock.
+   * @param {object} view
+   */
   show(view) {
     this.#send(JSON.stringify(view));
   }
 
-  /** @param {unknown} reason */
+  /**
+   * Stops the machine for good. A holder leaves only when it releases.
+   * @param {unknown} reason
+   */
   #end(reason) {
-    if (this.over.aborted) return;
-    this.#over.abort(reason);
-    this.#machine({ handle: this.#handle, op: "drop", ...clocks() }).catch(() => {});
+    if (this.ended.aborted) return;
+    this.#ended.abort(reason);
+    // A machine that has failed has nothing to drop.
+    this.#ask("drop", readClocks()).catch(() => {});
     if (!this.#inside) this.leave();
   }
 
-  /** @param {Uint8Array<ArrayBuffer> | string} message */
+  /**
+   * @param {Uint8Array<ArrayBuffer> | string} message
+   * @returns {boolean} Whether there was a link to send it on.
+   */
   #send(message) {
-    const open = this.#socket?.readyState === WebSocket.OPEN;
-    if (open) this.#socket?.send(message);
-    return open;
+    if (this.#socket?.readyState !== WebSocket.OPEN) return false;
+    this.#socket.send(message);
+    return true;
   }
 
   /**
    * @param {Call["op"]} op
+   * @param {Instant} now
+   * @param {Partial<Call>} [more]
+   */
+  #ask(op, now, more) {
+    return this.#machine.step({ handle: this.#handle, op, ttl: this.#target.ttl, ...now, ...more });
+  }
+
+  /**
+   * Runs one step of the machine. Any failure ends the membership.
+   * @param {Call["op"]} op
    * @param {Partial<Call>} [more]
    */
   async #step(op, more) {
-    if (this.over.aborted) return;
-    const now = clocks();
+    if (this.ended.aborted) return;
+    const now = readClocks();
+    const socket = this.#socket;
     try {
-      const step = await this.#machine({ handle: this.#handle, op, ...now, ...more });
+      const step = await this.#ask(op, now, more);
       if (step.error) throw new SetmeetError("session", step.error);
-      if (this.over.aborted) return;
-      this.#deadline = { mono: now.mono + step.remaining, wall: now.wall + step.remaining };
-      this.#confirmed ||= op === "receive" && !step.ended;
-      if (!step.send.every((packet) => this.#send(packet)) && step.passed) this.#step("lost");
-      this.#observe?.(step, this);
-      if (step.ended) throw this.#explain(step);
-      if (step.fence) this.#grant(step.fence);
-      this.#schedule(step.wake);
+      if (this.ended.aborted) return;
+      // A link that was made while the machine was answering is not the silent one.
+      if (step.dropLink && socket === this.#socket) this.#mendLink();
+      this.#carryOut(step, now);
     } catch (error) {
       this.#end(error);
     }
   }
 
-  /** @param {Step} step */
-  #explain({ ended, retryAfter }) {
-    if (ended === full) return new SetmeetError("refused", "the lock has all the members that it may have");
-    if (ended === tooLong)
-      return new SetmeetError("refused", `the server gives this lock no lease as long as ${this.#target.ttl} ms`);
-    return new Ending(this.#confirmed || ended === restarting, retryAfter);
+  /**
+   * Does what a step asks, and throws if it ends the membership.
+   * @param {Step} step
+   * @param {Instant} asked When the machine was called, from which the step's times count.
+   */
+  #carryOut(step, asked) {
+    this.#leaseEnds = after(asked, step.remaining);
+    this.#warningDue = after(asked, step.untilWarning);
+    this.#acknowledged = step.acknowledged;
+
+    let lost = false;
+    for (const packet of step.send) {
+      const sent = this.#send(packet);
+      if (!sent && step.toMembers > 0) lost = true;
+    }
+    if (lost) this.#step("lost");
+
+    this.#observe?.(step, this);
+    if (step.ended?.refusal) throw new SetmeetError("refused", step.ended.refusal);
+    if (step.ended) throw new EndedError(step.acknowledged, step.ended.retryAfter);
+    if (step.fence) this.#onGrant(step.fence);
+    this.#schedule(step.untilTick);
   }
 
   /**
-   * A holder looks often, because timers stand still while the machine sleeps.
-   * @param {number} wake
+   * Sets the timer for the machine's next tick, or sooner for a holder.
+   * @param {number} untilTick
    */
-  #schedule(wake) {
+  #schedule(untilTick) {
+    let delay = untilTick;
+    if (this.#inside) delay = Math.min(delay, timeUntil(this.#warningDue), this.#policy.clockCheckEvery);
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.#ring(), this.#inside ? Math.min(wake, this.#spare(), 100) : wake);
+    this.#timer = setTimeout(() => this.#onTimer(), delay);
   }
 
-  #ring() {
-    if (this.#inside && this.#spare() <= 0) return this.retire("the lock is lost: its lease could not be renewed");
+  #onTimer() {
+    if (this.#inside && timeUntil(this.#warningDue) <= 0) {
+      this.retire("the lock is lost: its lease could not be renewed");
+      return;
+    }
+    // A holder must be warned even if the machine never answers again.
     if (this.#inside) this.#schedule(Infinity);
-    // A renewal has gone unanswered, and there is still time to try another link.
-    if (performance.now() - this.#heard > (this.#target.ttl * 7) / 16) this.#mend();
     this.#step("tick");
   }
 
   /** @param {WebSocket} socket */
-  #use(socket) {
-    [this.#socket, this.#heard] = [socket, performance.now()];
-    socket.onclose = socket.onerror = () => this.#mend();
+  #useLink(socket) {
+    this.#socket = socket;
+    socket.onclose = () => this.#mendLink();
+    socket.onerror = () => this.#mendLink();
     socket.onmessage = ({ data }) => {
-      this.#heard = performance.now();
       try {
+        // The only notice that matters to a page's member is a refusal, which noticeOf throws.
         if (typeof data === "string") noticeOf(data);
         else this.#step("receive", { packet: new Uint8Array(data) });
       } catch (error) {
-        if (!mayPass(error)) this.#end(error);
+        if (!isTemporary(error)) this.#end(error);
       }
     };
   }
 
-  async #mend() {
+  /** Drops the link, and tries for another until the membership ends. */
+  async #mendLink() {
     const broken = this.#socket;
-    if (!broken || this.over.aborted) return;
-    broken.onclose = broken.onerror = broken.onmessage = null;
+    if (!broken || this.ended.aborted) return;
+    broken.onclose = null;
+    broken.onerror = null;
+    broken.onmessage = null;
     broken.close();
     this.#socket = undefined;
     this.#step("lost");
-    for (let pause = 0; !this.#socket && !this.over.aborted; pause = retryPause(this.#target)) {
+
+    let pause = 0;
+    while (!this.#socket && !this.ended.aborted) {
       try {
-        await sleep(pause, this.over);
-        const { socket, answer } = await greet(this.#target, { key: this.#key }, this.over, Math.max(this.#target.ttl / 4, 1000));
-        if (answer.id !== this.id || this.over.aborted) {
-          socket.close();
-          throw new Ending(this.#confirmed);
-        }
-        this.#use(socket);
-        this.#step("reconnected");
+        await sleep(pause, this.ended);
+        await this.#reconnect();
       } catch (error) {
-        if (error instanceof Ending || !mayPass(error)) this.#end(error);
+        if (error instanceof EndedError || !isTemporary(error)) this.#end(error);
       }
+      pause = retryPause(this.#policy);
     }
+  }
+
+  async #reconnect() {
+    const { socket, answer } = await greet(this.#target, { key: this.#key }, this.ended, this.#policy.reconnectMax);
+    if (answer.id !== this.id || this.ended.aborted) {
+      socket.close();
+      throw new EndedError(this.#acknowledged);
+    }
+    this.#useLink(socket);
+    this.#step("reconnected");
   }
 }

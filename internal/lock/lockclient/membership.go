@@ -3,7 +3,6 @@ package lockclient
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/setmeet/setmeet/internal/lock"
@@ -12,76 +11,93 @@ import (
 	"github.com/setmeet/setmeet/internal/wire"
 )
 
-// glanceEvery is how often a holder reads the wall clock: timers stand still
-// while the machine sleeps.
-const glanceEvery = 100 * time.Millisecond
-
-// An ending is the end of a membership after which another may do.
-type ending struct {
-	admitted, restarting bool
-	retryAfter           time.Duration
+// An endedError is the end of a membership after which another may do.
+type endedError struct {
+	acknowledged bool // acknowledged is as lock.Member.Acknowledged.
+	restarting   bool // restarting is set if the server keeps the lock shut for retryAfter.
+	retryAfter   time.Duration
 }
 
-func (e *ending) Error() string { return "the server did not confirm the lease in time" }
+func (e *endedError) Error() string { return "the server did not confirm the lease in time" }
 
 var errCutOff = errors.New("the link to the server is broken")
 
-// A membership is one lock.Member with its links. Its methods need the peer's
-// mutex, unless they take it.
+// A membership is one lock.Member with its links. The caller of a method holds the
+// peer's mutex, unless the method's comment says that it takes it.
 type membership struct {
 	peer    *Peer
 	id      lock.ID
-	hello   lockproto.Hello // that resumes it
+	hello   lockproto.Hello // hello resumes the membership on a new link.
 	machine *lock.Member
-	alive   context.Context // its cause is why it ended
-	kill    context.CancelCauseFunc
-	over    bool
 
-	socket   *transport.LockSocket // nil while it is being mended
-	heard    time.Duration
-	admitted bool
-	mesh     *mesh // nil without direct links
+	// alive ends with the membership, and its cause says why.
+	alive     context.Context
+	markEnded context.CancelCauseFunc
+	ended     bool // ended says the same as alive, and is cheaper to read.
 
-	timer *time.Timer
-	due   time.Duration
+	socket *transport.LockSocket // socket is nil while the link is being mended.
+	mesh   *mesh                 // mesh is nil without direct links.
 
-	answer   lock.Event // to the request under way
+	timer    *time.Timer
+	timerDue time.Duration
+
+	// answer and fence are the outcome of the request under way, which answered announces.
+	answer   lock.Event
 	fence    lock.Fence
 	answered chan struct{}
-	evict    context.CancelCauseFunc // while the user is inside and has not been told to leave
+
+	// cancelHeld ends the holder's context. It is nil unless a user is inside and
+	// has not been told to get out.
+	cancelHeld context.CancelCauseFunc
 }
 
-type asking = func(*lock.Member, lock.Time) lock.Step
-
-func (p *Peer) begin(socket *transport.LockSocket, hello lockproto.Hello, welcome lockproto.Notice) (_ *membership, err error) {
+// startMembership asks to join, on a socket that the server has welcomed. It needs p.mu.
+func (p *Peer) startMembership(socket *transport.LockSocket, hello lockproto.Hello, welcome lockproto.Notice) (*membership, error) {
 	now := p.now()
-	m := &membership{peer: p, id: welcome.ID, hello: hello, socket: socket, heard: now.Mono, due: lock.Never, answered: make(chan struct{}, 1)}
-	m.hello.Key = welcome.Key
-	if m.machine, err = lock.NewMember(now, lock.MemberConfig{ID: m.id, TTL: p.TTL, Idle: p.TTL}); err != nil {
+	machine, err := lock.NewMember(now, lock.MemberConfig{ID: welcome.ID, TTL: p.TTL, Idle: p.TTL})
+	if err != nil {
 		return nil, wire.Malformed("a welcome without an id")
 	}
+	hello.Key = welcome.Key
+	m := &membership{
+		peer:     p,
+		id:       welcome.ID,
+		hello:    hello,
+		machine:  machine,
+		socket:   socket,
+		timerDue: lock.Never,
+		answered: make(chan struct{}, 1),
+	}
 	if p.listener != nil && welcome.Secret != nil {
-		if m.mesh, err = newMesh(m, welcome.Secret); err != nil {
+		m.mesh, err = newMesh(m, welcome.Secret)
+		if err != nil {
 			return nil, err
 		}
 	}
-	m.alive, m.kill = context.WithCancelCause(context.Background())
-	m.timer = time.AfterFunc(lock.Never, m.ring)
-	m.follow(now, m.machine.Tick(now))
+	m.alive, m.markEnded = context.WithCancelCause(context.Background())
+	m.timer = time.AfterFunc(lock.Never, m.onTimer)
+	m.carryOut(now, m.machine.Tick(now))
 	go m.keepLinked(socket)
 	return m, nil
 }
 
-// acquire takes the mutex.
-func (m *membership) acquire(ctx context.Context, ask asking) (held context.Context, fence uint64, err error) {
+// acquire asks for the lock, and waits for the answer. It takes the mutex.
+func (m *membership) acquire(ctx context.Context, mode mode) (held context.Context, fence uint64, err error) {
 	p := m.peer
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	now := p.now()
-	if m.answer = 0; !m.over {
-		m.follow(now, ask(m.machine, now))
+	if m.ended {
+		return nil, 0, context.Cause(m.alive)
 	}
-	for m.answer == 0 && !m.over && ctx.Err() == nil {
+
+	now := p.now()
+	m.answer = 0
+	if mode == waitIfTaken {
+		m.carryOut(now, m.machine.Acquire(now))
+	} else {
+		m.carryOut(now, m.machine.Try(now))
+	}
+	for m.answer == 0 && !m.ended && ctx.Err() == nil {
 		p.mu.Unlock()
 		select {
 		case <-m.answered:
@@ -90,86 +106,115 @@ func (m *membership) acquire(ctx context.Context, ask asking) (held context.Cont
 		p.mu.Lock()
 		now = p.now()
 	}
+
 	// The process may have been paused since the grant.
-	if m.answer == lock.Granted && m.machine.Remaining(now) <= p.Notice() {
+	if m.answer == lock.Granted && m.machine.UntilWarning(now) <= 0 {
 		m.leave()
 	}
 	switch {
-	case m.over:
+	case m.ended:
 		return nil, 0, context.Cause(m.alive)
 	case m.answer == lock.Refused:
 		return nil, 0, ErrBusy
 	case m.answer == lock.Granted:
-		held, m.evict = context.WithCancelCause(context.Background())
+		held, m.cancelHeld = context.WithCancelCause(context.Background())
 		p.held = m
 		m.schedule(now)
 		return held, uint64(m.fence), nil
 	}
-	if m.follow(now, m.machine.Release(now)); m.socket == nil {
-		return nil, 0, while(context.Cause(ctx), errCutOff)
+
+	// The context has ended the wait.
+	m.carryOut(now, m.machine.Release(now))
+	if m.socket == nil {
+		return nil, 0, withTrouble(context.Cause(ctx), errCutOff)
 	}
 	return nil, 0, context.Cause(ctx)
 }
 
-func (m *membership) release() (err error) {
+// release returns ErrLost if the lease has run out.
+func (m *membership) release() error {
+	var err error
 	now := m.peer.now()
 	if m.machine.Remaining(now) == 0 {
 		err = ErrLost
 	}
-	// First, so that nothing that watches the context runs on beside the next holder.
-	if m.dismiss(err); !m.over {
-		m.follow(now, m.machine.Release(now))
+	// This comes first, so that nothing that watches the context runs on beside the next holder.
+	m.endHeld(err)
+	if !m.ended {
+		m.carryOut(now, m.machine.Release(now))
 	}
 	return err
 }
 
-func (m *membership) dismiss(cause error) {
-	if m.evict != nil {
-		m.evict(cause)
-		m.evict = nil
+// endHeld ends the holder's context, if there is one.
+func (m *membership) endHeld(cause error) {
+	if m.cancelHeld != nil {
+		m.cancelHeld(cause)
+		m.cancelHeld = nil
 	}
 }
 
 func (m *membership) leave() {
-	if now := m.peer.now(); !m.over {
-		m.follow(now, m.machine.Leave(now))
+	if m.ended {
+		return
 	}
+	now := m.peer.now()
+	m.carryOut(now, m.machine.Leave(now))
 }
 
-// follow carries out a step.
-func (m *membership) follow(now lock.Time, step lock.Step) {
+// reportLoss tells the machine that a packet may not have arrived.
+func (m *membership) reportLoss() {
+	if m.ended {
+		return
+	}
+	now := m.peer.now()
+	m.carryOut(now, m.machine.Lost(now))
+}
+
+// carryOut does what a step of the machine asks.
+func (m *membership) carryOut(now lock.Time, step lock.Step) {
+	if step.DropLink && m.socket != nil {
+		m.socket.Abort() // keepLinked then makes another.
+	}
 	lost := false
 	for _, packet := range step.Send {
-		switch {
-		case m.mesh != nil && packet.Kind.AmongMembers() && m.mesh.send(packet):
-		case m.socket != nil:
-			m.socket.Send(packet.Data)
-		default:
-			lost = lost || packet.Kind.AmongMembers()
-			continue
+		sent := m.send(packet)
+		if sent {
+			m.peer.traffic.add(packet.Data)
+		} else if packet.Kind.AmongMembers() {
+			lost = true
 		}
-		m.peer.traffic.add(packet.Data)
 	}
 	switch step.Event {
 	case lock.Granted, lock.Refused:
-		m.answer, m.fence = step.Event, step.Fence
-		m.wake()
+		m.answer = step.Event
+		m.fence = step.Fence
+		m.wakeWaiter()
 	case lock.Ended:
 		m.end(m.whyEnded())
 	}
-	if m.schedule(now); lost {
-		m.lose()
+	m.schedule(now)
+	if lost {
+		m.reportLoss()
 	}
 }
 
-// lose says that a packet may not have arrived.
-func (m *membership) lose() {
-	if now := m.peer.now(); !m.over {
-		m.follow(now, m.machine.Lost(now))
+// send prefers a direct link to the server's. It reports false if there is neither.
+func (m *membership) send(packet lock.Packet) bool {
+	if m.mesh != nil && packet.Kind.AmongMembers() {
+		sent := m.mesh.send(packet)
+		if sent {
+			return true
+		}
 	}
+	if m.socket == nil {
+		return false
+	}
+	m.socket.Send(packet.Data)
+	return true
 }
 
-func (m *membership) wake() {
+func (m *membership) wakeWaiter() {
 	select {
 	case m.answered <- struct{}{}:
 	default:
@@ -177,61 +222,61 @@ func (m *membership) wake() {
 }
 
 func (m *membership) whyEnded() error {
-	switch why := m.machine.Status().Ended; why {
-	case lock.Full:
-		return errors.New("the lock has all the members that it may have")
-	case lock.TooLong:
-		return fmt.Errorf("the server gives this lock no lease as long as %v", m.peer.TTL)
-	default:
-		return &ending{m.admitted, why == lock.Restarting, m.machine.RetryAfter()}
+	reason := m.machine.Status().Ended
+	if refusal := reason.Refusal(m.peer.TTL.String()); refusal != "" {
+		return errors.New(refusal)
+	}
+	return &endedError{
+		acknowledged: m.machine.Acknowledged(),
+		restarting:   reason == lock.Restarting,
+		retryAfter:   m.machine.RetryAfter(),
 	}
 }
 
 // end stops the machine for good. A user inside keeps what is left of the lease.
 func (m *membership) end(cause error) {
-	if m.over {
+	if m.ended {
 		return
 	}
-	if m.over = true; m.peer.current == m {
+	m.ended = true
+	if m.peer.current == m {
 		m.peer.current = nil
 	}
-	if m.kill(cause); m.socket != nil {
+	m.markEnded(cause)
+	if m.socket != nil {
 		m.socket.Close()
 	}
-	m.wake()
+	m.wakeWaiter()
 }
 
-// schedule only ever brings the timer forward, so an entry seldom touches it.
+// schedule sets the timer. It only ever brings it forward, so an entry seldom touches it.
 func (m *membership) schedule(now lock.Time) {
 	wake := lock.Never
-	if !m.over {
+	if !m.ended {
 		wake = m.machine.Wake(now)
 	}
-	if m.evict != nil {
-		wake = min(wake, now.Mono+min(m.machine.Remaining(now)-m.peer.Notice(), glanceEvery))
+	if m.cancelHeld != nil {
+		wake = min(wake, m.machine.HolderWake(now))
 	}
-	if wake < m.due {
-		m.due = wake
+	if wake < m.timerDue {
+		m.timerDue = wake
 		m.timer.Reset(wake - now.Mono)
 	}
 }
 
-// ring takes the mutex.
-func (m *membership) ring() {
+// onTimer takes the mutex.
+func (m *membership) onTimer() {
 	p := m.peer
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	now := p.now()
-	if m.due = lock.Never; m.machine.Remaining(now) <= p.Notice() {
-		m.dismiss(ErrLost)
+	m.timerDue = lock.Never
+	if m.machine.UntilWarning(now) <= 0 {
+		m.endHeld(ErrLost)
 	}
-	if m.over {
+	if m.ended {
 		m.schedule(now)
 		return
 	}
-	// A renewal has gone unanswered, and there is still time to try another link.
-	if m.socket != nil && now.Mono-m.heard > p.TTL*7/16 {
-		m.socket.Abort()
-	}
-	m.follow(now, m.machine.Tick(now))
+	m.carryOut(now, m.machine.Tick(now))
 }

@@ -16,80 +16,94 @@ import (
 	"time"
 
 	"github.com/setmeet/setmeet/internal/lock"
-	"github.com/setmeet/setmeet/internal/lock/lockproto"
 	"github.com/setmeet/setmeet/internal/transport"
 )
 
 // DefaultTTL is the lease unless another is asked for.
 const DefaultTTL = 10 * time.Second
 
-// The outcomes that are no failure of the server.
 var (
-	ErrBusy   = errors.New("the lock is taken")
-	ErrLost   = errors.New("the lock is lost: its lease could not be renewed")
-	errClosed = errors.New("the lock has been closed")
+	// ErrBusy is TryLock's answer when the lock is taken.
+	ErrBusy = errors.New("the lock is taken")
+	// ErrLost means that a holder's lease could not be renewed.
+	ErrLost = errors.New("the lock is lost: its lease could not be renewed")
+
+	errClosed  = errors.New("the lock has been closed")
+	errNotHeld = errors.New("the lock is not held")
 )
 
 // Config describes a Peer.
 type Config struct {
-	HTTP   *http.Client
-	URL    *url.URL // of the lock
-	Token  string
-	Limits transport.Limits // Silence is how long a waiter bears a server that has gone
+	HTTP *http.Client
+	// URL is the lock's own, without the /join.
+	URL   *url.URL
+	Token string
+	// Of the Limits only Silence matters. It is how long a waiter bears a server that has gone.
+	Limits transport.Limits
 
-	TTL    time.Duration
-	Listen string // for direct links; without it, all goes through the relay
+	// TTL is the length of the lease. Zero stands for DefaultTTL.
+	TTL time.Duration
+	// Listen is the address at which to take direct links. Without it, all goes through the relay.
+	Listen string
 
 	// Restarted, if not nil, is told that the server has restarted, and how long it keeps the lock shut.
 	Restarted func(opensIn time.Duration)
 }
 
-// Notice is how much of the lease is left when a holder is told to get out.
-func (c *Config) Notice() time.Duration { return c.TTL / 5 }
-
 // Traffic counts packets on the link to the server, both ways, and those sent on
 // direct links. The sum over all members counts each crossing of a link once.
 type Traffic struct{ Messages, Bytes int64 }
 
-func (t *Traffic) add(packet []byte) { t.Messages, t.Bytes = t.Messages+1, t.Bytes+int64(len(packet)) }
+func (t *Traffic) add(packet []byte) {
+	t.Messages++
+	t.Bytes += int64(len(packet))
+}
 
 // A Peer takes one lock, for any number of goroutines in turn.
 type Peer struct {
 	Config
-	label    string
-	origin   time.Time
-	listener net.Listener // may be nil
-	turn     chan struct{}
-	open     context.Context
-	close    context.CancelCauseFunc
+	timing   lock.Timing
+	label    string       // label names this process in the lock's status.
+	origin   time.Time    // origin is the zero of the monotonic clock.
+	listener net.Listener // listener is nil without direct links.
 
-	mu      sync.Mutex // also guards the memberships
-	current *membership
-	held    *membership // which may have ended since it let the user in
+	// turn holds a value while a goroutine is asking for the lock or is inside.
+	turn chan struct{}
+	// open ends at Close.
+	open       context.Context
+	markClosed context.CancelCauseFunc
+
+	mu      sync.Mutex  // mu also guards the memberships.
+	current *membership // current is nil between memberships.
+	held    *membership // held let the user in, and may have ended since.
 	traffic Traffic
 }
 
 // New returns a peer that joins when it first wants the lock, and leaves when it
-// has not for a lease.
-func New(config Config) (p *Peer, err error) {
-	if config.TTL = cmp.Or(config.TTL, DefaultTTL); config.TTL < lock.MinTTL || config.TTL > lock.MaxTTL {
+// has not wanted it for a lease.
+func New(config Config) (*Peer, error) {
+	config.TTL = cmp.Or(config.TTL, DefaultTTL)
+	if config.TTL < lock.MinTTL || config.TTL > lock.MaxTTL {
 		return nil, fmt.Errorf("a lease is from 10ms to 24h, not %v", config.TTL)
 	}
-	host, _ := os.Hostname() // the label is only for people
-	p = &Peer{Config: config, label: fmt.Sprintf("%.20s:%d", host, os.Getpid()), origin: time.Now(), turn: make(chan struct{}, 1)}
+	host, _ := os.Hostname() // The label is only for people, so it can do without.
+	p := &Peer{
+		Config: config,
+		timing: lock.TimingOf(config.TTL),
+		label:  fmt.Sprintf("%.20s:%d", host, os.Getpid()),
+		origin: time.Now(),
+		turn:   make(chan struct{}, 1),
+	}
 	if config.Listen != "" {
-		if p.listener, err = net.Listen("tcp", config.Listen); err != nil {
+		listener, err := net.Listen("tcp", config.Listen)
+		if err != nil {
 			return nil, err
 		}
+		p.listener = listener
 		go p.acceptLinks()
 	}
-	p.open, p.close = context.WithCancelCause(context.Background())
+	p.open, p.markClosed = context.WithCancelCause(context.Background())
 	return p, nil
-}
-
-func (p *Peer) now() lock.Time {
-	t := time.Now()
-	return lock.Time{Mono: t.Sub(p.origin), Wall: time.Duration(t.UnixNano())}
 }
 
 // Join connects to the server ahead of the first Lock.
@@ -97,46 +111,51 @@ func (p *Peer) Join(ctx context.Context) error {
 	if err := p.takeTurn(ctx); err != nil {
 		return err
 	}
-	defer func() { <-p.turn }()
-	_, err := p.membership(ctx)
+	defer p.endTurn()
+	_, err := p.ensureMembership(ctx)
 	return err
 }
 
 // Confirm returns nil once the server has said something new. A quiet link does not
-// show that, so this is for one who has given up waiting and must know why.
+// show that the server is there, so this is for one who has given up waiting and must know why.
 func (p *Peer) Confirm(ctx context.Context) error {
 	if err := p.takeTurn(ctx); err != nil {
 		return err
 	}
-	defer func() { <-p.turn }()
+	defer p.endTurn()
+
 	p.mu.Lock()
-	m, asked := p.current, p.now()
+	m := p.current
+	asked := p.now()
 	if m != nil {
-		m.follow(asked, m.machine.Reconnected(asked))
+		m.carryOut(asked, m.machine.Renew(asked))
 	}
 	p.mu.Unlock()
+
 	for m != nil && m.alive.Err() == nil {
 		if err := p.sleep(ctx, 2*time.Millisecond); err != nil {
-			return while(err, errSilent)
+			return withTrouble(err, errSilent)
 		}
 		p.mu.Lock()
-		heard := m.heard
+		heard := m.machine.LastHeard()
 		p.mu.Unlock()
 		if heard > asked.Mono {
 			return nil
 		}
 	}
-	_, err := p.membership(ctx)
+	// With no membership to renew, the server's welcome to a new one is the answer.
+	_, err := p.ensureMembership(ctx)
 	return err
 }
 
-// Lock waits for the lock. held ends with ErrLost when only Notice is left of the
-// lease, and else at Unlock. The error is ctx's cause itself only if the link seemed sound; see Confirm.
+// Lock waits for the lock. The context held ends with ErrLost when only Notice is left
+// of the lease, and otherwise at Unlock. If ctx ends the wait, the error is its cause,
+// unwrapped only if the link seemed sound; see Confirm.
 func (p *Peer) Lock(ctx context.Context) (held context.Context, fence uint64, err error) {
 	if err := p.takeTurn(ctx); err != nil {
 		return nil, 0, err
 	}
-	return p.acquire(ctx, (*lock.Member).Acquire, true)
+	return p.acquire(ctx, waitIfTaken)
 }
 
 // TryLock is Lock, but fails with ErrBusy where another member has the lock or is
@@ -145,122 +164,10 @@ func (p *Peer) TryLock(ctx context.Context) (held context.Context, fence uint64,
 	if ctx.Err() != nil {
 		return nil, 0, context.Cause(ctx)
 	}
-	select {
-	case p.turn <- struct{}{}:
-		return p.acquire(ctx, (*lock.Member).Try, false)
-	default:
+	if !p.tryTurn() {
 		return nil, 0, ErrBusy
 	}
-}
-
-func (p *Peer) takeTurn(ctx context.Context) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	select {
-	case p.turn <- struct{}{}: // far cheaper than the select below
-		return nil
-	default:
-	}
-	select {
-	case p.turn <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-p.open.Done():
-		return errClosed
-	}
-}
-
-// acquire has the turn, and keeps it if it succeeds.
-func (p *Peer) acquire(ctx context.Context, ask asking, wait bool) (held context.Context, fence uint64, err error) {
-	var failing time.Time // since when the server has confirmed no lease
-	for connected := false; ; {
-		var m *membership
-		if m, err = p.rejoin(ctx, failing); err == nil {
-			if held, fence, err = m.acquire(ctx, ask); err == nil {
-				return held, fence, nil
-			}
-			connected = true
-		} else if refused, ok := errors.AsType[*transport.StatusError](err); ok && wait && refused.Status == http.StatusServiceUnavailable {
-			connected = true // the server is there, and another replica may be taking over
-		}
-		end, ended := errors.AsType[*ending](err)
-		if ended && end.restarting && p.Restarted != nil {
-			p.Restarted(end.retryAfter)
-		}
-		switch {
-		case ended && end.restarting && !wait:
-			err = ErrBusy
-		case ended && (end.restarting || end.admitted):
-			err = p.sleep(ctx, end.retryAfter)
-			failing = time.Now()
-		case ended || m == nil && connected && !isFinal(err) && ctx.Err() == nil:
-			if failing.IsZero() {
-				failing = time.Now()
-			}
-			if p.Limits.Silence <= 0 || time.Since(failing) < p.Limits.Silence {
-				err = while(p.sleep(ctx, retryPause(p.TTL)), err)
-			}
-		}
-		if err != nil {
-			<-p.turn
-			return nil, 0, err
-		}
-	}
-}
-
-// rejoin is membership, within what is left of the patience with a server that is failing.
-func (p *Peer) rejoin(ctx context.Context, failing time.Time) (*membership, error) {
-	if limit := p.Limits.Silence; limit > 0 && !failing.IsZero() {
-		var stop context.CancelFunc
-		ctx, stop = context.WithTimeoutCause(ctx, max(limit-time.Since(failing), time.Second), fmt.Errorf("gave up after %v", limit))
-		defer stop()
-	}
-	return p.membership(ctx)
-}
-
-// while adds to the end of a wait, if it has ended, what was wrong at the time.
-func while(end, trouble error) error {
-	if end == nil {
-		return nil
-	}
-	return fmt.Errorf("%w: %w", end, trouble)
-}
-
-func (p *Peer) sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-p.open.Done():
-		return errClosed
-	}
-}
-
-// membership returns the current one, or makes one. The caller has the turn.
-func (p *Peer) membership(ctx context.Context) (*membership, error) {
-	p.mu.Lock()
-	m := p.current
-	p.mu.Unlock()
-	if m != nil {
-		return m, nil
-	}
-	var hello lockproto.Hello
-	socket, welcome, err := p.connect(ctx, &hello)
-	if err != nil {
-		return nil, err
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if err = context.Cause(p.open); err == nil {
-		p.current, err = p.begin(socket, hello, welcome)
-	}
-	if err != nil {
-		socket.Abort()
-	}
-	return p.current, err
+	return p.acquire(ctx, failIfTaken)
 }
 
 // Unlock lets the next member in. It returns ErrLost if the lease ran out first,
@@ -269,19 +176,20 @@ func (p *Peer) Unlock() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.held == nil {
-		return cmp.Or(context.Cause(p.open), errors.New("the lock is not held"))
+		return cmp.Or(context.Cause(p.open), errNotHeld)
 	}
-	return p.unlock()
+	return p.releaseHeld()
 }
 
-func (p *Peer) unlock() error {
+// releaseHeld needs p.mu.
+func (p *Peer) releaseHeld() error {
 	err := p.held.release()
 	p.held = nil
-	<-p.turn
+	p.endTurn()
 	return err
 }
 
-// Remaining is how long the holder may stay if no renewal succeeds.
+// Remaining returns how long the holder may stay if no renewal succeeds.
 func (p *Peer) Remaining() time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -290,6 +198,9 @@ func (p *Peer) Remaining() time.Duration {
 	}
 	return p.held.machine.Remaining(p.now())
 }
+
+// Notice returns how much of the lease is left when a holder is told to get out.
+func (p *Peer) Notice() time.Duration { return p.timing.Notice }
 
 // Traffic returns the totals so far.
 func (p *Peer) Traffic() Traffic {
@@ -300,22 +211,71 @@ func (p *Peer) Traffic() Traffic {
 
 // Close unlocks and leaves. It waits briefly for the server to hear of that, which
 // spares the others the wait for a lease.
-func (p *Peer) Close() (err error) {
-	p.mu.Lock()
-	if p.close(errClosed); p.held != nil {
-		err = p.unlock()
-	}
+func (p *Peer) Close() error {
+	var err error
 	var socket *transport.LockSocket
-	if m := p.current; m != nil {
-		socket = m.socket
-		m.leave()
+	p.mu.Lock()
+	p.markClosed(errClosed)
+	if p.held != nil {
+		err = p.releaseHeld()
+	}
+	if p.current != nil {
+		socket = p.current.socket
+		p.current.leave()
 	}
 	p.mu.Unlock()
+
 	if p.listener != nil {
-		_ = p.listener.Close() // fails only the second time
+		_ = p.listener.Close() // It fails only the second time.
 	}
 	if socket != nil {
 		<-socket.Done()
 	}
 	return err
+}
+
+func (p *Peer) now() lock.Time {
+	t := time.Now()
+	return lock.Time{Mono: t.Sub(p.origin), Wall: time.Duration(t.UnixNano())}
+}
+
+// takeTurn waits until no other goroutine is asking for the lock or is inside.
+func (p *Peer) takeTurn(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if p.tryTurn() { // This is far cheaper than the select below.
+		return nil
+	}
+	select {
+	case p.turn <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-p.open.Done():
+		return errClosed
+	}
+}
+
+func (p *Peer) tryTurn() bool {
+	select {
+	case p.turn <- struct{}{}:
+		return true
+	default:
+		return false
+	}
+}
+
+func (p *Peer) endTurn() { <-p.turn }
+
+// sleep returns an error if ctx ends or the peer is closed first.
+func (p *Peer) sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-p.open.Done():
+		return errClosed
+	}
 }

@@ -117,7 +117,7 @@ func TestADirectLinkNeedsTheSecretAndTheRightMember(t *testing.T) {
 	hub, address := startHub(t)
 	a, b := newPeer(t, address, time.Hour, "127.0.0.1:0"), newPeer(t, address, time.Hour, "127.0.0.1:0")
 	link(t, hub, a, b)
-	stranger := must(newMesh(nil, make([]byte, 32))).tls
+	stranger := must(tlsConfigOf(make([]byte, 32)))
 	stranger.VerifyConnection = nil
 	for _, c := range []struct {
 		config *tls.Config

@@ -3,7 +3,6 @@ package lockserver
 import (
 	"context"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -49,19 +48,26 @@ func (c charge) LoadLock(name string) (lock.Record, error) {
 // electionMax is how long a save waits for NATS, since its failure ends every membership.
 const electionMax = 12 * time.Second
 
+// SaveLock waits through an election in NATS, but only while the term is sure to be held.
 func (c charge) SaveLock(name string, record lock.Record) error {
-	for start := time.Now(); ; time.Sleep(50 * time.Millisecond) {
-		err := updateRecord(context.Background(), c.cluster, name, func(r *sharedRecord) error {
-			if r.Term != c.term.ID {
-				return errCutOff
-			}
-			r.Epoch, r.LeaseMs = record.Epoch, record.Lease.Milliseconds()
-			return nil
-		})
-		if !errors.Is(err, cluster.ErrUnavailable) || !c.term.Held() || time.Since(start) > electionMax {
-			return err
+	retrying, stopRetrying := context.WithTimeout(c.term.Context, electionMax)
+	defer stopRetrying()
+	write := func(r *sharedRecord) error {
+		if r.Term != c.term.ID {
+			return errCutOff
 		}
+		r.Epoch = record.Epoch
+		r.LeaseMs = record.Lease.Milliseconds()
+		return nil
 	}
+	return cluster.RetryWhileUnavailable(retrying, func() error {
+		// The limits end the retries, but no attempt, so that the error is always the cluster's.
+		err := updateRecord(context.Background(), c.cluster, name, write)
+		if !c.term.Held() {
+			stopRetrying()
+		}
+		return err
+	})
 }
 
 // holder returns the term that has charge of a lock, as far as is known, or "".

@@ -16,7 +16,8 @@ import (
 	"github.com/setmeet/setmeet/internal/server/store"
 )
 
-// The WebSockets of locks at once. The demo has its own, so that it cannot shut out the others.
+// These limit how many WebSockets all locks may have at once. The demo locks have their
+// own limit, so that they cannot shut out the others.
 const (
 	lockLinksMax = 16384
 	demoLinksMax = 1024
@@ -27,7 +28,8 @@ type lockService interface {
 	Join(ctx context.Context, name string, w http.ResponseWriter, request *http.Request) error
 	Status(ctx context.Context, name string) (lockproto.LockStatus, error)
 	List(ctx context.Context) ([]lockproto.LockStatus, error)
-	InUse() []lockproto.LockStatus // on this server
+	// InUse is List, but only for the locks that this server is in charge of.
+	InUse() []lockproto.LockStatus
 	Totals() *lockserver.Totals
 	Close()
 }
@@ -41,23 +43,40 @@ type lockList struct {
 }
 
 func (r router) addLocks() {
-	route(r, public, huma.Operation{OperationID: "list-locks", Method: http.MethodGet, Path: "/v1/locks", Summary: "List the locks in use"}, r.listLocks)
 	route(r, public, huma.Operation{
-		OperationID: "get-lock", Method: http.MethodGet, Path: "/v1/locks/{name}", Summary: "Tell a lock's members and epoch", Errors: []int{http.StatusNotFound},
+		OperationID: "list-locks",
+		Method:      http.MethodGet,
+		Path:        "/v1/locks",
+		Summary:     "List the locks in use",
+	}, r.listLocks)
+	route(r, public, huma.Operation{
+		OperationID: "get-lock",
+		Method:      http.MethodGet,
+		Path:        "/v1/locks/{name}",
+		Summary:     "Tell a lock's members and epoch",
+		Errors:      []int{http.StatusNotFound},
 	}, r.getLock)
 	r.plain(public, webSocket("join-lock", "/v1/locks/{name}/join", "Be a member of a lock, on a WebSocket"), r.joinLock)
 }
 
-func (s *Server) listLocks(c echo.Context, _ *struct{}) (_ *struct{ Body lockList }, err error) {
-	all := []lockproto.LockStatus{}
+// listLocks shows a caller without a token only the demo locks.
+func (s *Server) listLocks(c echo.Context, _ *struct{}) (*struct{ Body lockList }, error) {
+	locks := []lockproto.LockStatus{}
 	if s.locks != nil {
-		all, err = s.locks.List(c.Request().Context())
+		var err error
+		locks, err = s.locks.List(c.Request().Context())
+		if err != nil {
+			return nil, err
+		}
 	}
-	visible := slices.DeleteFunc(all, func(l lockproto.LockStatus) bool { return roleOf(c) < reader && !lockserver.IsDemo(l.Name) })
-	return &struct{ Body lockList }{lockList{visible}}, err
+	if roleOf(c) < reader {
+		locks = slices.DeleteFunc(locks, func(l lockproto.LockStatus) bool { return !lockserver.IsDemo(l.Name) })
+	}
+	return &struct{ Body lockList }{lockList{Locks: locks}}, nil
 }
 
-// admitToLock asks for a role, unless the lock is open to the public.
+// admitToLock checks the lock's name, and that the caller has at least the given role.
+// On a public server, a demo lock needs none.
 func (s *Server) admitToLock(c echo.Context, least role) error {
 	name := c.Param("name")
 	if s.config.Public && lockserver.IsDemo(name) {
@@ -81,11 +100,15 @@ func (s *Server) getLock(c echo.Context, in *lockName) (*struct{ Body lockproto.
 	}
 	status, err := s.locks.Status(c.Request().Context(), in.Name)
 	if unreadable, ok := errors.AsType[*store.UnreadableError](err); ok {
-		err = problem(http.StatusInternalServerError, "the lock %q cannot be read: %v", in.Name, unreadable)
-	} else if err == nil && status.Epoch == 0 {
-		err = problem(http.StatusNotFound, "no one has joined a lock named %q", in.Name)
+		return nil, problem(http.StatusInternalServerError, "the lock %q cannot be read: %v", in.Name, unreadable)
 	}
-	return &struct{ Body lockproto.LockStatus }{status}, err
+	if err != nil {
+		return nil, err
+	}
+	if status.Epoch == 0 {
+		return nil, problem(http.StatusNotFound, "no one has joined a lock named %q", in.Name)
+	}
+	return &struct{ Body lockproto.LockStatus }{status}, nil
 }
 
 func (s *Server) joinLock(c echo.Context) error {
@@ -104,8 +127,10 @@ func (s *Server) joinLock(c echo.Context) error {
 		return err
 	}
 	err := s.locks.Join(s.running, c.Param("name"), c.Response(), c.Request())
-	if err == nil && !c.Response().Committed { // a proxy has answered on the connection itself
-		c.Response().Status, c.Response().Committed = http.StatusSwitchingProtocols, true
+	if err == nil && !c.Response().Committed {
+		// The link was forwarded to another replica, by a proxy that answered on the connection itself.
+		c.Response().Status = http.StatusSwitchingProtocols
+		c.Response().Committed = true
 	}
 	return err
 }
@@ -117,7 +142,8 @@ func fenceOf(c echo.Context) (lock string, fence uint64, err error) {
 		return "", 0, nil
 	}
 	lock, number, _ := strings.Cut(values[0], "=")
-	if fence, err = strconv.ParseUint(number, 10, 64); err != nil || len(values) > 1 || store.CheckLockName(lock) != nil {
+	fence, err = strconv.ParseUint(number, 10, 64)
+	if err != nil || len(values) > 1 || store.CheckLockName(lock) != nil {
 		return "", 0, problem(http.StatusBadRequest, "%s must be one lock's name and a fence, such as jobs=16777217", lockproto.FenceHeader)
 	}
 	return lock, fence, nil

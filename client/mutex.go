@@ -34,11 +34,18 @@ type Mutex struct{ peer *lockclient.Peer }
 
 // Mutex returns a member of the named lock, which connects when it is first locked.
 func (c *Client) Mutex(name string, options MutexOptions) (*Mutex, error) {
-	to, err := c.urlOf("lock", name)
+	lockURL, err := c.urlOf("lock", name)
 	if err != nil {
 		return nil, err
 	}
-	peer, err := lockclient.New(lockclient.Config{HTTP: c.direct, URL: to, Token: c.token, Limits: c.limits, TTL: options.TTL, Listen: options.Listen})
+	peer, err := lockclient.New(lockclient.Config{
+		HTTP:   c.direct,
+		URL:    lockURL,
+		Token:  c.token,
+		Limits: c.limits,
+		TTL:    options.TTL,
+		Listen: options.Listen,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -49,8 +56,8 @@ func (c *Client) Mutex(name string, options MutexOptions) (*Mutex, error) {
 // connected, it waits through a restart of the server, and through an outage or a
 // cluster's take-over within the client's Timeout.
 //
-// held ends at Unlock, or with the cause ErrLockLost when the lease cannot be
-// renewed. The holder then has a fifth of the TTL to stop. A process that is paused
+// The context held ends at Unlock, or with the cause ErrLockLost when the lease cannot
+// be renewed. The holder then has a fifth of the TTL to stop. A process that is paused
 // cannot, so only a resource that checks the fence is safe from it. The fence is
 // higher than that of every earlier holder; a Condition passes it to a set.
 func (m *Mutex) Lock(ctx context.Context) (held context.Context, fence uint64, err error) {

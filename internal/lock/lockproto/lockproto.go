@@ -12,22 +12,32 @@ const FenceHeader = "Setmeet-Fence"
 
 // A Hello is the first message on a lock's WebSocket.
 type Hello struct {
-	Key     string `json:"key,omitempty"`     // resumes the membership that was given it
-	Label   string `json:"label,omitempty"`   // for people who read the lock's status
-	Address string `json:"address,omitempty"` // where the member takes direct links
-	Watch   bool   `json:"watch,omitempty"`   // asks for the status as it changes, and not to be a member
+	// Key resumes the membership that was given it.
+	Key string `json:"key,omitempty"`
+	// Label names the member to people who read the lock's status.
+	Label string `json:"label,omitempty"`
+	// Address is where the member takes direct links.
+	Address string `json:"address,omitempty"`
+	// Watch asks for the status as it changes, and not to be a member.
+	Watch bool `json:"watch,omitempty"`
 }
 
-// A Notice is a text message from the server. The first answers the Hello.
+// A Notice is a text message from the server. The first answers the Hello, and is called the welcome.
 type Notice struct {
-	ID     lock.ID `json:"id,omitempty"` // absent if the membership to resume is over
-	Key    string  `json:"key,omitempty"`
-	Secret []byte  `json:"secret,omitempty"` // admits direct links; absent where there are none
+	// ID names the membership. A welcome lacks it if the membership to resume is over.
+	ID lock.ID `json:"id,omitempty"`
+	// Key lets the member resume on a new link.
+	Key string `json:"key,omitempty"`
+	// Secret admits direct links. Only a member with an address gets it.
+	Secret []byte `json:"secret,omitempty"`
 
-	Peers map[lock.ID]string `json:"peers,omitempty"` // addresses; an empty one has left
-	Lock  *LockStatus        `json:"lock,omitempty"`  // for a watcher
+	// Peers holds other members' addresses. A member with an empty one has left.
+	Peers map[lock.ID]string `json:"peers,omitempty"`
+	// Lock is the status, for a watcher.
+	Lock *LockStatus `json:"lock,omitempty"`
 
-	Error  string `json:"error,omitempty"` // the link then closes
+	// Error is a refusal, after which the link closes. Status is the HTTP status that fits it.
+	Error  string `json:"error,omitempty"`
 	Status int    `json:"status,omitempty"`
 }
 

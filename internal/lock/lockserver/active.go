@@ -1,229 +1,187 @@
 package lockserver
 
 import (
-	"cmp"
+	"crypto/ed25519"
 	"crypto/rand"
-	"net/http"
 	"sync"
 	"time"
 
 	"github.com/setmeet/setmeet/internal/lock"
-	"github.com/setmeet/setmeet/internal/lock/lockproto"
 )
 
-// A room is a lock in use, and the driver of its Coordinator.
-type room struct {
+// An activeLock is a lock in use, and the driver of its Coordinator. The caller of a
+// method holds its mutex, unless the method takes it.
+type activeLock struct {
 	hub    *Hub
 	name   string
-	policy *policy
+	limits *limits
 
-	mu          sync.Mutex
-	gone        bool // from the hub
-	coordinator *lock.Coordinator
-	saved       lock.Record
-	timer       *time.Timer
-	due         time.Duration
-	frozenAt    uint64 // the latest epoch counted as a reset
+	mu           sync.Mutex
+	forgotten    bool              // forgotten is set once the hub no longer has this value.
+	coordinator  *lock.Coordinator // coordinator is nil until the record has been loaded.
+	saved        lock.Record       // saved is what the disk is known to hold.
+	timer        *time.Timer
+	timerDue     time.Duration
+	countedEpoch uint64 // countedEpoch is the latest epoch that was counted as a reset.
 
-	secret []byte
-	lastID lock.ID
-	seats  map[lock.ID]*seat
-	byKey  map[string]*seat
-	ports  map[*Port]bool
+	secret  []byte // secret is the seed of the key for direct links.
+	lastID  lock.ID
+	members map[lock.ID]*member // members holds everyone who has been welcomed.
+	byKey   map[string]*member  // byKey holds only those that have been admitted.
+	ports   map[*port]bool
 
 	watchers   int
-	announcing bool
+	announcing bool // announcing is set while a status for the watchers is pending.
 }
 
-// A seat is a membership, from its hello on. It outlives its links.
-type seat struct {
-	lockproto.LockMember
-	key      string
-	admitted bool
-	port     *Port // nil without a link
+func newActiveLock(h *Hub, name string) *activeLock {
+	return &activeLock{hub: h, name: name, limits: limitsOf(name), timerDue: lock.Never, ports: map[*port]bool{}}
 }
 
-func newRoom(h *Hub, name string) *room {
-	return &room{hub: h, name: name, policy: policyOf(name), due: lock.Never, ports: map[*Port]bool{}}
-}
-
-func (r *room) open() (err error) {
-	if r.coordinator != nil {
+// load starts the coordinator from the lock's record, unless that has been done.
+func (l *activeLock) load() error {
+	if l.coordinator != nil {
 		return nil
 	}
-	if r.saved, err = r.hub.recordsOf(r.name).LoadLock(r.name); err == nil {
-		r.start(r.hub.since())
+	saved, err := l.hub.recordsOf(l.name).LoadLock(l.name)
+	if err != nil {
+		return err
 	}
-	return err
+	l.saved = saved
+	l.startCoordinator(l.hub.soleOwnerSince())
+	return nil
 }
 
-// start makes a coordinator that waits out any lease given before since.
-func (r *room) start(since time.Duration) {
-	r.coordinator = lock.NewCoordinator(since, r.saved, r.policy.CoordinatorConfig)
-	r.seats, r.byKey, r.secret = map[lock.ID]*seat{}, map[string]*seat{}, make([]byte, 32)
-	_, _ = rand.Read(r.secret) // it never fails
+// startCoordinator makes one with no members, which waits out any lease given before since.
+func (l *activeLock) startCoordinator(since time.Duration) {
+	l.coordinator = lock.NewCoordinator(since, l.saved, l.limits.CoordinatorConfig)
+	l.members = map[lock.ID]*member{}
+	l.byKey = map[string]*member{}
+	l.secret = make([]byte, ed25519.SeedSize)
+	_, _ = rand.Read(l.secret) // It never fails.
 }
 
-func (r *room) ifOpen(visit func(*room)) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.gone || r.coordinator == nil {
-		return false
+// finishChange releases the mutex after any change. First it sets the timer, or
+// forgets a lock that is no longer in use.
+func (l *activeLock) finishChange() {
+	defer l.mu.Unlock()
+	if l.forgotten {
+		return
 	}
-	visit(r)
-	return true
-}
-
-// unlock ends every change: it sets the timer, or forgets a room that is unused.
-func (r *room) unlock() {
-	defer r.mu.Unlock()
-	switch wake := r.coordinator.Wake(); {
-	case r.gone:
-	case wake == lock.Never && len(r.ports) == 0:
-		r.forget()
-	case wake < r.due && r.timer == nil:
-		r.due, r.timer = wake, time.AfterFunc(wake-r.hub.now(), r.ring)
-	case wake < r.due:
-		r.due = wake
-		r.timer.Reset(wake - r.hub.now())
+	wake := l.coordinator.Wake()
+	if wake == lock.Never && len(l.ports) == 0 {
+		l.forget()
+		return
 	}
-}
-
-func (r *room) ring() {
-	r.mu.Lock()
-	defer r.unlock()
-	if r.due = lock.Never; !r.gone {
-		r.tick(r.hub.now())
+	if wake >= l.timerDue {
+		return
+	}
+	l.timerDue = wake
+	if l.timer == nil {
+		l.timer = time.AfterFunc(wake-l.hub.now(), l.onTimer)
+	} else {
+		l.timer.Reset(wake - l.hub.now())
 	}
 }
 
-func (r *room) tick(now time.Duration) {
-	if now >= r.coordinator.Wake() {
-		r.follow(r.coordinator.Tick(now))
+// onTimer takes the mutex.
+func (l *activeLock) onTimer() {
+	l.mu.Lock()
+	defer l.finishChange()
+	l.timerDue = lock.Never
+	if !l.forgotten {
+		l.tickIfDue(l.hub.now())
 	}
 }
 
-// follow carries out orders.
-func (r *room) follow(orders lock.Orders) {
+func (l *activeLock) tickIfDue(now time.Duration) {
+	if now >= l.coordinator.Wake() {
+		l.carryOut(l.coordinator.Tick(now))
+	}
+}
+
+// carryOut does what the coordinator asks.
+func (l *activeLock) carryOut(orders lock.Orders) {
 	if orders.Save != nil {
-		if err := r.hub.recordsOf(r.name).SaveLock(r.name, *orders.Save); err != nil {
-			r.hub.logger.Error("a lock's record cannot be saved", "lock", r.name, "error", err)
-			r.closePorts(cmp.Or(passing(err), refuse(http.StatusInsufficientStorage, "the server cannot save the lock's record; its log says why")))
-			r.start(r.hub.now())
+		if err := l.hub.recordsOf(l.name).SaveLock(l.name, *orders.Save); err != nil {
+			l.restartAfterFailedSave(err)
 			return
 		}
-		r.saved = *orders.Save
+		l.saved = *orders.Save
 	}
 	lost := false
 	for _, packet := range orders.Send {
-		s := r.seats[packet.To]
-		linked := s != nil && s.port != nil
+		m := l.members[packet.To]
+		linked := m != nil && m.port != nil
 		if linked {
-			s.port.link.Send(packet.Data)
+			m.port.link.Send(packet.Data)
 		}
 		switch {
 		case packet.Kind.AmongMembers() && linked:
-			r.hub.totals.Relayed.Add(1)
+			l.hub.totals.Relayed.Add(1)
 		case packet.Kind.AmongMembers():
 			lost = true
-		case packet.Kind == lock.End && s != nil && s.admitted:
-			r.hub.totals.Expiries.Add(1)
-			r.hub.logger.Warn("a lock's member has let its lease run out", "lock", r.name, "member", s.ID, "label", s.Label)
-			r.unseat(s)
+		case packet.Kind == lock.End && m != nil && m.admitted:
+			l.hub.totals.Expiries.Add(1)
+			l.hub.logger.Warn("a lock's member has let its lease run out", "lock", l.name, "member", m.ID, "label", m.Label)
+			l.remove(m)
 		case packet.Kind == lock.Freeze:
-			r.countReset()
+			l.countReset()
 		case packet.Kind == lock.Install:
-			r.announce()
+			l.announce()
 		}
 	}
 	if lost {
-		r.follow(r.coordinator.Lost())
+		l.reportLoss()
 	}
 }
 
-func (r *room) countReset() {
-	if epoch := r.coordinator.Epoch(); epoch != r.frozenAt {
-		r.frozenAt = epoch
-		r.hub.totals.Resets.Add(1)
-		r.announce()
-	}
+// reportLoss tells the coordinator that a relayed packet may not have arrived.
+func (l *activeLock) reportLoss() { l.carryOut(l.coordinator.Lost()) }
+
+// restartAfterFailedSave discards a coordinator that has got ahead of the disk. To
+// the members that is a restart of the server.
+func (l *activeLock) restartAfterFailedSave(err error) {
+	l.hub.logger.Error("a lock's record cannot be saved", "lock", l.name, "error", err)
+	l.closePorts(refusalFor(err, errCannotSave))
+	l.startCoordinator(l.hub.now())
 }
 
-func (r *room) admit(s *seat) {
-	s.admitted, s.Joined, r.byKey[s.key] = true, time.Now().UTC().Truncate(time.Second), s
-	r.hub.totals.Joins.Add(1)
-	r.introduce(s, s.Address)
-	r.tellAddresses(s)
-	r.announce()
-}
-
-// unseat also closes the link, so that no Join can bring the id back.
-func (r *room) unseat(s *seat) {
-	delete(r.seats, s.ID)
-	delete(r.byKey, s.key)
-	if s.port != nil {
-		r.unplug(s.port)
-	}
-	if s.admitted {
-		r.introduce(s, "")
-		r.announce()
-	}
-}
-
-// introduce tells those who take direct links where s is, or that it has left.
-func (r *room) introduce(s *seat, address string) {
-	if s.Address == "" {
+// countReset counts each epoch once, though every member gets a Freeze.
+func (l *activeLock) countReset() {
+	epoch := l.coordinator.Epoch()
+	if epoch == l.countedEpoch {
 		return
 	}
-	for _, other := range r.byKey {
-		if other != s && other.Address != "" && other.port != nil {
-			other.port.link.Tell(lockproto.Notice{Peers: map[lock.ID]string{s.ID: address}})
-		}
-	}
+	l.countedEpoch = epoch
+	l.hub.totals.Resets.Add(1)
+	l.announce()
 }
 
-func (r *room) tellAddresses(s *seat) {
-	if s.Address == "" {
+// close takes the mutex.
+func (l *activeLock) close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.forgotten {
 		return
 	}
-	peers := map[lock.ID]string{}
-	for _, other := range r.byKey {
-		if other != s && other.Address != "" {
-			peers[other.ID] = other.Address
-		}
+	l.closePorts(errClosed)
+	// With no lease running, the next start need not wait for one. A Tick at the
+	// end of time has the coordinator save that.
+	if l.coordinator != nil && len(l.byKey) == 0 && l.hub.now() >= l.coordinator.Status().Opens {
+		l.carryOut(l.coordinator.Tick(lock.Never))
 	}
-	if len(peers) > 0 {
-		s.port.link.Tell(lockproto.Notice{Peers: peers})
-	}
+	l.forget()
 }
 
-func (r *room) closePorts(why *Refusal) {
-	for p := range r.ports {
-		p.link.Tell(why.notice())
-		r.unplug(p)
+// forget removes the lock from the hub. Its record stays.
+func (l *activeLock) forget() {
+	l.forgotten = true
+	if l.timer != nil {
+		l.timer.Stop()
 	}
-}
-
-func (r *room) close() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.gone {
-		return
-	}
-	r.closePorts(errClosed)
-	// With no lease running, the next start need not wait for one.
-	if r.coordinator != nil && len(r.byKey) == 0 && r.hub.now() >= r.coordinator.Status().Opens {
-		r.follow(r.coordinator.Tick(lock.Never))
-	}
-	r.forget()
-}
-
-func (r *room) forget() {
-	if r.gone = true; r.timer != nil {
-		r.timer.Stop()
-	}
-	r.hub.mu.Lock()
-	defer r.hub.mu.Unlock()
-	delete(r.hub.rooms, r.name)
-	r.hub.inUse[r.policy]--
+	l.hub.mu.Lock()
+	defer l.hub.mu.Unlock()
+	delete(l.hub.active, l.name)
+	l.hub.counts[l.limits]--
 }

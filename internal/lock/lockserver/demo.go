@@ -5,8 +5,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/setmeet/setmeet/internal/lock"
 )
 
@@ -16,74 +14,66 @@ const demoPrefix = "demo-"
 // are capped, and their members learn nothing of each other's whereabouts.
 func IsDemo(name string) bool { return strings.HasPrefix(name, demoPrefix) }
 
-// A policy limits a kind of lock.
-type policy struct {
-	lock.CoordinatorConfig
-	locks, links int        // in use at once; to each
-	pace         rate.Limit // messages a second from a link
-}
-
-var (
-	ordinary = &policy{locks: MaxLocks, links: 2 * lock.MaxMembers, pace: rate.Inf}
-	demo     = &policy{lock.CoordinatorConfig{MaxMembers: 32, MaxTTL: 30 * time.Second}, 16, 64, 500}
-)
-
-func policyOf(name string) *policy {
-	if IsDemo(name) {
-		return demo
-	}
-	return ordinary
-}
-
-// A pool keeps all demo locks in one record, with the highest of their epochs and
+// demoRecords keep all demo locks in one record, with the highest of their epochs and
 // the longest of their leases. Records are never removed, so strangers could
 // otherwise fill the disk with names.
-type pool struct {
+type demoRecords struct {
 	records Records
 
 	mu     sync.Mutex
 	loaded bool
 	stored lock.Record
-	before time.Duration            // the lease from before the Hub, while that may run
-	leases map[string]time.Duration // that each lock in use takes to be stored
+	// earlierLease is the lease from before the Hub started, for as long as that may run.
+	earlierLease time.Duration
+	// leases holds what each lock in use has saved, and so relies on.
+	leases map[string]time.Duration
 }
 
-func (p *pool) LoadLock(string) (_ lock.Record, err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if !p.loaded {
-		p.stored, err = p.records.LoadLock(demoPrefix)
-		p.loaded, p.before = err == nil, p.stored.Lease
+func (d *demoRecords) LoadLock(string) (lock.Record, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if !d.loaded {
+		stored, err := d.records.LoadLock(demoPrefix)
+		if err != nil {
+			return lock.Record{}, err
+		}
+		d.loaded = true
+		d.stored = stored
+		d.earlierLease = stored.Lease
 	}
-	return lock.Record{Epoch: p.stored.Epoch, Lease: p.before}, err
+	return lock.Record{Epoch: d.stored.Epoch, Lease: d.earlierLease}, nil
 }
 
-// peek remembers nothing, since the locks may be in another Hub's charge.
-func (p *pool) peek(string) (lock.Record, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if !p.loaded {
-		return p.records.LoadLock(demoPrefix)
+// peek is LoadLock, but remembers nothing, since another Hub may be in charge of the locks.
+func (d *demoRecords) peek() (lock.Record, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if !d.loaded {
+		return d.records.LoadLock(demoPrefix)
 	}
-	return lock.Record{Epoch: p.stored.Epoch, Lease: p.before}, nil
+	return lock.Record{Epoch: d.stored.Epoch, Lease: d.earlierLease}, nil
 }
 
-// A coordinator saves nothing until the lease from before has run out, and then
-// first of all that it is over. So no lock relies on a lease that it has not saved.
-func (p *pool) SaveLock(name string, record lock.Record) error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	want := lock.Record{Epoch: max(p.stored.Epoch, record.Epoch), Lease: record.Lease}
-	for other, lease := range p.leases {
+// SaveLock may forget the earlier lease. A coordinator saves nothing until that has run
+// out, and then first of all that it is over. So no lock relies on a lease that it has not saved.
+func (d *demoRecords) SaveLock(name string, record lock.Record) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	merged := lock.Record{Epoch: max(d.stored.Epoch, record.Epoch), Lease: record.Lease}
+	for other, lease := range d.leases {
 		if other != name {
-			want.Lease = max(want.Lease, lease)
+			merged.Lease = max(merged.Lease, lease)
 		}
 	}
-	if err := p.records.SaveLock(demoPrefix, want); err != nil {
+	if err := d.records.SaveLock(demoPrefix, merged); err != nil {
 		return err
 	}
-	if p.stored, p.before, p.leases[name] = want, 0, record.Lease; record.Lease == 0 {
-		delete(p.leases, name)
+	d.stored = merged
+	d.earlierLease = 0
+	if record.Lease == 0 {
+		delete(d.leases, name)
+	} else {
+		d.leases[name] = record.Lease
 	}
 	return nil
 }

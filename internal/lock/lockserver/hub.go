@@ -2,13 +2,12 @@
 // lock.Coordinator: it names members, carries their packets, keeps the time and
 // saves the record.
 //
-// A Hub knows its members only as Links and its disk only as Records. Join is
+// A Hub knows its members only as links and its disk only as Records. Join is
 // the one part that knows of WebSockets. In a cluster, a Replica stands before it.
 package lockserver
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"maps"
 	"net/http"
@@ -21,156 +20,158 @@ import (
 	"github.com/setmeet/setmeet/internal/lock/lockproto"
 )
 
-// MaxLocks is how many locks may be in use at once, beside the demo's.
-const MaxLocks = 4096
-
-// Records keep what must outlive a Hub. SaveLock returns once it is durable.
+// Records keep what must outlive a Hub. SaveLock returns once the record is durable.
 type Records interface {
 	LoadLock(name string) (lock.Record, error)
 	SaveLock(name string, record lock.Record) error
 }
 
-// A Link leads to a member or a watcher. Its methods neither block nor call the
-// Hub. Once it may have lost a message it must deliver no other, and its Port be detached.
-type Link interface {
-	Send(packet []byte)
-	Tell(notice lockproto.Notice)
-	Close() // after what has been sent
+// Totals count what has happened to all locks since the server started.
+type Totals struct {
+	Joins    atomic.Int64 // Joins counts the members admitted.
+	Expiries atomic.Int64 // Expiries counts the leases that ran out.
+	Resets   atomic.Int64 // Resets counts the epochs that began with a freeze.
+	Relayed  atomic.Int64 // Relayed counts the packets passed from member to member.
 }
 
-// A Refusal is an error that a client may see, with the HTTP status that fits it.
-type Refusal struct {
-	Status int
-	Detail string
-}
-
-func (r *Refusal) Error() string { return r.Detail }
-
-func refuse(status int, format string, args ...any) *Refusal {
-	return &Refusal{status, fmt.Sprintf(format, args...)}
-}
-
-var errClosed = refuse(http.StatusServiceUnavailable, "the server is shutting down")
-
-// Totals count from the start.
-type Totals struct{ Joins, Expiries, Resets, Relayed atomic.Int64 }
-
-// A Hub has charge of locks.
+// A Hub serves the locks that one server is in charge of.
 type Hub struct {
-	// inCharge is nil if no other Hub can have had the locks since this one was made.
+	// inCharge reports whether no other Hub can have taken the locks over. It is nil
+	// on a server that runs alone.
 	inCharge func() bool
 
 	totals  *Totals
 	records Records
-	demos   *pool
+	demos   *demoRecords
 	logger  *slog.Logger
-	started time.Time
+	started time.Time // started is the zero of the coordinators' clock.
 
-	mu     sync.Mutex // taken after a room's
-	rooms  map[string]*room
-	inUse  map[*policy]int
+	mu     sync.Mutex // mu is taken after an activeLock's, never before.
+	active map[string]*activeLock
+	counts map[*limits]int // counts holds how many locks of each kind are active.
 	closed bool
 }
 
-// NewHub returns one with no lock in use.
+// NewHub returns a Hub with no lock in use.
 func NewHub(records Records, logger *slog.Logger) *Hub {
 	return &Hub{
-		totals: new(Totals), records: records, demos: &pool{records: records, leases: map[string]time.Duration{}}, logger: logger, started: time.Now(),
-		rooms: map[string]*room{}, inUse: map[*policy]int{},
+		totals:  new(Totals),
+		records: records,
+		demos:   &demoRecords{records: records, leases: map[string]time.Duration{}},
+		logger:  logger,
+		started: time.Now(),
+		active:  map[string]*activeLock{},
+		counts:  map[*limits]int{},
 	}
 }
 
-func (h *Hub) now() time.Duration { return time.Since(h.started) }
-
-// Totals returns them.
+// Totals returns the counters, which go on counting.
 func (h *Hub) Totals() *Totals { return h.totals }
 
-// since is a time after which no other Hub has given a lease on a lock that is not in use.
-func (h *Hub) since() time.Duration {
+func (h *Hub) now() time.Duration { return time.Since(h.started) }
+
+// soleOwnerSince returns a time after which no other Hub has given a lease on a lock
+// that is not in use here. In a cluster, another may have done so just now.
+func (h *Hub) soleOwnerSince() time.Duration {
 	if h.inCharge == nil {
 		return 0
 	}
 	return h.now()
 }
 
-// Attach answers a link's hello. After an error, the link is still the caller's.
-func (h *Hub) Attach(name string, hello lockproto.Hello, link Link) (*Port, error) {
+// attach answers a link's hello. After an error, the link is still the caller's.
+func (h *Hub) attach(name string, hello lockproto.Hello, link link) (*port, error) {
 	if err := checkHello(hello); err != nil {
 		return nil, err
 	}
-	r, err := h.enter(name)
+	l, err := h.activate(name)
 	if err != nil {
 		return nil, err
 	}
-	defer r.unlock()
-	return r.attach(hello, link)
+	defer l.finishChange()
+	return l.attach(hello, link)
 }
 
-// enter returns a lock's room, locked, and opens it if it is not in use.
-func (h *Hub) enter(name string) (*room, error) {
+// activate returns a lock with its mutex held, and loads it if it is not in use.
+func (h *Hub) activate(name string) (*activeLock, error) {
 	for {
-		r, err := h.reserve(name)
+		l, err := h.findOrAdd(name)
 		if err != nil {
 			return nil, err
 		}
-		if r.mu.Lock(); r.gone {
-			r.mu.Unlock()
+		l.mu.Lock()
+		if l.forgotten {
+			// It fell out of use while no mutex was held.
+			l.mu.Unlock()
 			continue
 		}
-		if err := r.open(); err != nil {
-			r.forget()
-			r.mu.Unlock()
+		if err := l.load(); err != nil {
+			l.forget()
+			l.mu.Unlock()
 			return nil, err
 		}
-		return r, nil
+		return l, nil
 	}
 }
 
-func (h *Hub) reserve(name string) (*room, error) {
+// findOrAdd does not read the disk, so that one slow lock cannot hold up the others.
+func (h *Hub) findOrAdd(name string) (*activeLock, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	switch p := policyOf(name); {
-	case h.closed:
+	if h.closed {
 		return nil, errClosed
-	case h.rooms[name] != nil:
-	case h.inUse[p] >= p.locks:
-		return nil, refuse(http.StatusTooManyRequests, "%d locks of this kind are in use, which is the limit", p.locks)
-	default:
-		h.rooms[name] = newRoom(h, name)
-		h.inUse[p]++
 	}
-	return h.rooms[name], nil
+	if l := h.active[name]; l != nil {
+		return l, nil
+	}
+	kind := limitsOf(name)
+	if h.counts[kind] >= kind.locks {
+		return nil, refuse(http.StatusTooManyRequests, "%d locks of this kind are in use, which is the limit", kind.locks)
+	}
+	l := newActiveLock(h, name)
+	h.active[name] = l
+	h.counts[kind]++
+	return l, nil
 }
 
-// List is InUse, as a Replica has it.
+// List is InUse, in the form that a Replica also has.
 func (h *Hub) List(context.Context) ([]lockproto.LockStatus, error) { return h.InUse(), nil }
 
-// InUse returns those locks, by name.
+// InUse describes the locks that are in use, in order of name.
 func (h *Hub) InUse() []lockproto.LockStatus {
 	h.mu.Lock()
-	rooms := maps.Clone(h.rooms)
+	active := maps.Clone(h.active)
 	h.mu.Unlock()
 	all := []lockproto.LockStatus{}
-	for _, name := range slices.Sorted(maps.Keys(rooms)) {
-		rooms[name].ifOpen(func(r *room) { all = append(all, r.status()) })
+	for _, name := range slices.Sorted(maps.Keys(active)) {
+		if status, ok := active[name].statusIfLoaded(); ok {
+			all = append(all, status)
+		}
 	}
 	return all
 }
 
-// Status describes a lock, in use or not. One that never was has epoch 0.
-func (h *Hub) Status(_ context.Context, name string) (status lockproto.LockStatus, err error) {
+// Status describes a lock, in use or not. One that has never been used has epoch 0.
+func (h *Hub) Status(_ context.Context, name string) (lockproto.LockStatus, error) {
 	h.mu.Lock()
-	r := h.rooms[name]
+	l := h.active[name]
 	h.mu.Unlock()
-	if r != nil && r.ifOpen(func(r *room) { status = r.status() }) {
-		return status, nil
+	if l != nil {
+		if status, ok := l.statusIfLoaded(); ok {
+			return status, nil
+		}
 	}
-	load := h.records.LoadLock
+	record, err := h.peekRecord(name)
+	idle := lock.CoordinatorStatus{Epoch: record.Epoch, Opens: h.soleOwnerSince() + record.Lease}
+	return h.describe(name, idle), err
+}
+
+// peekRecord reads the record of a lock that is not in use.
+func (h *Hub) peekRecord(name string) (lock.Record, error) {
 	if IsDemo(name) {
-		load = h.demos.peek
+		return h.demos.peek()
 	}
-	record, err := load(name)
-	return h.describe(name, lock.CoordinatorStatus{Epoch: record.Epoch, Opens: h.since() + record.Lease}), err
+	return h.records.LoadLock(name)
 }
 
 func (h *Hub) recordsOf(name string) Records {
@@ -185,9 +186,9 @@ func (h *Hub) recordsOf(name string) Records {
 func (h *Hub) Close() {
 	h.mu.Lock()
 	h.closed = true
-	rooms := slices.Collect(maps.Values(h.rooms))
+	active := slices.Collect(maps.Values(h.active))
 	h.mu.Unlock()
-	for _, r := range rooms {
-		r.close()
+	for _, l := range active {
+		l.close()
 	}
 }

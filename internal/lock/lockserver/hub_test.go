@@ -127,20 +127,20 @@ func TestDemoLocksAreCappedAndRelayed(t *testing.T) {
 	if _, welcome := s.greet("demo-0", lockproto.Hello{Address: "127.0.0.1:1", Label: "me"}); welcome.Secret != nil {
 		t.Error("a demo's member was given the secret")
 	}
-	for range demo.MaxMembers {
-		p := s.peer("demo-0", demo.MaxTTL)
+	for range demoLimits.MaxMembers {
+		p := s.peer("demo-0", demoLimits.MaxTTL)
 		_, _, err := p.Lock(t.Context())
 		must(0, errors.Join(err, p.Unlock()))
 	}
-	_, err = s.try("demo-0", demo.MaxTTL)
+	_, err = s.try("demo-0", demoLimits.MaxTTL)
 	wantError(t, err, "all the members")
 	if m := must(s.Status(t.Context(), "demo-0")).Members[0]; m.Address != "" || m.Label != "" {
 		t.Errorf("the status shows %+v", m)
 	}
-	for i := 1; i < demo.locks; i++ {
-		must(s.try(fmt.Sprint("demo-", i), demo.MaxTTL))
+	for i := 1; i < demoLimits.locks; i++ {
+		must(s.try(fmt.Sprint("demo-", i), demoLimits.MaxTTL))
 	}
-	_, err = s.try("demo-more", demo.MaxTTL)
+	_, err = s.try("demo-more", demoLimits.MaxTTL)
 	wantError(t, err, "16 locks of this kind")
 	if must(s.try("other", time.Hour)); len(must(os.ReadDir(filepath.Join(dir, "locks")))) != 2 {
 		t.Error("the demo locks have more than one file")

@@ -1,7 +1,6 @@
 package lockserver
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,75 +14,96 @@ import (
 	"github.com/setmeet/setmeet/internal/wire"
 )
 
-// joinMax is how long a link may take to say hello, and then to join.
-const joinMax = 10 * time.Second
+const (
+	// joinMax is how long a link may take to say hello, and then to join.
+	joinMax = 10 * time.Second
+	// messageBurst is how many messages a link may send at once, beyond its rate.
+	messageBurst = 100
+)
 
+// A socketLink is a link on a WebSocket.
 type socketLink struct{ *transport.LockSocket }
 
 func (s socketLink) Tell(notice lockproto.Notice) { s.SendJSON(notice) }
 
-func (r *Refusal) notice() lockproto.Notice {
-	return lockproto.Notice{Error: r.Detail, Status: r.Status}
-}
-
 // Join connects a WebSocket to a lock until either ends it, or ctx does. It returns
-// what went wrong, of which a client that hangs up is nothing.
+// what went wrong. A client that hangs up is no error.
 func (h *Hub) Join(ctx context.Context, name string, w http.ResponseWriter, request *http.Request) error {
 	socket, err := transport.AcceptLock(w, request)
 	if err != nil {
 		return err
 	}
 	defer socket.Close()
-	defer context.AfterFunc(ctx, socket.Close)()
-	if err = h.serve(ctx, name, socket); errors.Is(err, wire.ErrHangUp) {
+	stopWatching := context.AfterFunc(ctx, socket.Close)
+	defer stopWatching()
+
+	err = h.serve(ctx, name, socket)
+	if errors.Is(err, wire.ErrHangUp) {
 		return nil
 	}
 	return err
 }
 
+// serve tells the client of any failure itself, before detaching the port closes the link.
 func (h *Hub) serve(ctx context.Context, name string, socket *transport.LockSocket) error {
-	// fail tells the client why, before anything can close its link.
-	fail := func(err error, otherwise *Refusal) error {
-		socket.SendJSON(cmp.Or(passing(err), otherwise).notice())
+	hello, err := readHello(socket)
+	if err != nil {
+		socket.SendJSON(refusalFor(err, badRequest(err)).notice())
 		return err
 	}
-	var hello lockproto.Hello
-	slow := time.AfterFunc(joinMax, socket.Abort)
-	err := socket.ReceiveJSON(&hello)
-	if slow.Stop(); err != nil {
-		return fail(err, refuse(http.StatusBadRequest, "%v", err))
-	}
-	port, err := h.Attach(name, hello, socketLink{socket})
+	port, err := h.attach(name, hello, socketLink{socket})
 	if err != nil {
-		return fail(err, refuse(http.StatusInternalServerError, "the lock's record cannot be read; the server's log says why"))
+		socket.SendJSON(refusalFor(err, errCannotLoad).notice())
+		return err
 	}
-	defer port.Detach()
-	defer time.AfterFunc(joinMax, func() {
-		if !port.settled() {
+	defer port.detach()
+	joinTimeout := time.AfterFunc(joinMax, func() {
+		if !port.hasPurpose() {
 			socket.Abort()
 		}
-	}).Stop()
-	pace := policyOf(name).pace
-	for limiter := rate.NewLimiter(pace, 100); err == nil; {
-		if err = pass(socket, port); err == nil && pace != rate.Inf {
-			_ = limiter.Wait(ctx) // the end of ctx closes the socket
-		}
-	}
-	return fail(err, refuse(http.StatusBadRequest, "%v", err))
+	})
+	defer joinTimeout.Stop()
+
+	err = readMessages(ctx, socket, port, limitsOf(name).messageRate)
+	socket.SendJSON(refusalFor(err, badRequest(err)).notice())
+	return err
 }
 
-func pass(socket *transport.LockSocket, port *Port) error {
-	data, text, err := socket.Receive()
+func badRequest(err error) *Refusal { return refuse(http.StatusBadRequest, "%v", err) }
+
+func readHello(socket *transport.LockSocket) (lockproto.Hello, error) {
+	timeout := time.AfterFunc(joinMax, socket.Abort)
+	defer timeout.Stop()
+	var hello lockproto.Hello
+	err := socket.ReceiveJSON(&hello)
+	return hello, err
+}
+
+// readMessages hands a socket's messages to its port, and returns why it stopped.
+func readMessages(ctx context.Context, socket *transport.LockSocket, port *port, messageRate rate.Limit) error {
+	limiter := rate.NewLimiter(messageRate, messageBurst)
+	for {
+		if err := readMessage(socket, port); err != nil {
+			return err
+		}
+		if messageRate != rate.Inf {
+			_ = limiter.Wait(ctx) // The end of ctx closes the socket.
+		}
+	}
+}
+
+func readMessage(socket *transport.LockSocket, port *port) error {
+	data, isText, err := socket.Receive()
 	if err != nil {
 		return err
 	}
-	if !text {
-		return port.Receive(data)
+	if !isText {
+		return port.receive(data)
 	}
 	var view lockproto.View
-	if json.Unmarshal(data, &view) != nil {
+	if err := json.Unmarshal(data, &view); err != nil {
 		return wire.Malformed("a text message that is not a view")
 	}
-	port.Show(view)
+	port.show(view)
 	return nil
 }

@@ -7,8 +7,10 @@ import (
 	"github.com/setmeet/setmeet/internal/lock/lockproto"
 )
 
+// announceEvery is the least time between two statuses to a lock's watchers.
 const announceEvery = 40 * time.Millisecond
 
+// describe returns a lock's status without its members.
 func (h *Hub) describe(name string, known lock.CoordinatorStatus) lockproto.LockStatus {
 	status := lockproto.LockStatus{Name: name, Epoch: known.Epoch, State: "open", Members: []lockproto.LockMember{}}
 	switch {
@@ -20,37 +22,54 @@ func (h *Hub) describe(name string, known lock.CoordinatorStatus) lockproto.Lock
 	return status
 }
 
-func (r *room) status() lockproto.LockStatus {
-	known := r.coordinator.Status()
-	status := r.hub.describe(r.name, known)
+func (l *activeLock) status() lockproto.LockStatus {
+	known := l.coordinator.Status()
+	status := l.hub.describe(l.name, known)
 	for _, id := range known.Members {
-		member := r.seats[id].LockMember
-		member.Connected = r.seats[id].port != nil
-		status.Members = append(status.Members, member)
+		m := l.members[id]
+		shown := m.LockMember
+		shown.Connected = m.port != nil
+		status.Members = append(status.Members, shown)
 	}
-	for p := range r.ports {
-		if p.seat == nil && p.away {
+	for p := range l.ports {
+		if p.member == nil && p.away {
 			status.Away++
 		}
 	}
 	return status
 }
 
+// statusIfLoaded reports false for a lock that is not yet, or no longer, in use. It takes the mutex.
+func (l *activeLock) statusIfLoaded() (lockproto.LockStatus, bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.forgotten || l.coordinator == nil {
+		return lockproto.LockStatus{}, false
+	}
+	return l.status(), true
+}
+
 // announce has the watchers told soon, of all that has changed by then.
-func (r *room) announce() {
-	if r.watchers == 0 || r.announcing {
+func (l *activeLock) announce() {
+	if l.watchers == 0 || l.announcing {
 		return
 	}
-	r.announcing = true
-	time.AfterFunc(announceEvery, func() {
-		r.ifOpen(func(r *room) {
-			r.announcing = false
-			notice := lockproto.Notice{Lock: new(r.status())}
-			for p := range r.ports {
-				if p.seat == nil {
-					p.link.Tell(notice)
-				}
-			}
-		})
-	})
+	l.announcing = true
+	time.AfterFunc(announceEvery, l.tellWatchers)
+}
+
+// tellWatchers takes the mutex.
+func (l *activeLock) tellWatchers() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.forgotten {
+		return
+	}
+	l.announcing = false
+	notice := lockproto.Notice{Lock: new(l.status())}
+	for p := range l.ports {
+		if p.member == nil {
+			p.link.Tell(notice)
+		}
+	}
 }

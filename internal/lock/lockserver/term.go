@@ -4,18 +4,19 @@ import (
 	"context"
 	"encoding/hex"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/setmeet/setmeet/internal/lock"
 	"github.com/setmeet/setmeet/internal/server/cluster"
 )
 
+// lockKind starts the key of every lock's entry in a cluster.
 const lockKind = "locks"
 
 // A sharedRecord is a lock's entry in a cluster.
 type sharedRecord struct {
-	Term    string `json:"term,omitempty"` // that has charge of it, for as long as it serves
+	// Term is in charge of the lock, for as long as that term serves.
+	Term    string `json:"term,omitempty"`
 	Epoch   uint64 `json:"epoch"`
 	LeaseMs int64  `json:"lease_ms"`
 }
@@ -28,20 +29,19 @@ func lockKey(name string) string {
 	return lockKind + "." + hex.EncodeToString([]byte(name))
 }
 
-// A charge is the Records of one term.
-type charge struct {
+// termRecords are the Records of one term of a replica. A term is the time for which
+// the replica holds its own lease in the cluster. It may save only the locks that it has claimed.
+type termRecords struct {
 	cluster *cluster.Cluster
 	term    *cluster.Term
 }
 
-var errCutOff = refuse(http.StatusServiceUnavailable, "this server cannot be sure that it still has charge of the lock")
-
-func (c charge) LoadLock(name string) (lock.Record, error) {
-	var r sharedRecord
-	err := c.cluster.Sync()
-	if err == nil {
-		err = c.cluster.Get(lockKey(name)).Decode(&r)
+func (t termRecords) LoadLock(name string) (lock.Record, error) {
+	if err := t.cluster.Sync(); err != nil {
+		return lock.Record{}, err
 	}
+	var r sharedRecord
+	err := t.cluster.Get(lockKey(name)).Decode(&r)
 	return lock.Record{Epoch: r.Epoch, Lease: time.Duration(r.LeaseMs) * time.Millisecond}, err
 }
 
@@ -49,11 +49,11 @@ func (c charge) LoadLock(name string) (lock.Record, error) {
 const electionMax = 12 * time.Second
 
 // SaveLock waits through an election in NATS, but only while the term is sure to be held.
-func (c charge) SaveLock(name string, record lock.Record) error {
-	retrying, stopRetrying := context.WithTimeout(c.term.Context, electionMax)
+func (t termRecords) SaveLock(name string, record lock.Record) error {
+	retrying, stopRetrying := context.WithTimeout(t.term.Context, electionMax)
 	defer stopRetrying()
 	write := func(r *sharedRecord) error {
-		if r.Term != c.term.ID {
+		if r.Term != t.term.ID {
 			return errCutOff
 		}
 		r.Epoch = record.Epoch
@@ -62,52 +62,57 @@ func (c charge) SaveLock(name string, record lock.Record) error {
 	}
 	return cluster.RetryWhileUnavailable(retrying, func() error {
 		// The limits end the retries, but no attempt, so that the error is always the cluster's.
-		err := updateRecord(context.Background(), c.cluster, name, write)
-		if !c.term.Held() {
+		err := updateRecord(context.Background(), t.cluster, name, write)
+		if !t.term.Held() {
 			stopRetrying()
 		}
 		return err
 	})
 }
 
-// holder returns the term that has charge of a lock, as far as is known, or "".
-func (c charge) holder(name string) string {
+// termInCharge returns the term that has charge of a lock, as far as is known, or "".
+func (t termRecords) termInCharge(name string) string {
 	var r sharedRecord
-	if c.cluster.Get(lockKey(name)).Decode(&r) != nil || !c.cluster.Serves(r.Term) {
+	err := t.cluster.Get(lockKey(name)).Decode(&r)
+	if err != nil || !t.cluster.Serves(r.Term) {
 		return ""
 	}
 	return r.Term
 }
 
 // claim takes charge of a lock unless another term has it, and returns the one that does.
-func (c charge) claim(ctx context.Context, name string) (term string, err error) {
-	if term = c.holder(name); term != "" {
-		return term, nil
+func (t termRecords) claim(ctx context.Context, name string) (string, error) {
+	inCharge := t.termInCharge(name)
+	if inCharge != "" {
+		return inCharge, nil
 	}
-	err = updateRecord(ctx, c.cluster, name, func(r *sharedRecord) error {
-		switch term = r.Term; {
-		case c.cluster.Serves(term):
+	err := updateRecord(ctx, t.cluster, name, func(r *sharedRecord) error {
+		if t.cluster.Serves(r.Term) {
+			inCharge = r.Term
 			return cluster.Unchanged
-		case !c.term.Held():
+		}
+		if !t.term.Held() {
 			return errCutOff
 		}
-		r.Term, term = c.term.ID, c.term.ID
+		r.Term = t.term.ID
+		inCharge = t.term.ID
 		return nil
 	})
-	return term, err
+	return inCharge, err
 }
 
 // Import raises a cluster's record of a lock to one from elsewhere.
 func Import(ctx context.Context, to *cluster.Cluster, name string, record lock.Record) error {
 	return updateRecord(ctx, to, name, func(r *sharedRecord) error {
-		switch {
-		case !to.Serves(r.Term):
-		case r.Epoch >= record.Epoch:
-			return cluster.Unchanged
-		default:
+		// A replica in charge of the lock would not notice a higher epoch, and would overwrite it.
+		if to.Serves(r.Term) {
+			if r.Epoch >= record.Epoch {
+				return cluster.Unchanged
+			}
 			return fmt.Errorf("the cluster already serves the lock %q, with lower fences; stop its replicas and import again", name)
 		}
-		r.Epoch, r.LeaseMs = max(r.Epoch, record.Epoch), max(r.LeaseMs, record.Lease.Milliseconds())
+		r.Epoch = max(r.Epoch, record.Epoch)
+		r.LeaseMs = max(r.LeaseMs, record.Lease.Milliseconds())
 		return nil
 	})
 }

@@ -16,9 +16,9 @@ type process struct{ pid, group int }
 // A family is the command's process group and, where the system shows them, this
 // process's descendants in other groups: timeout(1) makes one, as does job control.
 type family struct {
-	group     int
-	adopted   bool      // orphans stay descendants
-	strangers []process // descendants from before the command
+	group     int       // group is zero until the command has started.
+	adopted   bool      // adopted is set if orphans stay this process's descendants.
+	unrelated []process // unrelated holds the descendants from before the command, which are spared.
 }
 
 func (f *family) descendants() []process {
@@ -26,11 +26,12 @@ func (f *family) descendants() []process {
 	found := []process{{pid: os.Getpid()}}
 	for i := 0; i < len(found); i++ {
 		for _, child := range byParent[found[i].pid] {
-			if !slices.Contains(f.strangers, child) {
+			if !slices.Contains(f.unrelated, child) {
 				found = append(found, child)
 			}
 		}
-		delete(byParent, found[i].pid) // a number that is reused during the listing could make a cycle
+		// A number that is reused during the listing could otherwise make a cycle.
+		delete(byParent, found[i].pid)
 	}
 	return found[1:]
 }
@@ -42,13 +43,16 @@ func (f *family) signalGroup(s syscall.Signal) {
 	}
 }
 
-// ask sends each process a signal once, and wakes it, or a stopped one would not hear.
-func (f *family) ask(s syscall.Signal) {
+// signalAll sends each process a signal once, and wakes it, or a stopped one would not hear.
+func (f *family) signalAll(s syscall.Signal) {
 	f.signalGroup(s)
 	f.signalGroup(unix.SIGCONT)
 	for _, p := range f.descendants() {
-		if p.group != f.group && unix.Kill(p.pid, s) == nil {
-			_ = unix.Kill(p.pid, unix.SIGCONT) // it may have gone
+		if p.group == f.group {
+			continue
+		}
+		if err := unix.Kill(p.pid, s); err == nil {
+			_ = unix.Kill(p.pid, unix.SIGCONT) // It may have gone.
 		}
 	}
 }
@@ -56,29 +60,38 @@ func (f *family) ask(s syscall.Signal) {
 // kill looks again until it finds no one new, since a process may fork before its turn.
 func (f *family) kill() {
 	f.signalGroup(unix.SIGKILL)
-	for killed, more := map[int]bool{}, true; more; {
-		more = false
+	killed := map[int]bool{}
+	for {
+		before := len(killed)
 		for _, p := range f.descendants() {
-			if !killed[p.pid] && unix.Kill(p.pid, unix.SIGKILL) == nil {
-				killed[p.pid], more = true, true
+			if killed[p.pid] {
+				continue
 			}
+			if err := unix.Kill(p.pid, unix.SIGKILL); err == nil {
+				killed[p.pid] = true
+			}
+		}
+		if len(killed) == before {
+			return
 		}
 	}
 }
 
-// groupLives counts zombies too.
+// groupLives reports whether the command's group has any process, even a zombie.
 func (f *family) groupLives() bool { return f.group != 0 && unix.Kill(-f.group, 0) == nil }
 
-// sweep kills the family of a guard that has died, and reaps for it.
-func (f *family) sweep() {
-	for end := time.Now().Add(linger); time.Now().Before(end); time.Sleep(time.Millisecond) {
+// killAndReap kills the family of a guard that has died, and reaps for it.
+func (f *family) killAndReap() {
+	end := time.Now().Add(gracePeriod)
+	for time.Now().Before(end) {
 		f.kill()
 		left := f.descendants()
 		for _, p := range left {
-			_, _ = unix.Wait4(p.pid, nil, unix.WNOHANG, nil) // or it is not ours yet
+			_, _ = unix.Wait4(p.pid, nil, unix.WNOHANG, nil) // It fails if the process is not yet this one's child.
 		}
 		if len(left) == 0 && !f.groupLives() {
 			return
 		}
+		time.Sleep(time.Millisecond)
 	}
 }

@@ -13,18 +13,15 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// Signals are Ctrl-C and the end of the console, which the command gets by itself.
-var Signals = []os.Signal{os.Interrupt, syscall.SIGTERM}
+// forwardedSignals are Ctrl-C and the end of the console, which the command gets by itself.
+var forwardedSignals = []os.Signal{os.Interrupt, syscall.SIGTERM}
 
 // Run returns when the command has ended. This process first joins a job object
 // that dies with it, so that the command is in the job from its first instruction.
 // Windows has no signal to give notice with. At the deadline the whole job ends,
 // this process too, with LapsedStatus.
 func Run(c Command) (Outcome, error) {
-	job, err := windows.CreateJobObject(nil, nil)
-	if err == nil {
-		err = errors.Join(limit(job, windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE), windows.AssignProcessToJobObject(job, windows.CurrentProcess()))
-	}
+	job, err := joinNewJob()
 	if err != nil {
 		return Outcome{Status: cannotRun}, fmt.Errorf("cannot make a job object for the command: %w", err)
 	}
@@ -38,29 +35,43 @@ func Run(c Command) (Outcome, error) {
 	}
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
-	told := false
-	for poll := time.Tick(pollEvery(c.Notice)); c.Remaining() > c.Notice/4; {
+	interrupted := false
+	poll := time.Tick(pollEvery(c.Notice))
+	for c.Remaining() > killNotice(c.Notice) {
 		select {
 		case <-poll:
 		case <-c.Signals:
-			told = true
+			interrupted = true
 		case <-ended:
-			if !told {
-				err = limit(job, 0)
+			if !interrupted {
+				// The command has ended by itself, so what it has started may stay.
+				err = setJobLimits(job, 0)
 			}
-			return Outcome{Status: cmd.ProcessState.ExitCode(), Interrupted: told}, err
+			return Outcome{Status: cmd.ProcessState.ExitCode(), Interrupted: interrupted}, err
 		}
 	}
-	// Not to wait for, since a console can block its writers.
+	// The message gets only a moment, since a console can block its writers.
 	go fmt.Fprintln(os.Stderr, "setmeet: the lease could not be renewed, so the command is stopped")
 	time.Sleep(pollEvery(c.Notice) / 2)
 	return Outcome{Status: LapsedStatus, Lapsed: true}, windows.TerminateJobObject(job, LapsedStatus)
 }
 
-func limit(job windows.Handle, flags uint32) error {
+// joinNewJob puts this process in a job whose processes all end when this one does.
+func joinNewJob() (windows.Handle, error) {
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return 0, err
+	}
+	if err := setJobLimits(job, windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE); err != nil {
+		return 0, err
+	}
+	return job, windows.AssignProcessToJobObject(job, windows.CurrentProcess())
+}
+
+func setJobLimits(job windows.Handle, flags uint32) error {
 	limits := new(windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION)
 	limits.BasicLimitInformation.LimitFlags = flags
-	var pinned runtime.Pinner // the call takes its address as a number
+	var pinned runtime.Pinner // The call takes the address as a number.
 	pinned.Pin(limits)
 	defer pinned.Unpin()
 	_, err := windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(limits)), uint32(unsafe.Sizeof(*limits)))
@@ -70,7 +81,7 @@ func limit(job windows.Handle, flags uint32) error {
 // Serve is the guard process, of which Windows has no need.
 func Serve(_, _ string, _ []string) error { return errors.ErrUnsupported }
 
-// AsksToEnd holds for all the Signals.
+// AsksToEnd reports whether a signal asks a process to end, as all do on Windows.
 func AsksToEnd(os.Signal) bool { return true }
 
 // PassOn has nothing to do, since Ctrl-C reaches every process of a console.

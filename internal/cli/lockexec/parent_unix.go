@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"slices"
 	"syscall"
 	"time"
 
@@ -21,73 +20,51 @@ import (
 // when the deadline comes or the parent's pipe closes. So it is in time even if the
 // parent has been killed or stopped. If the guard is killed, the parent does that.
 
-// Signals are those that a command is to get. The first four ask it to end.
-var Signals = []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2}
+// forwardedSignals are those that a command is to get.
+var forwardedSignals = []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2}
 
-// AsksToEnd tells those four.
-func AsksToEnd(s os.Signal) bool { return slices.Contains(Signals[:4], s) }
-
-// An order goes from the parent to the guard.
-type order struct {
-	Deadline   instant
-	Foreground bool           `json:",omitempty"` // the command has the terminal
-	Signal     syscall.Signal `json:",omitempty"`
-	Notice     time.Duration  `json:",omitempty"` // in the first alone
+// AsksToEnd reports whether a signal is one that asks a process to end.
+func AsksToEnd(s os.Signal) bool {
+	return s == syscall.SIGHUP || s == syscall.SIGINT || s == syscall.SIGQUIT || s == syscall.SIGTERM
 }
 
-// A report goes the other way.
-type report struct {
-	Started   int            `json:",omitempty"` // the command's process group
-	Stopped   syscall.Signal `json:",omitempty"`
-	Exited    bool           `json:",omitempty"` // the command itself
-	Lingering bool           `json:",omitempty"`
-	Ended     *Outcome       `json:",omitempty"`
-}
-
-// An instant is a reading of two clocks that all processes share. A span of time
-// would not do, as either process may be paused while it is on its way.
-type instant struct{ Mono, Wall time.Duration }
-
-func now() instant {
-	var mono unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &mono) // every system has this clock
-	return instant{time.Duration(mono.Nano()), time.Duration(time.Now().UnixNano())}
-}
-
-func (i instant) until() time.Duration {
-	t := now()
-	return min(i.Mono-t.Mono, i.Wall-t.Wall)
-}
-
+// A parent is the process that holds the lease, and tells the guard of it.
 type parent struct {
-	*Command
-	family
-	orders     *json.Encoder
-	terminal   terminal
-	foreground bool // is with the command
-	lent       bool // it has been, at some time
+	command  Command
+	family   family
+	orders   *json.Encoder
+	terminal terminal
+
+	foreground   bool // foreground is set while the command has the terminal.
+	lentTerminal bool // lentTerminal is set once the command has had the terminal.
 }
 
 // Run returns when the command has ended. It starts this program again as
 // `PROGRAM guard PIPES PATH ARG…`, which must call Serve.
 func Run(c Command) (Outcome, error) {
-	p := &parent{Command: &c}
-	p.adopted, p.strangers = adopt(), p.descendants()
-	guard, orders, reports, err := start(&c)
+	p := &parent{command: c}
+	p.family.adopted = adopt()
+	p.family.unrelated = p.family.descendants()
+	guard, orders, reports, err := startGuard(c)
 	if err != nil {
 		return Outcome{Status: cannotRun}, fmt.Errorf("cannot start the command's guard: %w", err)
 	}
 	defer orders.Close()
-	p.orders, p.terminal = json.NewEncoder(orders), openTerminal()
+	p.orders = json.NewEncoder(orders)
+	p.terminal = openTerminal()
 	defer p.terminal.close()
 	p.foreground = p.terminal.interactive()
-	p.lent = p.foreground
+	p.lentTerminal = p.foreground
+
 	p.send(order{Notice: c.Notice})
-	outcome := p.follow(reports)
-	if err = guard.Wait(); outcome == nil {
-		p.sweep()
+	outcome := p.supervise(reports)
+	err = guard.Wait()
+	if outcome == nil {
+		p.family.killAndReap()
 	}
-	if p.takeTerminal(); p.lent {
+
+	p.takeTerminal()
+	if p.lentTerminal {
 		p.terminal.reclaim()
 	}
 	if outcome == nil {
@@ -102,34 +79,47 @@ func (o Outcome) PassOn() {
 	if !o.Signaled || !o.Interrupted {
 		return
 	}
-	s := syscall.Signal(o.Status - 128)
+	s := syscall.Signal(o.Status - signalStatusBase)
 	if o.Typed {
-		_ = unix.Kill(0, s) // our own group exists
+		_ = unix.Kill(0, s) // This process's own group exists.
 	}
 	// Go answers SIGQUIT with a dump of its stacks, and no signal kills a container's first process.
 	if s == syscall.SIGINT && !signal.Ignored(s) && os.Getpid() != 1 {
 		signal.Reset(s)
 		_ = unix.Kill(os.Getpid(), s)
-		time.Sleep(5 * time.Second) // another thread may take the signal
+		time.Sleep(5 * time.Second) // Another thread may take the signal.
 	}
 }
 
-func start(c *Command) (guard *exec.Cmd, orders *os.File, reports <-chan report, err error) {
+// startGuard returns the guard process, and the parent's ends of its two pipes.
+func startGuard(c Command) (guard *exec.Cmd, orders *os.File, reports <-chan report, err error) {
 	program, programErr := ownProgram()
-	theirOrders, orders, ordersErr := os.Pipe()
-	from, theirReports, reportsErr := os.Pipe()
-	defer theirOrders.Close()
-	defer theirReports.Close()
+	guardsOrders, orders, ordersErr := os.Pipe()
+	reportsPipe, guardsReports, reportsErr := os.Pipe()
+	defer guardsOrders.Close()
+	defer guardsReports.Close()
+	if err := errors.Join(programErr, ordersErr, reportsErr); err != nil {
+		return nil, nil, nil, err
+	}
+
 	// The pipes keep their numbers, so as to displace no descriptor that the command is to inherit.
-	pipes := fmt.Sprintf("%d,%d", theirOrders.Fd(), theirReports.Fd())
+	if err := errors.Join(keepOnExec(guardsOrders), keepOnExec(guardsReports)); err != nil {
+		return nil, nil, nil, err
+	}
+	pipes := fmt.Sprintf("%d,%d", guardsOrders.Fd(), guardsReports.Fd())
 	guard = &exec.Cmd{
-		Path: program, Args: append([]string{os.Args[0], "guard", pipes, c.Path}, c.Args...), Env: c.Env,
-		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
+		Path:        program,
+		Args:        append([]string{os.Args[0], "guard", pipes, c.Path}, c.Args...),
+		Env:         c.Env,
+		Stdin:       os.Stdin,
+		Stdout:      os.Stdout,
+		Stderr:      os.Stderr,
+		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 	}
-	if err = errors.Join(programErr, ordersErr, reportsErr, keepOnExec(theirOrders), keepOnExec(theirReports)); err == nil {
-		err = guard.Start()
+	if err := guard.Start(); err != nil {
+		return nil, nil, nil, err
 	}
-	return guard, orders, decodeAll[report](from), err
+	return guard, orders, decodeAll[report](reportsPipe), nil
 }
 
 func keepOnExec(file *os.File) error {
@@ -137,80 +127,80 @@ func keepOnExec(file *os.File) error {
 	return err
 }
 
-// decodeAll closes the channel, and the pipe, at the pipe's end.
-func decodeAll[T any](pipe *os.File) <-chan T {
-	values := make(chan T)
-	go func() {
-		defer close(values)
-		defer pipe.Close()
-		for decoder := json.NewDecoder(pipe); ; {
-			var value T
-			if decoder.Decode(&value) != nil {
-				return
-			}
-			values <- value
-		}
-	}()
-	return values
-}
-
-// send reads the clocks before the lease, so that a pause can only bring the deadline forward.
+// send completes an order and sends it. It reads the clocks before the lease, so that
+// a pause can only bring the deadline forward.
 func (p *parent) send(o order) {
 	t := now()
-	left := p.Remaining()
-	o.Deadline, o.Foreground = instant{t.Mono + left, t.Wall + left}, p.foreground
-	_ = p.orders.Encode(o) // a guard that has gone also ends its reports
+	left := p.command.Remaining()
+	o.Deadline = instant{Mono: t.Mono + left, Wall: t.Wall + left}
+	o.Foreground = p.foreground
+	_ = p.orders.Encode(o) // A guard that has gone also ends its reports.
 }
 
-// follow returns nil if the guard ends without saying how the command did.
-func (p *parent) follow(reports <-chan report) *Outcome {
-	renewals := time.NewTicker(p.Notice / 8)
-	defer renewals.Stop()
+// supervise keeps the guard told of the lease and of signals. It returns how the
+// command ended, or nil if the guard ends without saying.
+func (p *parent) supervise(reports <-chan report) *Outcome {
+	updates := time.NewTicker(p.command.Notice / 8)
+	defer updates.Stop()
 	for {
 		select {
-		case <-renewals.C:
+		case <-updates.C:
 			p.send(order{})
-		case s := <-p.Signals:
+		case s := <-p.command.Signals:
 			p.send(order{Signal: s.(syscall.Signal)})
 		case <-p.terminal.stops:
 			p.send(order{Signal: syscall.SIGTSTP})
-		case r, open := <-reports:
-			switch {
-			case !open || r.Ended != nil:
+		case r, guardLives := <-reports:
+			if !guardLives || r.Ended != nil {
 				return r.Ended
-			case r.Started != 0:
-				p.group = r.Started
-			case r.Exited:
-				p.takeTerminal() // for a second Ctrl-C
-			case r.Lingering:
-				fmt.Fprintln(os.Stderr, "setmeet: keeping the lock until all that the command started has ended; signal again to kill it")
-			case p.terminal.File != nil && r.Stopped != syscall.SIGSTOP:
-				p.suspend(r.Stopped)
 			}
+			p.handle(r)
 		}
 	}
 }
 
-func (p *parent) giveTerminal() bool {
-	p.foreground = p.terminal.pass(ownGroup(), p.group)
-	p.lent = p.lent || p.foreground
-	return p.foreground
+func (p *parent) handle(r report) {
+	switch {
+	case r.Started != 0:
+		p.family.group = r.Started
+	case r.Exited:
+		p.takeTerminal() // A second Ctrl-C must reach this process.
+	case r.Lingering:
+		fmt.Fprintln(os.Stderr, "setmeet: keeping the lock until all that the command started has ended; signal again to kill it")
+	case p.terminal.File != nil && r.Stopped != syscall.SIGSTOP:
+		p.suspend(r.Stopped)
+		p.send(order{Signal: syscall.SIGCONT})
+	}
+}
+
+// giveTerminal lends the terminal to the command, if this process has it.
+func (p *parent) giveTerminal() {
+	p.foreground = p.terminal.pass(ownGroup(), p.family.group)
+	if p.foreground {
+		p.lentTerminal = true
+	}
 }
 
 func (p *parent) takeTerminal() {
-	p.terminal.pass(p.group, ownGroup())
+	p.terminal.pass(p.family.group, ownGroup())
 	p.foreground = false
 }
 
 // suspend does for a command that the terminal has stopped what would have happened
 // in one process group: the job stops, until the shell continues it.
 func (p *parent) suspend(by syscall.Signal) {
-	if asked := by != syscall.SIGTSTP; !asked || !p.giveTerminal() {
-		wanted := asked || p.foreground
-		p.takeTerminal()
-		if stopJob(); wanted {
-			p.giveTerminal()
+	// Any signal but Ctrl-Z's says that the command tried to use the terminal.
+	needsTerminal := by != syscall.SIGTSTP
+	if needsTerminal {
+		p.giveTerminal()
+		if p.foreground {
+			return
 		}
 	}
-	p.send(order{Signal: syscall.SIGCONT})
+	giveBack := needsTerminal || p.foreground
+	p.takeTerminal()
+	stopJob()
+	if giveBack {
+		p.giveTerminal()
+	}
 }

@@ -16,7 +16,7 @@ import (
 // A terminal is the one that controls this process. Without one, File is nil.
 type terminal struct {
 	*os.File
-	stops chan os.Signal // Ctrl-Z, while the command does not have the foreground
+	stops chan os.Signal // stops gets Ctrl-Z while the command does not have the foreground.
 }
 
 // openTerminal must follow the start of the guard, which would inherit an ignored signal.
@@ -25,7 +25,7 @@ func openTerminal() terminal {
 	if err != nil {
 		return terminal{}
 	}
-	signal.Ignore(syscall.SIGTTOU) // or taking the foreground back would stop this process
+	signal.Ignore(syscall.SIGTTOU) // Otherwise, taking the foreground back would stop this process.
 	t := terminal{file, make(chan os.Signal, 1)}
 	signal.Notify(t.stops, syscall.SIGTSTP)
 	return t
@@ -34,7 +34,7 @@ func openTerminal() terminal {
 func (t terminal) close() {
 	if t.File != nil {
 		uncatchStop()
-		_ = t.Close() // it was only read
+		_ = t.Close() // It was only read.
 	}
 }
 
@@ -45,18 +45,19 @@ func stopJob() {
 	defer signal.Stop(continued)
 	stop, undo := uncatchStop()
 	defer undo()
-	_ = unix.Kill(0, stop) // our own group exists
+	_ = unix.Kill(0, stop) // This process's own group exists.
 	select {
 	case <-continued:
-	case <-time.After(200 * time.Millisecond): // a job that no shell controls does not stop
+	case <-time.After(200 * time.Millisecond): // A job that no shell controls does not stop.
 	}
 }
 
 func ownGroup() int {
-	group, _ := unix.Getpgid(0) // a process can always ask for its own
+	group, _ := unix.Getpgid(0) // A process can always ask for its own.
 	return group
 }
 
+// isWith reports whether a process group has the foreground.
 func (t terminal) isWith(group int) bool {
 	if t.File == nil || group == 0 {
 		return false
@@ -73,12 +74,21 @@ func (t terminal) interactive() bool {
 
 // reclaim takes the foreground from a group that is empty, as a killed shell's job is.
 func (t terminal) reclaim() {
-	if group, err := unix.IoctlGetInt(int(t.Fd()), unix.TIOCGPGRP); err == nil && errors.Is(unix.Kill(-group, 0), unix.ESRCH) {
+	group, err := unix.IoctlGetInt(int(t.Fd()), unix.TIOCGPGRP)
+	if err != nil {
+		return
+	}
+	// Signal 0 only asks whether the group has any process.
+	if err := unix.Kill(-group, 0); errors.Is(err, unix.ESRCH) {
 		t.pass(group, ownGroup())
 	}
 }
 
-// pass hands on the foreground, if the first group has it.
+// pass hands on the foreground, if the first group has it. It reports whether it did.
 func (t terminal) pass(from, to int) bool {
-	return t.isWith(from) && unix.IoctlSetPointerInt(int(t.Fd()), unix.TIOCSPGRP, to) == nil
+	if !t.isWith(from) {
+		return false
+	}
+	err := unix.IoctlSetPointerInt(int(t.Fd()), unix.TIOCSPGRP, to)
+	return err == nil
 }

@@ -4,6 +4,10 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -107,4 +111,22 @@ func TestTheLockPage(t *testing.T) {
 	b.show(true)
 	b.until(`$("state").textContent.startsWith("7 peers · epoch") && $("alert").hidden`)
 	other.until(`document.querySelectorAll("#tree .peer:not(.own, .unknown)").length === 6`)
+}
+
+func TestTheLockPageUnderAPrefix(t *testing.T) {
+	t.Parallel()
+	s := startServer(t, "--public", "--token", "t")
+	// Every path outside the prefix is a 404.
+	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(s.url)))
+	front := httptest.NewServer(http.StripPrefix("/tools/setmeet", proxy))
+	t.Cleanup(front.Close)
+	base := front.URL + "/tools/setmeet/"
+
+	b := openTab(t, base+"lock")
+	b.until(`$("state").textContent.startsWith("1 peer")`)
+	b.eval(`$("take").click()`)
+	b.until(`$("take").textContent === "Release it"`)
+	b.want(fmt.Sprintf(`return [...document.querySelectorAll("[href], [src]")].map((e) => e.href ?? e.src).filter((to) => !to.startsWith(%q))`, base), "[]")
+	b.eval(`$("take").click()`)
+	run(t, "lock", "-w", "60", base+"v1/locks/demo-tabs", "--", "true")
 }

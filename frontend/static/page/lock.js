@@ -4,62 +4,106 @@ import { clearError, showError } from "./alert.js";
 import { byId, checked } from "./dom.js";
 import { plural } from "./format.js";
 import { Player } from "./player.js";
-import { recount, showTally } from "./tally.js";
+import { restartTally, showTally } from "./tally.js";
 import { showQueue, showTree } from "./tree.js";
 
-/** @typedef {{id: number, view?: import("../peer/machine.js").View & {entries: number, messages: number}}} Member */
+/** @import { View } from "../peer/machine.js" */
+/** @import { Grant } from "../setmeet.js" */
+/** @import { Pace } from "./player.js" */
+
+/** @typedef {{id: number, view?: View & {entries: number, messages: number}}} Member */
 /** @typedef {{epoch: number, state: string, members: Member[], away?: number}} Status */
 
-const url = `v1/locks/demo-${encodeURIComponent(new URLSearchParams(location.search).get("name") ?? "tabs")}`;
+const name = new URLSearchParams(location.search).get("name") ?? "tabs";
+/** The URL is relative to the page, so that it holds when the service is mounted under a prefix. */
+const lockURL = `v1/locks/demo-${encodeURIComponent(name)}`;
+/** The server admits no more than this to a demo lock. */
 const membersMax = 32;
-const token = () => byId("token", HTMLInputElement).value.trim();
-const take = byId("take", HTMLButtonElement);
-
-/** @type {Player[]} */
-let players = [];
 /** @type {Status} */
-let status = { epoch: 0, state: "connecting", members: [] };
-let session = new AbortController();
-/** @type {(() => void) | undefined} */
+const connecting = { epoch: 0, state: "connecting", members: [] };
+
+/** In milliseconds, gap is the mean time between any two peers' requests, and stay is the time inside. */
+const paces = {
+  never: { gap: Infinity, stay: 0 },
+  calm: { gap: 1500, stay: 600 },
+  crowded: { gap: 250, stay: 600 },
+  fast: { gap: 60, stay: 0 },
+};
+
+const takeButton = byId("take", HTMLButtonElement);
+
+/** @type {Player[]} This tab's peers. */
+let players = [];
+let status = connecting;
+/** Ends the watching of the lock, when the access token changes. */
+let watching = new AbortController();
+/** @type {(() => void) | undefined} Releases the lock, while the user holds it. */
 let release;
 
-/** The mean time between any two requests, and the time inside. */
-const paces = { never: [Infinity, 0], calm: [1500, 600], crowded: [250, 600], fast: [60, 0] };
+const accessToken = () => byId("token", HTMLInputElement).value.trim();
 
-function pace() {
-  const [gap = 0, stay = 0] = paces[/** @type {keyof typeof paces} */ (checked("pace"))];
-  return { rest: gap * Math.max(status.members.length, players.length), stay };
+/** This tab's newest peers may not be in the status yet. */
+const peerCount = () => Math.max(status.members.length, players.length);
+
+/** @returns {Pace} */
+function currentPace() {
+  const { gap, stay } = paces[/** @type {keyof typeof paces} */ (checked("pace"))];
+  return { rest: gap * peerCount(), stay };
 }
 
-function show() {
-  const { members, state, epoch, away } = status;
+/** @param {Status} status */
+function describe({ members, state, epoch, away }) {
+  if (state === "connecting") return "Connecting…";
+  if (state === "restarting") return "The server has restarted, and waits for old leases to end…";
+  const facts = [];
+  if (state === "resetting") facts.push("Resetting");
+  facts.push(plural(members.length, "peer"));
+  if (away) facts.push(`${plural(away, "tab")} away`);
+  facts.push(`epoch ${epoch}`);
+  return facts.join(" · ");
+}
+
+function render() {
   const own = new Set(players.map(({ id }) => id));
-  showTree(members, own);
-  showQueue(members, own);
-  showTally(members);
-  const facts = [plural(members.length, "peer"), away && `${plural(away, "tab")} away`, `epoch ${epoch}`];
-  byId("state").textContent =
-    { connecting: "Connecting…", restarting: "The server has restarted, and waits for old leases to end…" }[state] ??
-    [state === "resetting" && "Resetting", ...facts].filter(Boolean).join(" · ");
+  showTree(status.members, own);
+  showQueue(status.members, own);
+  showTally(status.members);
+  byId("state").textContent = describe(status);
   byId("mine").textContent = document.hidden ? "away" : `${players.length} in this tab`;
-  for (const id of ["add", "add-five"])
-    byId(id, HTMLButtonElement).disabled = Math.max(members.length, players.length) >= membersMax;
+  const full = peerCount() >= membersMax;
+  byId("add", HTMLButtonElement).disabled = full;
+  byId("add-five", HTMLButtonElement).disabled = full;
   byId("remove", HTMLButtonElement).disabled = players.length < 2;
 }
 
-/** @param {number} n */
-function add(n) {
-  for (let room = Math.max(1, membersMax - Math.max(status.members.length, players.length)); n > 0 && room > 0; n--, room--) {
-    const player = new Player(url, token(), pace);
+/** @param {Status} latest */
+function showStatus(latest) {
+  status = latest;
+  render();
+}
+
+/** @param {"Take the lock" | "Waiting…" | "Release it"} label */
+function setTakeButton(label, note = "") {
+  takeButton.textContent = label;
+  takeButton.ariaDisabled = String(label === "Waiting…");
+  byId("fence").textContent = note;
+}
+
+/** @param {number} wanted */
+function addPlayers(wanted) {
+  // One is added even to a lock that looks full, so that the page can show the server's refusal.
+  const room = Math.max(1, membersMax - peerCount());
+  for (let i = 0; i < Math.min(wanted, room); i++) {
+    const player = new Player(lockURL, accessToken(), currentPace);
     players.push(player);
     player.done.catch((error) => {
       players = players.filter((other) => other !== player);
-      if (!players.length) offer("Take the lock");
+      if (players.length === 0) setTakeButton("Take the lock");
       showError(error);
-      show();
+      render();
     });
   }
-  show();
+  render();
 }
 
 /**
@@ -69,75 +113,96 @@ function add(n) {
 async function watch(signal) {
   while (!signal.aborted) {
     try {
-      const { socket, answer } = await greet(targetOf(url, { token: token() }), { watch: true }, signal);
-      const tell = () => socket.send(JSON.stringify({ away: document.hidden }));
-      const ended = new Promise((resolve, reject) => {
-        socket.onclose = resolve;
-        socket.onmessage = ({ data }) => Promise.resolve(data).then(noticeOf).then(hear, reject);
-      });
-      clearError();
-      hear(answer);
-      tell();
-      document.addEventListener("visibilitychange", tell);
-      await unlessAborted(ended, signal).finally(() => {
-        document.removeEventListener("visibilitychange", tell);
-        socket.close();
-      });
+      await watchOneLink(signal);
     } catch (error) {
       if (signal.aborted) return;
       showError(error);
       if (!isTemporary(error)) return;
     }
-    hear({ lock: { epoch: 0, state: "connecting", members: [] } });
+    showStatus(connecting);
     await sleep(1000, signal).catch(() => {});
   }
 }
 
-/** @param {{lock: Status}} notice */
-function hear({ lock }) {
-  status = lock;
-  show();
-}
-
-/** @param {"Take the lock" | "Waiting…" | "Release it"} label */
-function offer(label, note = "") {
-  [take.textContent, take.ariaDisabled, byId("fence").textContent] = [label, String(label === "Waiting…"), note];
-}
-
-function begin() {
-  session.abort();
-  session = new AbortController();
-  for (const player of players.splice(0)) player.stop();
-  offer("Take the lock");
-  watch(session.signal);
-  add(1);
-}
-
-take.addEventListener("click", () => {
-  if (release) return release();
-  if (take.ariaDisabled === "true" || !players[0]) return;
-  offer("Waiting…");
-  players[0].rouse(async ({ fence, signal }) => {
-    offer("Release it", `Your fence is ${fence}.`);
-    await unlessAborted(new Promise((resolve) => (release = () => resolve(undefined))), signal).catch(() => {});
-    release = undefined;
-    offer("Take the lock");
+/**
+ * Shows each status until the link closes, and throws the server's refusal.
+ * @param {AbortSignal} signal
+ */
+async function watchOneLink(signal) {
+  const target = targetOf(lockURL, { token: accessToken() });
+  const { socket, answer } = await greet(target, { watch: true }, signal);
+  const closed = new Promise((resolve, reject) => {
+    socket.onclose = resolve;
+    socket.onmessage = ({ data }) => {
+      try {
+        showStatus(noticeOf(data).lock);
+      } catch (error) {
+        reject(error);
+      }
+    };
   });
+  clearError();
+  showStatus(answer.lock);
+
+  const reportVisibility = () => socket.send(JSON.stringify({ away: document.hidden }));
+  reportVisibility();
+  document.addEventListener("visibilitychange", reportVisibility);
+  try {
+    await unlessAborted(closed, signal);
+  } finally {
+    document.removeEventListener("visibilitychange", reportVisibility);
+    socket.close();
+  }
+}
+
+/** Starts afresh, with one peer and the access token that is in the form. */
+function start() {
+  watching.abort();
+  watching = new AbortController();
+  for (const player of players) player.stop();
+  players = [];
+  setTakeButton("Take the lock");
+  watch(watching.signal);
+  addPlayers(1);
+}
+
+/**
+ * Stays inside until the user releases the lock, or it is lost.
+ * @param {Grant} grant
+ */
+async function holdForUser({ fence, signal }) {
+  setTakeButton("Release it", `Your fence is ${fence}.`);
+  const released = new Promise((resolve) => {
+    release = () => resolve(undefined);
+  });
+  await unlessAborted(released, signal).catch(() => {});
+  release = undefined;
+  setTakeButton("Take the lock");
+}
+
+takeButton.addEventListener("click", () => {
+  if (release) {
+    release();
+    return;
+  }
+  if (takeButton.ariaDisabled === "true" || !players[0]) return;
+  setTakeButton("Waiting…");
+  players[0].wake(holdForUser);
 });
-byId("add").addEventListener("click", () => add(1));
-byId("add-five").addEventListener("click", () => add(5));
+byId("add").addEventListener("click", () => addPlayers(1));
+byId("add-five").addEventListener("click", () => addPlayers(5));
 byId("remove").addEventListener("click", () => {
   players.pop()?.stop();
-  show();
+  render();
 });
 byId("pace").addEventListener("change", () => {
-  recount();
-  for (const player of players) player.rouse();
+  restartTally();
+  for (const player of players) player.wake();
 });
 byId("access").addEventListener("submit", (event) => {
   event.preventDefault();
-  begin();
+  start();
 });
-addEventListener("resize", show);
-document.addEventListener("visibilitychange", show);
-begin();
+addEventListener("resize", render);
+document.addEventListener("visibilitychange", render);
+start();

@@ -1,22 +1,31 @@
-import { isTemporary, sleep, unlessAborted } from "../peer/greet.js";
+import { isTemporary, sleep } from "../peer/greet.js";
 import { Peer } from "../peer/lock.js";
 
+/** @import { Step } from "../peer/machine.js" */
+/** @import { Membership } from "../peer/membership.js" */
 /** @import { Grant } from "../setmeet.js" */
 
 /**
- * @typedef {object} Pace In milliseconds.
- * @property {number} rest The mean between its turns. With Infinity it asks only when told to.
- * @property {number} stay Inside.
+ * @typedef {object} Pace How often a player takes the lock, in milliseconds.
+ * @property {number} rest The mean time between its turns. With Infinity it asks only when told to.
+ * @property {number} stay The time that it spends inside.
  */
+
+/** @typedef {(grant: Grant) => Promise<unknown>} Task What a player does inside the lock, in place of its usual stay. */
 
 /** One of the page's peers, which asks for the lock at random times. */
 export class Player {
-  /** Its present membership's, or 0. */
+  /** The id of its present membership, or 0. */
   id = 0;
   #stopped = new AbortController();
-  #roused = new AbortController();
-  /** @type {((grant: Grant) => Promise<unknown>) | undefined} */
-  #errand;
+  #woken = new AbortController();
+  /** @type {Task | undefined} */
+  #task;
+
+  #entries = 0;
+  #messages = 0;
+  /** What the lock's watchers were last shown, as JSON. */
+  #shown = "";
 
   /**
    * @param {string} url
@@ -24,31 +33,38 @@ export class Player {
    * @param {() => Pace} pace
    */
   constructor(url, token, pace) {
-    let [entries, messages, shown] = [0, 0, ""];
-    const peer = new Peer(url, { token, ttl: 5000 }, (step, membership) => {
-      entries += step.fence ? 1 : 0;
-      messages += step.toMembers;
-      this.id = membership.id;
-      const view = { ...step.view, entries, messages };
-      const text = JSON.stringify([this.id, view]);
-      if (text !== shown) membership.show(view);
-      shown = text;
-    });
-    /** Rejects if the server will not have it. */
+    const peer = new Peer(url, { token, ttl: 5000 }, (step, membership) => this.#observe(step, membership));
+    /** Settles when the player has stopped, and rejects if the server will not have it. */
     this.done = this.#play(peer, pace).finally(() => peer.close());
   }
 
   /**
-   * Ends its rest, to think again or to run an errand inside the lock.
-   * @param {(grant: Grant) => Promise<unknown>} [errand]
+   * Ends the player's rest, so that it takes up a new pace or runs a task.
+   * @param {Task} [task]
    */
-  rouse(errand) {
-    this.#errand ??= errand;
-    this.#roused.abort();
+  wake(task) {
+    this.#task ??= task;
+    this.#woken.abort();
   }
 
+  /** Makes the player leave the lock for good. */
   stop() {
     this.#stopped.abort();
+  }
+
+  /**
+   * Counts a step, and shows the watchers the member's state if it has changed.
+   * @param {Step} step
+   * @param {Membership} membership
+   */
+  #observe(step, membership) {
+    if (step.fence) this.#entries++;
+    this.#messages += step.toMembers;
+    this.id = membership.id;
+    const view = { ...step.view, entries: this.#entries, messages: this.#messages };
+    const text = JSON.stringify([this.id, view]);
+    if (text !== this.#shown) membership.show(view);
+    this.#shown = text;
   }
 
   /**
@@ -59,15 +75,32 @@ export class Player {
     const stopped = this.#stopped.signal;
     while (!stopped.aborted) {
       try {
-        const { ended: over } = await peer.join(stopped);
-        if (!this.#errand && !(await this.#rest(pace().rest, AbortSignal.any([stopped, over])))) over.throwIfAborted();
-        else await peer.run((grant) => this.#visit(grant, pace().stay), stopped);
+        await this.#takeTurn(peer, pace);
       } catch (error) {
         const { code, retryAfter = 1000 } = /** @type {{code?: string, retryAfter?: number}} */ (error);
-        if (!stopped.aborted && !isTemporary(error) && code !== "lost") throw error;
+        const mayGoOn = isTemporary(error) || code === "lost";
+        if (!stopped.aborted && !mayGoOn) throw error;
         await sleep(retryAfter, stopped).catch(() => {});
       }
     }
+  }
+
+  /**
+   * Rests unless it has a task, and then takes the lock. A rest that is cut short ends the turn.
+   * @param {Peer} peer
+   * @param {() => Pace} pace
+   */
+  async #takeTurn(peer, pace) {
+    const stopped = this.#stopped.signal;
+    const { ended } = await peer.join(stopped);
+    if (!this.#task) {
+      const rested = await this.#rest(pace().rest, AbortSignal.any([stopped, ended]));
+      if (!rested) {
+        ended.throwIfAborted();
+        return;
+      }
+    }
+    await peer.run((grant) => this.#stayInside(grant, pace().stay), stopped);
   }
 
   /**
@@ -75,27 +108,27 @@ export class Player {
    * which is what H(n−1) assumes.
    * @param {number} mean
    * @param {AbortSignal} signal
-   * @returns {Promise<boolean>} Whether it ran its course.
+   * @returns {Promise<boolean>} Whether the rest ran its course.
    */
-  #rest(mean, signal) {
-    this.#roused = new AbortController();
-    const until = AbortSignal.any([signal, this.#roused.signal]);
-    const rest =
-      mean === Infinity ? unlessAborted(new Promise(() => {}), until) : sleep(-Math.log(1 - Math.random()) * mean, until);
-    return rest.then(
-      () => true,
-      () => false,
-    );
+  async #rest(mean, signal) {
+    this.#woken = new AbortController();
+    const length = mean === Infinity ? Infinity : -Math.log(1 - Math.random()) * mean;
+    try {
+      await sleep(length, AbortSignal.any([signal, this.#woken.signal]));
+      return true;
+    } catch {
+      return false;
+    }
   }
 
   /**
    * @param {Grant} grant
    * @param {number} stay
    */
-  async #visit(grant, stay) {
-    const errand = this.#errand;
-    this.#errand = undefined;
-    if (errand) await errand(grant);
-    else if (stay) await sleep(stay, grant.signal).catch(() => {});
+  async #stayInside(grant, stay) {
+    const task = this.#task;
+    this.#task = undefined;
+    if (task) await task(grant);
+    else if (stay > 0) await sleep(stay, grant.signal).catch(() => {});
   }
 }

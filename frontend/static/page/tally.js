@@ -3,45 +3,64 @@ import { plural } from "./format.js";
 
 /** @import { Member } from "./lock.js" */
 
-/** The totals at which the count began, and among whom. */
-let start = { among: "", entries: 0, messages: 0 };
+/** @typedef {{ids: number[], entries: number, messages: number}} Totals The sums over the members that show a view. */
 
-/** The count starts again with the next status. */
-export function recount() {
-  start.among = "";
+/** @type {Totals | undefined} The totals at which the count began. */
+let baseline;
+
+/** Makes the count start again with the next status. */
+export function restartTally() {
+  baseline = undefined;
 }
 
-/** @param {number} n */
-const harmonic = (n) => Array.from({ length: n }, (_, i) => 1 / (i + 1)).reduce((sum, term) => sum + term, 0);
+/**
+ * Returns H(n), which is 1 + 1/2 + … + 1/n.
+ * @param {number} n
+ */
+function harmonic(n) {
+  let sum = 0;
+  for (let i = 1; i <= n; i++) sum += 1 / i;
+  return sum;
+}
+
+/** @param {Member[]} members */
+function totalsOf(members) {
+  /** @type {Totals} */
+  const totals = { ids: [], entries: 0, messages: 0 };
+  for (const { id, view } of members) {
+    if (!view) continue;
+    // A waiter counts as an entry, with the token that it is owed. Otherwise a growing queue would swell the mean.
+    const owed = view.waiting ? 1 : 0;
+    totals.ids.push(id);
+    totals.entries += view.entries + owed;
+    totals.messages += view.messages + owed;
+  }
+  return totals;
+}
 
 /**
  * Shows the mean since the peers last changed, beside what the analysis expects.
  * @param {Member[]} members
  */
 export function showTally(members) {
-  const views = members.flatMap(({ view }) => view ?? []);
-  // A waiter counts as an entry, with the token that it is owed. Else a growing queue would swell the mean.
-  const waiters = views.filter(({ waiting }) => waiting).length;
-  const now = {
-    among: members.flatMap(({ id, view }) => (view ? id : [])).join(),
-    entries: views.reduce((sum, view) => sum + view.entries, waiters),
-    messages: views.reduce((sum, view) => sum + view.messages, waiters),
-  };
-  if (now.among !== start.among) start = now;
-  const [entries, messages, others] = [now.entries - start.entries, now.messages - start.messages, Math.max(views.length - 1, 0)];
-  /** @type {[string, number][]} */
+  const totals = totalsOf(members);
+  if (!baseline || totals.ids.join() !== baseline.ids.join()) baseline = totals;
+  const entries = totals.entries - baseline.entries;
+  const messages = totals.messages - baseline.messages;
+  const peers = totals.ids.length;
+  const others = Math.max(peers - 1, 0);
+
   const rows = [
-    ["Counted here", entries ? messages / entries : NaN],
-    [`Expected: H(n−1), for n = ${views.length}`, harmonic(others)],
-    ["Asking everyone: 2(n−1)", 2 * others],
+    { label: "Counted here", value: entries ? messages / entries : NaN },
+    { label: `Expected: H(n−1), for n = ${peers}`, value: harmonic(others) },
+    { label: "Asking everyone: 2(n−1)", value: 2 * others },
   ];
-  const most = Math.max(...rows.map(([, value]) => value || 0));
-  byId("costs").replaceChildren(
-    ...rows.flatMap(([label, value]) => [
-      make("dt", "", label),
-      make("dd", "", Number.isNaN(value) ? "–" : value.toFixed(2)),
-      make("dd", "", meter(value / most)),
-    ]),
-  );
+  const most = Math.max(...rows.map(({ value }) => value || 0));
+  const cells = rows.flatMap(({ label, value }) => [
+    make("dt", "", label),
+    make("dd", "", Number.isNaN(value) ? "–" : value.toFixed(2)),
+    make("dd", "", meter(value / most)),
+  ]);
+  byId("costs").replaceChildren(...cells);
   byId("counted").textContent = `${plural(messages, "message")} for ${plural(entries, "request")}.`;
 }

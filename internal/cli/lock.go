@@ -39,8 +39,8 @@ The exit status is the command's, or else one of these:
 const lockExamples = `  setmeet lock http://127.0.0.1:8080/v1/locks/migrate -- ./migrate.sh
   setmeet lock -n -E 0 --hold 30s http://127.0.0.1:8080/v1/locks/nightly -- ./report.sh`
 
-// commandTTLMin is the shortest lease for a command, which needs time to be stopped.
-const commandTTLMin = 100 * time.Millisecond
+// shortestCommandTTL is the shortest lease for a command, which needs time to be stopped.
+const shortestCommandTTL = 100 * time.Millisecond
 
 func lockCommand() *cobra.Command {
 	l := &lockRun{wait: noWaitLimit, conflictStatus: 1, signals: make(chan os.Signal, 16)}
@@ -81,7 +81,7 @@ func (l *lockRun) readArguments(cmd *cobra.Command, args []string) error {
 		return usageError(cmd, errors.New("want a lock's URL, then --, then the command"))
 	case l.nonblock && l.wait > 0:
 		return errors.New("-n does not wait, so it takes no -w")
-	case l.config.TTL < commandTTLMin || l.config.TTL > lock.MaxTTL:
+	case l.config.TTL < shortestCommandTTL || l.config.TTL > lock.MaxTTL:
 		return errors.New("--ttl must be from 100ms to 24h")
 	}
 	lockURL, err := parseLockURL(args[0])

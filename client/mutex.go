@@ -2,11 +2,9 @@ package client
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/setmeet/setmeet/internal/lock/lockclient"
-	"github.com/setmeet/setmeet/internal/transport"
 )
 
 var (
@@ -62,14 +60,14 @@ func (c *Client) Mutex(name string, options MutexOptions) (*Mutex, error) {
 // higher than that of every earlier holder; a Condition passes it to a set.
 func (m *Mutex) Lock(ctx context.Context) (held context.Context, fence uint64, err error) {
 	held, fence, err = m.peer.Lock(ctx)
-	return held, fence, public(err)
+	return held, fence, exported(err)
 }
 
 // TryLock is Lock, but returns ErrLocked where that would wait for another holder.
 // It still has to ask, and while a member is silent the answer can take that member's TTL.
 func (m *Mutex) TryLock(ctx context.Context) (held context.Context, fence uint64, err error) {
 	held, fence, err = m.peer.TryLock(ctx)
-	return held, fence, public(err)
+	return held, fence, exported(err)
 }
 
 // Unlock must follow every Lock that succeeds. It returns ErrLockLost if the lease
@@ -79,11 +77,3 @@ func (m *Mutex) Unlock() error { return m.peer.Unlock() }
 // Close unlocks, and leaves. A process that ends without it may hold up the other
 // members for the TTL.
 func (m *Mutex) Close() error { return m.peer.Close() }
-
-// public turns a server's refusal into an Error.
-func public(err error) error {
-	if refused, ok := errors.AsType[*transport.StatusError](err); ok {
-		return (*Error)(refused)
-	}
-	return err
-}

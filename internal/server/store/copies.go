@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"os"
 
@@ -12,69 +11,80 @@ import (
 	"github.com/setmeet/setmeet/intersect"
 )
 
+// transfersMax is how many files of a version are on their way to or from the cluster at once.
+const transfersMax = 4
+
 // An origin is where a cluster keeps a file.
 type origin struct {
+	// key names the entry that lists the file.
 	key   string
 	parts cluster.File
 }
 
-// keepCopies fetches each new version before a client asks for it, and drops the old.
-func (s *Store) keepCopies() {
+// keepCopies fetches each new version before a client asks for it, and drops the old one.
+func (r *replica) keepCopies() {
 	for {
-		changed := s.followAll()
-		for _, name := range s.Names() {
-			s.follow(name) // the sets before it may have taken long
-			if v := s.current(name); v != nil {
-				if !v.fetched.Load() { // whoever asks for it is told of a failure
-					_ = v.Use(func(*intersect.Set, func() error) error { return nil })
-				}
-				v.Release()
-			}
+		changed := r.followAll()
+		for _, name := range r.store.Names() {
+			r.prefetch(name)
 		}
 		select {
 		case <-changed:
-		case <-s.open.Done():
+		case <-r.open.Done():
 			return
 		}
 	}
 }
 
-// fetchMissing gets every file, so that the version stays whole once the cluster
-// has collected it.
-func (v *Version) fetchMissing() error {
-	if v.store.shared == nil || v.fetched.Load() {
+func (r *replica) prefetch(name string) {
+	r.follow(name) // The sets before this one may have taken long.
+	v := r.store.acquire(name)
+	if v == nil {
+		return
+	}
+	defer v.Release()
+	if !v.fetched.Load() {
+		_ = v.Use(func(*intersect.Set, func() error) error { return nil }) // Whoever asks for the set is told of a failure.
+	}
+}
+
+// fetchMissing gets every file at once, so that the version stays whole after the cluster has collected it.
+func (r *replica) fetchMissing(v *Version) error {
+	if v.fetched.Load() {
 		return nil
 	}
-	group, going := errgroup.WithContext(v.store.open)
-	group.SetLimit(transfers)
+	group, ctx := errgroup.WithContext(r.open)
+	group.SetLimit(transfersMax)
 	for _, file := range v.seals() {
-		if _, err := os.Lstat(v.store.path(file.File)); err != nil && going.Err() == nil {
-			group.Go(func() error { return v.store.fetch(*file) })
+		_, err := os.Lstat(r.store.path(file.File))
+		if err != nil && ctx.Err() == nil {
+			group.Go(func() error { return r.fetch(*file) })
 		}
 	}
-	failed := cmp.Or(group.Wait(), v.store.open.Err())
-	v.fetched.Store(failed == nil)
-	return failed
-}
-
-// canMend reports whether err is damage to what is only a copy.
-func canMend(file seal, err error) bool {
-	return file.origin != nil && errors.As(err, new(*UnreadableError))
-}
-
-// fetch does not flush the copy: it is checked before use, and fetched again if need be.
-func (s *Store) fetch(file seal) error {
-	_, err, _ := s.fetching.Do(file.File, func() (any, error) {
-		name, _ := ownerOf(file.File)
-		draft, err := os.OpenFile(s.path(stem(name)+"."+rand.Text()+".new"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-		if err != nil {
-			return nil, err
-		}
-		defer os.Remove(draft.Name())
-		if err := errors.Join(s.shared.Download(s.open, file.origin.key, file.origin.parts, draft), draft.Close()); err != nil {
-			return nil, err
-		}
-		return nil, os.Rename(draft.Name(), s.path(file.File))
-	})
+	err := cmp.Or(group.Wait(), r.open.Err())
+	v.fetched.Store(err == nil)
 	return err
+}
+
+// canFetch is false only for a file that a write has made and not yet uploaded.
+func (*replica) canFetch(file seal) bool { return file.origin != nil }
+
+func (r *replica) fetch(file seal) error {
+	_, err, _ := r.fetching.Do(file.File, func() (any, error) { return nil, r.download(file) })
+	return err
+}
+
+// download does not flush the copy, because it is checked before use and fetched again if need be.
+func (r *replica) download(file seal) error {
+	name, _ := ownerOf(file.File)
+	partial, err := createNew(r.store.path(newFileName(name, "new")))
+	if err != nil {
+		return err
+	}
+	defer os.Remove(partial.Name())
+	err = r.cluster.Download(r.open, file.origin.key, file.origin.parts, partial)
+	if err := errors.Join(err, partial.Close()); err != nil {
+		return err
+	}
+	return os.Rename(partial.Name(), r.store.path(file.File))
 }

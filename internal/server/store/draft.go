@@ -3,49 +3,59 @@ package store
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
-	"errors"
 	"os"
 	"path/filepath"
 	"runtime/debug"
 	"time"
 
-	"github.com/setmeet/setmeet/internal/server/cluster"
 	"github.com/setmeet/setmeet/intersect"
 )
 
+// freeMemoryKeysMin is the size of a write after which its memory goes back to the system at
+// once. Otherwise the ids would be resident twice when a session maps their file.
+const freeMemoryKeysMin = 1 << 22
+
 // A draft is one write to a set. Its files vanish with it unless it commits.
 type draft struct {
-	store *Store
-	name  string
+	store       *Store
+	name        string
+	condition   Condition
+	transaction transaction
+
+	// files are those that the draft has made.
 	files []*os.File
-	keys  int // that it has had on the heap
+	// heapKeys is how many ids it has had in memory.
+	heapKeys int
 
-	turn    chan struct{} // from lock on
-	current *Version      // nil if there is no such set
-
-	// In a cluster.
-	condition Condition
-	uploading *cluster.Upload
-	hasTurn   bool
+	// done is closed when the draft ends. It is nil until the draft is the set's only writer.
+	done chan struct{}
+	// current is the version that the draft would replace, or nil if there is no such set.
+	current *Version
 }
 
-func (s *Store) begin(name string) (*draft, error) {
-	return &draft{store: s, name: name}, CheckName(name)
-}
-
-func (d *draft) create(kind string) (*sealWriter, error) {
-	name := stem(d.name) + "." + rand.Text() + "." + kind
-	w, err := createSealed(d.store.path(name))
-	if err == nil {
-		d.files = append(d.files, w.file)
-		d.store.hold([]string{name})
+// newDraft begins a write. The caller must end it.
+func (s *Store) newDraft(name string, condition Condition) (*draft, error) {
+	if err := CheckName(name); err != nil {
+		return nil, err
 	}
-	return w, err
+	d := &draft{store: s, name: name, condition: condition}
+	d.transaction = s.backend.begin(d)
+	return d, nil
 }
 
-func (d *draft) write(kind string, contents []byte) (seal, error) {
-	w, err := d.create(kind)
+func (d *draft) createFile(extension string) (*sealWriter, error) {
+	name := newFileName(d.name, extension)
+	w, err := createSealed(d.store.path(name))
+	if err != nil {
+		return nil, err
+	}
+	d.files = append(d.files, w.file)
+	d.store.hold(name)
+	return w, nil
+}
+
+func (d *draft) writeFile(extension string, contents []byte) (seal, error) {
+	w, err := d.createFile(extension)
 	if err != nil {
 		return seal{}, err
 	}
@@ -55,120 +65,95 @@ func (d *draft) write(kind string, contents []byte) (seal, error) {
 	return w.close()
 }
 
-// attempt waits for the set's other writers, checks the condition, and writes. In a
-// cluster it begins again if another replica has come first.
-func (d *draft) attempt(ctx context.Context, condition Condition, write func() error) error {
-	d.condition = condition
-	for err := d.lock(ctx); ; err = d.takeTurn(ctx) {
-		if err == nil {
-			err = d.store.refresh(d.name)
-		}
-		if err != nil {
+// apply waits for the set's other writers, asks the condition, and calls write. In a cluster
+// it asks and calls again whenever another replica has come first.
+func (d *draft) apply(ctx context.Context, write func() error) error {
+	if err := d.waitForOtherWriters(ctx); err != nil {
+		return err
+	}
+	return d.transaction.run(ctx, func() error {
+		if err := d.store.backend.refresh(d.name); err != nil {
 			return err
 		}
 		if d.current != nil {
 			d.current.Release()
 		}
-		d.current = d.store.current(d.name) // the condition decides whether it must exist
-		if err = condition(d.current); err == nil {
-			err = write()
-		}
-		if !errors.Is(err, errOvertaken) {
+		d.current = d.store.acquire(d.name)
+		if err := d.condition(d.current); err != nil {
 			return err
+		}
+		return write()
+	})
+}
+
+// waitForOtherWriters returns once the draft is this server's only writer of the set.
+func (d *draft) waitForOtherWriters(ctx context.Context) error {
+	checks := time.Tick(time.Second)
+	for {
+		other := d.tryToBeWriter()
+		if other == nil {
+			return nil
+		}
+		select {
+		case <-other:
+		case <-checks:
+			// If a cluster has no quorum, the waiters fail together, and not one after another.
+			if err := d.store.backend.refresh(d.name); err != nil {
+				return err
+			}
+		case <-ctx.Done():
+			return context.Cause(ctx)
 		}
 	}
 }
 
-func (d *draft) lock(ctx context.Context) error {
+// tryToBeWriter returns nil if it succeeds, and otherwise the present writer's done.
+func (d *draft) tryToBeWriter() <-chan struct{} {
 	s := d.store
-	// Without a quorum the waiters fail together, and not each in its turn.
-	var checks <-chan time.Time
-	if s.shared != nil {
-		checks = time.Tick(time.Second)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if other := s.writing[d.name]; other != nil {
+		return other
 	}
-	for d.turn == nil {
-		s.mu.Lock()
-		busy := s.writing[d.name]
-		if busy == nil {
-			d.turn = make(chan struct{})
-			s.writing[d.name] = d.turn
-		}
-		s.mu.Unlock()
-		if busy != nil {
-			select {
-			case <-busy:
-			case <-checks:
-				if err := s.shared.Sync(); err != nil {
-					return err
-				}
-			case <-ctx.Done():
-				return context.Cause(ctx)
-			}
-		}
-	}
+	d.done = make(chan struct{})
+	s.writing[d.name] = d.done
 	return nil
 }
 
-// prepared completes a record with its set's file.
-func (d *draft) prepared(info Info, set *intersect.Set, segments []segment) (r record, err error) {
-	info.Name, info.Count, d.keys = d.name, set.Len(), set.Len()
-	r = record{Info: info, Segments: segments}
-	r.IDs, err = d.write("ids", set.Bytes())
-	return r, err
+// newRecord writes a set's ids to a file, and returns a record of them and the segments.
+func (d *draft) newRecord(info Info, set *intersect.Set, segments []segment) (record, error) {
+	info.Name = d.name
+	info.Count = set.Len()
+	d.heapKeys = set.Len()
+	idsFile, err := d.writeFile("ids", set.Bytes())
+	return record{Info: info, IDs: idsFile, Segments: segments}, err
 }
 
-// commit swaps the record. It needs the lock.
+// commit makes a record the set's next version. It is called from within apply.
 func (d *draft) commit(ctx context.Context, r *record) error {
-	s := d.store
-	r.Tag, r.Modified = rand.Text(), time.Now().UTC().Truncate(time.Second)
-	if r.measure(); s.shared != nil {
-		return d.publish(ctx, r)
-	}
-	text, err := json.Marshal(r)
-	if err != nil {
-		return err
-	}
-	written, err := d.write("new", text)
-	if err != nil {
-		return err
-	}
-	// The new files' names must reach the disk before the record that lists them.
-	if err := syncDir(s.dir); err != nil {
-		return err
-	}
-	if err := os.Rename(s.path(written.File), s.path(recordFile(d.name))); err != nil {
-		return err
-	}
-	err = syncDir(s.dir)
-	s.install(*r, stampOf(s.path(r.IDs.File)), nil) // just written, so as good as checked
-	return d.retire(err)
+	r.Tag = rand.Text()
+	r.Modified = time.Now().UTC().Truncate(time.Second)
+	r.estimateKeyBytes()
+	return d.transaction.commit(ctx, r)
 }
 
-// retire lets go of the version that was current. If the disk has not confirmed
-// the change, a crash may bring that version back, so its files must stay.
-func (d *draft) retire(unconfirmed error) error {
-	if d.current != nil && unconfirmed == nil {
-		d.current.Release()
-	}
-	return unconfirmed
-}
-
+// end lets the next writer in, and removes those of the draft's files that no version lists.
 func (d *draft) end() {
-	d.endShared()
-	if d.turn != nil {
+	d.transaction.end()
+	if d.done != nil {
 		d.store.mu.Lock()
 		delete(d.store.writing, d.name)
 		d.store.mu.Unlock()
-		close(d.turn)
+		close(d.done)
 	}
 	if d.current != nil {
 		d.current.Release()
 	}
 	for _, file := range d.files {
-		_ = file.Close() // it is either closed already or of no use
-		d.store.drop([]string{filepath.Base(file.Name())})
+		_ = file.Close() // It is either closed already or of no use.
+		d.store.drop(filepath.Base(file.Name()))
 	}
-	if d.keys >= 1<<22 {
-		debug.FreeOSMemory() // or the ids would be resident twice, once a session maps them
+	if d.heapKeys >= freeMemoryKeysMin {
+		debug.FreeOSMemory()
 	}
 }

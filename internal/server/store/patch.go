@@ -16,7 +16,7 @@ import (
 // alone are shared with the version before. A patch that changes nothing makes
 // no new version.
 func (s *Store) Patch(ctx context.Context, name string, add Feed, remove [][]byte, condition Condition) (Info, error) {
-	d, err := s.begin(name)
+	d, err := s.newDraft(name, requireSet(condition))
 	if err != nil {
 		return Info{}, err
 	}
@@ -26,7 +26,7 @@ func (s *Store) Patch(ctx context.Context, name string, add Feed, remove [][]byt
 		return Info{}, err
 	}
 	var info Info
-	err = d.attempt(ctx, existing(condition), func() error {
+	err = d.apply(ctx, func() error {
 		return d.current.Use(func(old *intersect.Set, intact func() error) (err error) {
 			info, err = d.patch(ctx, old, intact, staged, remove)
 			return err
@@ -35,15 +35,17 @@ func (s *Store) Patch(ctx context.Context, name string, add Feed, remove [][]byt
 	return info, err
 }
 
+// patch makes and commits the version that follows old. It may be called again with a later one.
 func (d *draft) patch(ctx context.Context, old *intersect.Set, intact func() error, staged []segment, remove [][]byte) (Info, error) {
 	s := d.store
+	// The heap holds the new set, and the added keys' own set beside it.
 	weight := min(int64(old.Len())+2*countKeys(staged), s.keysMax)
 	if err := s.heap.Acquire(ctx, weight); err != nil {
 		return Info{}, err
 	}
 	defer s.heap.Release(weight)
 
-	added, err := s.setOf(ctx, staged)
+	added, err := s.buildSet(ctx, staged)
 	if err != nil {
 		return Info{}, err
 	}
@@ -55,6 +57,7 @@ func (d *draft) patch(ctx context.Context, old *intersect.Set, intact func() err
 	if err != nil {
 		return Info{}, err
 	}
+	// These are the keys to remove that the set really has.
 	gone := map[string]bool{}
 	for i, index := range old.Indexes(nil, remove...) {
 		if index >= 0 {
@@ -64,7 +67,7 @@ func (d *draft) patch(ctx context.Context, old *intersect.Set, intact func() err
 	switch {
 	case len(gone) == 0 && set.Len() == old.Len():
 		return d.current.Info, nil
-	case int64(set.Len()) > s.keysMax && set.Len() > old.Len():
+	case int64(set.Len()) > s.keysMax && set.Len() > old.Len(): // A set beyond the limit may still shrink.
 		return Info{}, ErrTooManyKeys
 	}
 
@@ -72,14 +75,14 @@ func (d *draft) patch(ctx context.Context, old *intersect.Set, intact func() err
 	if err := w.carryOver(ctx, d.current, gone); err != nil {
 		return Info{}, err
 	}
-	if err := w.appendFresh(staged, old, added); err != nil {
+	if err := w.appendNew(staged, old, added); err != nil {
 		return Info{}, err
 	}
-	// Fresh checksums would hide any damage for good.
+	// The new ids came from the old file, and fresh checksums would hide any damage to it for good.
 	if err := cmp.Or(s.check(d.current.IDs), intact()); err != nil {
 		return Info{}, err
 	}
-	r, err := d.prepared(d.current.Info, set, w.segments)
+	r, err := d.newRecord(d.current.Info, set, w.segments)
 	if err != nil {
 		return Info{}, err
 	}
@@ -87,19 +90,24 @@ func (d *draft) patch(ctx context.Context, old *intersect.Set, intact func() err
 	return r.Info, err
 }
 
-// carryOver takes on a version's keys, less those that are gone.
-func (w *segmentWriter) carryOver(ctx context.Context, v *Version, gone map[string]bool) (err error) {
+// carryOver takes on a version's keys, less those that are gone. It rewrites only the
+// segments that lose a key, and a small last one.
+func (w *segmentWriter) carryOver(ctx context.Context, v *Version, gone map[string]bool) error {
 	var contents []byte
 	for i, s := range v.Segments {
-		tail := i == len(v.Segments)-1 && s.Size < tailSize
-		if tail || len(gone) > 0 {
-			contents, err = v.store.readSegment(s, contents)
+		var err error
+		smallTail := i == len(v.Segments)-1 && s.Size < tailSize
+		if smallTail || len(gone) > 0 {
+			if contents, err = v.store.readSegment(s, contents); err != nil {
+				return err
+			}
 		}
-		switch err = cmp.Or(err, context.Cause(ctx)); {
-		case err != nil:
-		case tail || holdsAny(contents, gone):
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if smallTail || holdsAny(contents, gone) {
 			err = w.copy(contents, gone)
-		default:
+		} else {
 			err = w.keep(s)
 		}
 		if err != nil {
@@ -109,9 +117,14 @@ func (w *segmentWriter) carryOver(ctx context.Context, v *Version, gone map[stri
 	return nil
 }
 
-// holdsAny may err towards true, which only costs a copy.
+// searchKeysMax is up to how many keys it is faster to search a segment's bytes for each than
+// to visit all of the segment's own keys.
+const searchKeysMax = 8
+
+// holdsAny reports whether a segment's contents have one of the keys. It may wrongly say that
+// they do, which only costs a copy.
 func holdsAny(contents []byte, keys map[string]bool) bool {
-	if len(keys) <= 8 { // searching the bytes is then faster than visiting each key
+	if len(keys) <= searchKeysMax {
 		for key := range keys {
 			if bytes.Contains(contents, appendKey(nil, []byte(key))) {
 				return true
@@ -127,14 +140,17 @@ func holdsAny(contents []byte, keys map[string]bool) bool {
 	return false
 }
 
-// appendFresh ends the segments with each staged key that old lacks, once.
-func (w *segmentWriter) appendFresh(staged []segment, old, added *intersect.Set) error {
-	written := ids.NewBitmap(added.Len())
+// appendNew ends the segments with each staged key that old lacks, once.
+func (w *segmentWriter) appendNew(staged []segment, old, added *intersect.Set) error {
+	// A batch's Indexes get its keys' places in old, and after them their places in added.
 	locate := func(b *parallel.Batch) {
-		b.Indexes = added.Indexes(old.Indexes(b.Indexes[:0], b.Elements...), b.Elements...)
+		b.Indexes = old.Indexes(b.Indexes[:0], b.Elements...)
+		b.Indexes = added.Indexes(b.Indexes, b.Elements...)
 	}
-	err := parallel.NewBatcher(locate, func(b *parallel.Batch) error {
-		inOld, inAdded := b.Indexes[:len(b.Elements)], b.Indexes[len(b.Elements):]
+	written := ids.NewBitmap(added.Len())
+	write := func(b *parallel.Batch) error {
+		inOld := b.Indexes[:len(b.Elements)]
+		inAdded := b.Indexes[len(b.Elements):]
 		for i, key := range b.Elements {
 			if inOld[i] < 0 && written.Mark(inAdded[i]) {
 				if err := w.add(key); err != nil {
@@ -143,9 +159,9 @@ func (w *segmentWriter) appendFresh(staged []segment, old, added *intersect.Set)
 			}
 		}
 		return nil
-	}).Feed(w.draft.store.keysOf(staged...))
-	if err != nil {
+	}
+	if err := parallel.NewBatcher(locate, write).Feed(w.draft.store.keysOf(staged)); err != nil {
 		return err
 	}
-	return w.end()
+	return w.endSegment()
 }

@@ -5,258 +5,177 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
-	"os"
-	"time"
+	"sync"
 
-	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/setmeet/setmeet/internal/server/cluster"
 )
 
-// In a cluster, a set's entry stands in for its record's file, and the directory
-// holds only copies.
+// A replica is the backend of a server in a cluster. An entry of the cluster holds each
+// set's record and fences, and the Store's directory holds only copies of the files.
+type replica struct {
+	store   *Store
+	cluster *cluster.Cluster
 
-const (
-	setKind = "sets"
-	// turnMax is how long a write waits for one that has asked to go first.
-	turnMax = time.Minute
-	// transfers is how many files of a version are on their way at once.
-	transfers = 4
-)
+	// open ends when the Store is closed.
+	open       context.Context
+	stop       context.CancelFunc
+	background sync.WaitGroup
+
+	// following guards followed, which has for each set the revision that the Store reflects.
+	following sync.Mutex
+	followed  map[string]uint64
+
+	// fetching lets all who need a file share one download of it.
+	fetching singleflight.Group
+}
+
+// setKind is the kind of the sets' entries.
+const setKind = "sets"
 
 func setKey(name string) string { return setKind + "." + stem(name) }
 
-// A sharedSet is the value of a set's entry. The fences outlive the record.
+// A sharedSet is the value of a set's entry.
 type sharedSet struct {
-	Record json.RawMessage   `json:"record,omitempty"`
-	Tag    string            `json:"tag,omitempty"` // the record's
+	// Record is nil if the set does not exist.
+	Record json.RawMessage `json:"record,omitempty"`
+	// Tag is the record's tag, which can be compared without parsing the record.
+	Tag string `json:"tag,omitempty"`
+	// Fences has the highest fence from each lock. They outlive the record.
 	Fences map[string]uint64 `json:"fences,omitempty"`
-	// Turn is the term of a replica whose write has been overtaken. Without it, one
-	// that must first fetch each version would never catch up with one that made it.
+	// Turn is the term of a replica whose write has been overtaken. Without it, a replica
+	// that must first fetch each version would never catch up with the one that made it.
 	Turn string `json:"turn,omitempty"`
 }
 
-var errOvertaken = errors.New("another replica has written the set")
-
-// OpenShared is Open for the sets of a cluster. It leaves the directory's own alone.
+// OpenShared is Open for the sets of a cluster. It leaves the directory's own sets alone.
 func OpenShared(dir string, keysMax int64, shared *cluster.Cluster) (*Store, error) {
-	s, err := open(dir, "copies", keysMax)
+	s, err := newStore(dir, "copies", keysMax)
 	if err != nil {
 		return nil, err
 	}
-	s.shared, s.followed = shared, map[string]uint64{}
-	s.followAll()
-	entries, err := os.ReadDir(s.dir)
+	files, err := s.setFiles()
 	if err != nil {
 		return nil, errors.Join(err, s.lock.Close())
 	}
-	for _, entry := range entries {
-		if _, ours := ownerOf(entry.Name()); ours && s.holders[entry.Name()] == 0 {
-			_ = os.Remove(s.path(entry.Name())) // or at the next start
+	r := &replica{store: s, cluster: shared, followed: map[string]uint64{}}
+	r.open, r.stop = context.WithCancel(context.Background())
+	s.backend = r
+	r.followAll()
+	for _, file := range files {
+		if s.holders[file] == 0 {
+			s.removeUnneeded(file)
 		}
 	}
-	s.background.Go(s.keepCopies)
+	r.background.Go(r.keepCopies)
 	return s, nil
 }
 
-// refresh takes in every write to the set that any replica has acknowledged.
-func (s *Store) refresh(name string) error {
-	if s.shared == nil {
-		return nil
-	}
-	err := s.shared.Sync()
-	s.follow(name)
+func (r *replica) close() {
+	r.stop()
+	r.background.Wait()
+}
+
+func (r *replica) refresh(name string) error {
+	err := r.cluster.Sync()
+	r.follow(name)
 	return err
 }
 
-func (s *Store) followAll() (changed <-chan struct{}) {
-	entries, changed := s.shared.All(setKind)
-	names := s.Names()
+func (r *replica) refreshAll() error {
+	if err := r.cluster.Sync(); err != nil {
+		return err
+	}
+	r.followAll()
+	return nil
+}
+
+// followAll calls follow for every set. It returns a channel that is closed at the next change.
+func (r *replica) followAll() <-chan struct{} {
+	entries, changed := r.cluster.All(setKind)
+	names := r.store.Names() // These include the sets whose entries have been removed.
 	for encoded := range entries {
-		if name, err := hex.DecodeString(encoded); err == nil && CheckName(string(name)) == nil {
+		name, err := hex.DecodeString(encoded)
+		if err == nil && CheckName(string(name)) == nil {
 			names = append(names, string(name))
 		}
 	}
 	for _, name := range names {
-		s.follow(name)
+		r.follow(name)
 	}
 	return changed
 }
 
-// follow makes the set's latest known entry current.
-func (s *Store) follow(name string) {
-	s.following.Lock()
-	defer s.following.Unlock()
-	e := s.shared.Get(setKey(name))
-	if e.Revision == s.followed[name] {
+// follow makes the set's latest known entry current in the Store.
+func (r *replica) follow(name string) {
+	r.following.Lock()
+	defer r.following.Unlock()
+	key := setKey(name)
+	entry := r.cluster.Get(key)
+	if entry.Revision == r.followed[name] {
 		return
 	}
-	s.followed[name] = e.Revision
-	var set sharedSet
-	err := e.Decode(&set)
+	r.followed[name] = entry.Revision
+
+	s := r.store
 	s.mu.Lock()
 	old := s.sets[name]
 	s.mu.Unlock()
+
+	var set sharedSet
+	err := entry.Decode(&set)
 	switch {
 	case err != nil:
-		s.install(record{Info: Info{Name: name}}, stamp{}, &UnreadableError{setKey(name), err.Error()})
+		s.install(record{Info: Info{Name: name}}, neverChecked, &UnreadableError{File: key, Reason: err.Error()})
 	case set.Record == nil:
 		s.uninstall(name)
 	case old != nil && old.Tag == set.Tag:
-		return
+		return // Only a fence or the turn has changed.
 	default:
-		r, err := parseRecord(set.Record, setKey(name), name)
-		for _, file := range r.seals() {
-			file.origin = &origin{setKey(name), e.Files[file.File]}
+		latest, unreadable := parseRecord(set.Record, key, name)
+		for _, file := range latest.seals() {
+			file.origin = &origin{key: key, parts: entry.Files[file.File]}
 		}
-		r.Name, r.Tag = name, set.Tag
-		s.install(r, stamp{size: -1}, err)
+		// An unreadable record needs these as well, so that a write can replace it.
+		latest.Name = name
+		latest.Tag = set.Tag
+		s.install(latest, neverChecked, unreadable)
 	}
 	if old != nil {
 		old.Release()
 	}
 }
 
-func (s *Store) update(ctx context.Context, name string, change func(*sharedSet, *cluster.Entry) error) error {
-	return s.shared.Update(ctx, setKey(name), func(e *cluster.Entry) error {
+// update changes a set's entry as cluster.Update does, and removes the entry if nothing is left in it.
+func (r *replica) update(ctx context.Context, name string, change func(*sharedSet, *cluster.Entry) error) error {
+	return r.cluster.Update(ctx, setKey(name), func(entry *cluster.Entry) error {
 		var set sharedSet
-		if err := e.Decode(&set); err != nil {
+		if err := entry.Decode(&set); err != nil {
 			return err
 		}
-		if err := change(&set, e); err != nil {
+		if err := change(&set, entry); err != nil {
 			return err
 		}
-		if e.Set(set); set.Record == nil && set.Fences == nil && set.Turn == "" {
-			e.Value = nil
+		if set.Record == nil && set.Fences == nil && set.Turn == "" {
+			entry.Value = nil
+		} else {
+			entry.Set(set)
 		}
 		return nil
 	})
 }
 
-// publish is commit in a cluster. A nil record deletes the set.
-func (d *draft) publish(ctx context.Context, r *record) error {
-	defer d.store.follow(d.name) // while the draft still holds the files
-	err := d.swap(ctx, r, func(set *sharedSet) error {
-		if d.current == nil && set.Record != nil || d.current != nil && set.Tag != d.current.Tag || d.mustYield(set) {
-			return errOvertaken
+func (r *replica) raiseFence(name, lockName string, fence uint64) error {
+	return r.update(r.open, name, func(set *sharedSet, _ *cluster.Entry) error {
+		highest := set.Fences[lockName]
+		if fence < highest {
+			return &StaleError{Lock: lockName, Fence: fence, Highest: highest}
 		}
-		// Again, for a fence may have risen. If it does from now on, the swap fails.
-		return d.condition(d.current)
-	})
-	d.hasTurn = d.hasTurn && err != nil
-	return err
-}
-
-func (d *draft) swap(ctx context.Context, r *record, allow func(*sharedSet) error) error {
-	files, err := d.upload(ctx, r)
-	if err != nil {
-		return err
-	}
-	return d.store.update(ctx, d.name, func(set *sharedSet, e *cluster.Entry) error {
-		if err := allow(set); err != nil {
-			return err
-		}
-		if set.Record, set.Tag, set.Turn, e.Files = nil, "", "", files; r == nil {
-			return nil
-		}
-		set.Record, _ = json.Marshal(r) // plain fields cannot fail
-		set.Tag = r.Tag
-		return d.uploading.Check()
-	})
-}
-
-// upload sends those of a record's files that the cluster lacks.
-func (d *draft) upload(ctx context.Context, r *record) (map[string]cluster.File, error) {
-	if r == nil {
-		return nil, nil
-	}
-	if d.uploading == nil {
-		d.uploading = d.store.shared.Upload(setKey(d.name))
-	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(transfers)
-	for _, file := range r.seals() {
-		if file.origin == nil {
-			file.origin = &origin{key: setKey(d.name)}
-			group.Go(func() error { return d.send(ctx, file) })
-		}
-	}
-	err := group.Wait()
-	files := map[string]cluster.File{}
-	for _, file := range r.seals() {
-		files[file.File] = file.origin.parts
-	}
-	return files, err
-}
-
-func (d *draft) send(ctx context.Context, file *seal) error {
-	local, err := os.Open(d.store.path(file.File))
-	if err != nil {
-		return err
-	}
-	defer local.Close()
-	file.origin.parts, err = d.uploading.Put(ctx, local)
-	return err
-}
-
-func (d *draft) mustYield(set *sharedSet) bool {
-	shared := d.store.shared
-	return set.Turn != "" && set.Turn != shared.Term().ID && shared.Lasts(set.Turn)
-}
-
-// takeTurn has the other replicas' writes wait for this one. It is for fairness alone.
-func (d *draft) takeTurn(ctx context.Context) error {
-	for start := time.Now(); ctx.Err() == nil; {
-		_, changed := d.store.shared.All(setKind)
-		err := d.store.update(ctx, d.name, func(set *sharedSet, _ *cluster.Entry) error {
-			if d.mustYield(set) && time.Since(start) < turnMax {
-				return errOvertaken
-			}
-			set.Turn, d.hasTurn = d.store.shared.Term().ID, true
-			return nil
-		})
-		if !errors.Is(err, errOvertaken) {
-			return err
-		}
-		select {
-		case <-changed:
-		case <-time.After(time.Second): // its term may have ended
-		case <-ctx.Done():
-		}
-	}
-	return context.Cause(ctx)
-}
-
-func (d *draft) endShared() {
-	if d.uploading != nil {
-		d.uploading.End()
-	}
-	if d.hasTurn {
-		go d.store.yieldTurn(d.name)
-	}
-}
-
-// yieldTurn outlasts an outage, or the others would wait for turnMax after it.
-func (s *Store) yieldTurn(name string) {
-	for s.open.Err() == nil && errors.Is(s.update(s.open, name, func(set *sharedSet, _ *cluster.Entry) error {
-		if set.Turn != s.shared.Term().ID {
+		if fence == highest {
 			return cluster.Unchanged
 		}
-		set.Turn = ""
-		return nil
-	}), cluster.ErrUnavailable) {
-		time.Sleep(100 * time.Millisecond)
-	}
-}
-
-func (s *Store) fenceShared(name, lockName string, fence uint64) error {
-	return s.update(s.open, name, func(set *sharedSet, _ *cluster.Entry) error {
-		switch highest := set.Fences[lockName]; {
-		case fence < highest:
-			return &StaleError{lockName, fence, highest}
-		case fence == highest:
-			return cluster.Unchanged
-		case set.Fences == nil:
+		if set.Fences == nil {
 			set.Fences = map[string]uint64{}
 		}
 		set.Fences[lockName] = fence

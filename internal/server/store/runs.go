@@ -8,11 +8,10 @@ import (
 	"regexp"
 )
 
-// A run is one sealed file, whose contents are its owner's business.
-
+// runSyntax matches the file of a benchmark run. The Store does not look into its contents.
 var runSyntax = regexp.MustCompile(`^([a-z0-9]+)\.run$`)
 
-func (s *Store) runsDir() string { return filepath.Join(filepath.Dir(s.dir), "runs") }
+func (s *Store) runsDir() string { return filepath.Join(s.root, "runs") }
 
 func (s *Store) runPath(id string) string { return filepath.Join(s.runsDir(), id+".run") }
 
@@ -30,7 +29,7 @@ func (s *Store) Runs() (ids []string, err error) {
 	return ids, err
 }
 
-// SaveRun replaces a run whole. Calls must not overlap.
+// SaveRun creates or replaces a run, whole or not at all. Calls must not overlap.
 func (s *Store) SaveRun(id string, contents []byte) error {
 	return replaceFile(s.runPath(id), contents)
 }
@@ -38,7 +37,7 @@ func (s *Store) SaveRun(id string, contents []byte) error {
 // LoadRun returns what SaveRun was given.
 func (s *Store) LoadRun(id string) ([]byte, error) { return readFile(s.runPath(id)) }
 
-// DeleteRun removes one.
+// DeleteRun removes a run's file, if there is one.
 func (s *Store) DeleteRun(id string) error {
 	if err := os.Remove(s.runPath(id)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -13,6 +13,8 @@ const (
 	// tailSize is how small a last segment must be to be rewritten with new keys,
 	// which keeps many small changes from leaving many small files.
 	tailSize = 256 << 10
+	// pendingMax is how many bytes of keys are gathered for one write to a file.
+	pendingMax = 64 << 10
 )
 
 // A segment is a file of keys, each after its length as a varint. Keys are in
@@ -36,12 +38,17 @@ func appendKey(dst, key []byte) []byte {
 // keysIn yields the keys of a segment's contents, as far as they are whole.
 func keysIn(contents []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		for rest := contents; ; {
+		rest := contents
+		for {
 			size, n := binary.Uvarint(rest)
-			if n <= 0 || size > uint64(len(rest)-n) || !yield(rest[n:][:size]) {
+			if n <= 0 || size > uint64(len(rest)-n) {
 				return
 			}
-			rest = rest[n:][size:]
+			rest = rest[n:]
+			if !yield(rest[:size]) {
+				return
+			}
+			rest = rest[size:]
 		}
 	}
 }
@@ -49,16 +56,17 @@ func keysIn(contents []byte) iter.Seq[[]byte] {
 // readSegment returns a segment's contents, in buffer if they fit.
 func (s *Store) readSegment(segment segment, buffer []byte) ([]byte, error) {
 	contents, err := s.readWhole(segment.seal, buffer)
-	if canMend(segment.seal, err) {
-		if err = s.fetch(segment.seal); err == nil {
-			return s.readWhole(segment.seal, buffer)
-		}
+	if !s.canMend(segment.seal, err) {
+		return contents, err
 	}
-	return contents, err
+	if err := s.backend.fetch(segment.seal); err != nil {
+		return nil, err
+	}
+	return s.readWhole(segment.seal, buffer)
 }
 
 func (s *Store) readWhole(want seal, buffer []byte) ([]byte, error) {
-	file, err := openSealed(s.path(want.File), &want)
+	file, err := s.openFile(want)
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +77,7 @@ func (s *Store) readWhole(want seal, buffer []byte) ([]byte, error) {
 }
 
 // keysOf yields the keys of the segments, in a buffer that is then reused.
-func (s *Store) keysOf(segments ...segment) iter.Seq2[[]byte, error] {
+func (s *Store) keysOf(segments []segment) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		var contents []byte
 		var err error
@@ -89,23 +97,30 @@ func (s *Store) keysOf(segments ...segment) iter.Seq2[[]byte, error] {
 
 // A segmentWriter writes keys to as many segments as they take.
 type segmentWriter struct {
-	draft    *draft
-	segments []segment // complete
+	draft *draft
+	// segments are those that are complete.
+	segments []segment
 
-	file    *sealWriter
-	keys    int64 // in file and pending
+	// file is the segment under way, or nil if nothing has been written to it yet.
+	file *sealWriter
+	// pending has the keys that have yet to be written to file, and keys counts those in both.
 	pending []byte
+	keys    int64
 }
 
 func (w *segmentWriter) add(key []byte) error {
 	w.pending = appendKey(w.pending, key)
-	if w.keys++; len(w.pending) < 64<<10 {
+	w.keys++
+	if len(w.pending) < pendingMax {
 		return nil
 	}
-	if err := w.flush(); err != nil || w.file.size < segmentSize {
+	if err := w.flush(); err != nil {
 		return err
 	}
-	return w.end()
+	if w.file.size < segmentSize {
+		return nil
+	}
+	return w.endSegment()
 }
 
 // copy adds the keys of a segment's contents, less those in except.
@@ -123,14 +138,14 @@ func (w *segmentWriter) copy(contents []byte, except map[string]bool) error {
 
 // keep takes a segment over as it is.
 func (w *segmentWriter) keep(s segment) error {
-	err := w.end()
+	err := w.endSegment()
 	w.segments = append(w.segments, s)
 	return err
 }
 
 func (w *segmentWriter) flush() (err error) {
 	if w.file == nil {
-		if w.file, err = w.draft.create("keys"); err != nil {
+		if w.file, err = w.draft.createFile("keys"); err != nil {
 			return err
 		}
 	}
@@ -139,15 +154,17 @@ func (w *segmentWriter) flush() (err error) {
 	return err
 }
 
-// end completes the segment under way, if there is one.
-func (w *segmentWriter) end() error {
+// endSegment completes the segment under way, if there is one.
+func (w *segmentWriter) endSegment() error {
 	if w.keys == 0 {
 		return nil
 	}
 	if err := w.flush(); err != nil {
 		return err
 	}
-	seal, err := w.file.close()
-	w.segments, w.file, w.keys = append(w.segments, segment{seal, w.keys}), nil, 0
+	written, err := w.file.close()
+	w.segments = append(w.segments, segment{seal: written, Keys: w.keys})
+	w.file = nil
+	w.keys = 0
 	return err
 }

@@ -1,28 +1,22 @@
-// Package store keeps sets in a directory. A write that has returned is on the
-// disk, and one that failed or was cut off leaves the set as it was.
+// Package store keeps a server's sets. A write that has returned is on the disk, and one
+// that failed or was cut off leaves the set as it was.
 //
-// A version of a set is immutable files and a small record that lists them.
-// A write makes new files, and then swaps the record by renaming it or, in a
-// cluster, by compare-and-swap.
+// A version of a set is some immutable files and a small record that lists them. A write
+// makes new files, and then has the backend swap the record. A server that is alone renames
+// a file for that, and a replica of a cluster makes a compare-and-swap.
 package store
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/semaphore"
-	"golang.org/x/sync/singleflight"
-
-	"github.com/setmeet/setmeet/internal/server/cluster"
 )
 
 // ErrNotFound means that no set has the name.
@@ -30,48 +24,38 @@ var ErrNotFound = errors.New("no such set")
 
 // A Store is an open data directory.
 type Store struct {
-	dir     string // of the sets
-	lock    *flock.Flock
+	backend backend
+
+	// root is the data directory, and dir is the folder in it that has the sets' files.
+	root, dir string
+	// lock keeps other servers out of the data directory.
+	lock *flock.Flock
+
 	keysMax int64
-	// heap is charged for the ids that writes hold in memory, by key.
+	// heap counts the ids that writes hold in memory, and keeps them within keysMax.
 	heap *semaphore.Weighted
 
-	fencing sync.Mutex // held from reading a fence until its successor is on the disk
-
-	shared     *cluster.Cluster // or nil, and then the next four are unused
-	following  sync.Mutex
-	followed   map[string]uint64 // by name, the revision that sets reflects
-	fetching   singleflight.Group
-	background sync.WaitGroup
-
-	open context.Context
-	stop context.CancelFunc
-
-	mu      sync.Mutex
-	sets    map[string]*Version
-	holders map[string]int           // by file, the versions and drafts that need it
-	writing map[string]chan struct{} // by name, closed when its writer is done
+	mu sync.Mutex
+	// sets has the current version of each set, by name.
+	sets map[string]*Version
+	// holders counts, for each file, the versions and drafts that need it.
+	holders map[string]int
+	// writing has a channel for each set that is being written, which is closed when that ends.
+	writing map[string]chan struct{}
 	closed  bool
 }
 
-// Open creates or opens a data directory, for sets of up to keysMax keys. It
-// reads only the records, so it takes no time in the size of the sets.
-func Open(dir string, keysMax int64) (*Store, error) {
-	s, err := open(dir, "sets", keysMax)
-	if err != nil {
-		return nil, err
-	}
-	if err := s.load(); err != nil {
-		return nil, errors.Join(err, s.lock.Close())
-	}
-	return s, nil
-}
-
-func open(dir, sets string, keysMax int64) (*Store, error) {
+// newStore takes a data directory for this process. The caller gives the Store its backend.
+func newStore(root, folder string, keysMax int64) (*Store, error) {
 	s := &Store{
-		dir: filepath.Join(dir, sets), lock: flock.New(filepath.Join(dir, "lock")),
-		keysMax: keysMax, heap: semaphore.NewWeighted(keysMax),
-		sets: map[string]*Version{}, holders: map[string]int{}, writing: map[string]chan struct{}{},
+		root:    filepath.Clean(root),
+		dir:     filepath.Join(root, folder),
+		lock:    flock.New(filepath.Join(root, "lock")),
+		keysMax: keysMax,
+		heap:    semaphore.NewWeighted(keysMax),
+		sets:    map[string]*Version{},
+		holders: map[string]int{},
+		writing: map[string]chan struct{}{},
 	}
 	if err := makeDir(s.dir); err != nil {
 		return nil, err
@@ -83,45 +67,16 @@ func open(dir, sets string, keysMax int64) (*Store, error) {
 	if !locked {
 		return nil, errors.New("another server is using it")
 	}
-	s.open, s.stop = context.WithCancel(context.Background())
 	return s, nil
-}
-
-// load reads the records, and removes what interrupted writes left behind.
-func (s *Store) load() error {
-	entries, err := os.ReadDir(s.dir)
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		if name, ok := ownerOf(entry.Name()); ok && entry.Name() == recordFile(name) {
-			r, err := readRecord(s.path(entry.Name()), name)
-			r.Name = name
-			s.install(r, stamp{size: -1}, err)
-		}
-	}
-	for _, entry := range entries {
-		file := entry.Name()
-		name, ok := ownerOf(file)
-		switch v := s.sets[name]; {
-		case !ok || s.holders[file] > 0 || file == recordFile(name):
-		case v != nil && v.unreadable != nil: // there is no telling what its record needs
-			v.Segments = append(v.Segments, segment{seal: seal{File: file}})
-			s.hold([]string{file})
-		default:
-			_ = os.Remove(s.path(file)) // or at the next start
-		}
-	}
-	return nil
 }
 
 // Close lets another process open the directory. No write may be under way.
 func (s *Store) Close() error {
-	s.stop()
-	s.background.Wait()
+	s.backend.close()
 	s.mu.Lock()
 	current := s.sets
-	s.sets, s.closed = nil, true
+	s.sets = nil
+	s.closed = true
 	s.mu.Unlock()
 	for _, v := range current {
 		v.Release()
@@ -129,7 +84,7 @@ func (s *Store) Close() error {
 	return s.lock.Close()
 }
 
-// Names returns the names of the sets, sorted. In a cluster they may lag.
+// Names returns the names of the sets, sorted. In a cluster they may lag behind the latest writes.
 func (s *Store) Names() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -138,32 +93,33 @@ func (s *Store) Names() []string {
 
 // Get returns a set's current version, which the caller must Release.
 func (s *Store) Get(name string) (*Version, error) {
-	if err := s.refresh(name); err != nil {
+	if err := s.backend.refresh(name); err != nil {
 		return nil, err
 	}
-	if v := s.current(name); v != nil {
-		return v, nil
+	v := s.acquire(name)
+	if v == nil {
+		return nil, ErrNotFound
 	}
-	return nil, ErrNotFound
+	return v, nil
 }
 
-// All is Get for every set.
-func (s *Store) All() (all []*Version, err error) {
-	if s.shared != nil {
-		if err := s.shared.Sync(); err != nil {
-			return nil, err
-		}
-		s.followAll()
+// All returns the current version of every set. The caller must Release each.
+func (s *Store) All() ([]*Version, error) {
+	if err := s.backend.refreshAll(); err != nil {
+		return nil, err
 	}
+	var all []*Version
 	for _, name := range s.Names() {
-		if v := s.current(name); v != nil {
+		if v := s.acquire(name); v != nil {
 			all = append(all, v)
 		}
 	}
 	return all, nil
 }
 
-func (s *Store) current(name string) *Version {
+// acquire returns the version that is current in memory, which the caller must Release.
+// It returns nil if there is no such set.
+func (s *Store) acquire(name string) *Version {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	v := s.sets[name]
@@ -173,10 +129,17 @@ func (s *Store) current(name string) *Version {
 	return v
 }
 
-// install makes a record current in memory.
+// install makes a record current in memory. The caller releases the version that it replaces.
 func (s *Store) install(r record, checked stamp, unreadable error) {
-	v := &Version{record: r, store: s, unreadable: unreadable, users: 1, checked: checked, trusted: time.Now().Add(trustMax)}
-	s.hold(r.files())
+	v := &Version{
+		record:       r,
+		store:        s,
+		unreadable:   unreadable,
+		users:        1,
+		checked:      checked,
+		trustedUntil: time.Now().Add(trustMax),
+	}
+	s.hold(r.files()...)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.sets[r.Name] = v
@@ -188,7 +151,8 @@ func (s *Store) uninstall(name string) {
 	delete(s.sets, name)
 }
 
-func (s *Store) hold(files []string) {
+// hold keeps files on the disk until drop is called for them.
+func (s *Store) hold(files ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, file := range files {
@@ -196,48 +160,40 @@ func (s *Store) hold(files []string) {
 	}
 }
 
-// drop removes those of the files that nothing holds any longer.
-func (s *Store) drop(files []string) {
+// drop undoes hold, and removes the files that nothing holds any longer. Once the Store is
+// closed it removes none, because the current versions have then been released too.
+func (s *Store) drop(files ...string) {
 	var unneeded []string
 	s.mu.Lock()
 	for _, file := range files {
-		if s.holders[file]--; s.holders[file] == 0 && !s.closed {
+		s.holders[file]--
+		if s.holders[file] == 0 && !s.closed {
 			delete(s.holders, file)
 			unneeded = append(unneeded, file)
 		}
 	}
 	s.mu.Unlock()
 	for _, file := range unneeded {
-		_ = os.Remove(s.path(file)) // or at the next start
+		s.removeUnneeded(file)
 	}
+}
+
+// removeUnneeded ignores a failure, because the next start tries again.
+func (s *Store) removeUnneeded(file string) { _ = os.Remove(s.path(file)) }
+
+// setFiles lists the files in the sets' folder, less any that a Store would not have made.
+func (s *Store) setFiles() ([]string, error) {
+	entries, err := os.ReadDir(s.dir)
+	if err != nil {
+		return nil, err
+	}
+	var files []string
+	for _, entry := range entries {
+		if _, ours := ownerOf(entry.Name()); ours {
+			files = append(files, entry.Name())
+		}
+	}
+	return files, nil
 }
 
 func (s *Store) path(file string) string { return filepath.Join(s.dir, file) }
-
-// makeDir is os.MkdirAll for a directory that must outlast a power cut.
-func makeDir(dir string) error {
-	if _, err := os.Stat(dir); !errors.Is(err, os.ErrNotExist) || dir == filepath.Dir(dir) {
-		return err
-	}
-	if err := makeDir(filepath.Dir(dir)); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	return syncDir(filepath.Dir(dir))
-}
-
-func syncDir(path string) error {
-	if runtime.GOOS == "windows" { // which has no such call
-		return nil
-	}
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(dir.Sync(), dir.Close()); err != nil {
-		return fmt.Errorf("cannot flush the directory: %w", err)
-	}
-	return nil
-}

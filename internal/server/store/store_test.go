@@ -229,7 +229,7 @@ func TestDamageWhileInUse(t *testing.T) {
 			return intact()
 		})
 		// As if it had left no trace.
-		v.checked, v.trusted = stampOf(s.path(v.IDs.File)), time.Now().Add(time.Hour)
+		v.checked, v.trustedUntil = stampOf(s.path(v.IDs.File)), time.Now().Add(time.Hour)
 		_, patched := s.Patch(t.Context(), "a", FeedOf(list("x")), nil, always)
 		if !errors.As(err, new(*UnreadableError)) || !errors.As(patched, new(*UnreadableError)) {
 			t.Errorf("%s: got %v and %v", name, err, patched)
@@ -255,8 +255,8 @@ func TestEveryFormatOpens(t *testing.T) {
 		s.Close()
 	}
 	fixtures := must(filepath.Glob("testdata/format-*"))
-	if len(fixtures) != version {
-		t.Fatalf("format %d needs a fixture; there are %v", version, fixtures)
+	if len(fixtures) != formatVersion {
+		t.Fatalf("format %d needs a fixture; there are %v", formatVersion, fixtures)
 	}
 	for _, fixture := range fixtures {
 		dir := t.TempDir()

@@ -20,10 +20,13 @@ func (c *Cluster) chunkSubject(id string) string { return "$O." + c.config.Name 
 
 func (c *Cluster) objectPrefix() string { return "$O." + c.config.Name + ".M." }
 
+// subjectsOf returns the subjects of a part's chunks and of its description.
 func (c *Cluster) subjectsOf(key string, p part) []string {
-	return []string{c.chunkSubject(p.Chunks), c.objectPrefix() + base64.URLEncoding.EncodeToString([]byte(objectName(key, p.Name)))}
+	encoded := base64.URLEncoding.EncodeToString([]byte(objectName(key, p.Name)))
+	return []string{c.chunkSubject(p.Chunks), c.objectPrefix() + encoded}
 }
 
+// purge removes a part at once.
 func (c *Cluster) purge(key string, p part) (err error) {
 	ctx, cancel := context.WithTimeout(c.open, attemptMax)
 	defer cancel()
@@ -33,12 +36,13 @@ func (c *Cluster) purge(key string, p part) (err error) {
 	return err
 }
 
-// suspects are the subjects that no entry lists, each with a revision that came after
-// it was first seen so.
+// suspects are the subjects that no entry lists. Each has a revision of the bucket that
+// came after it was first found unlisted.
 type suspects map[string]uint64
 
 func (c *Cluster) keepCollecting() {
-	for known := (suspects{}); sleep(c.open, c.config.Collect); {
+	known := suspects{}
+	for sleep(c.open, c.config.Collect) {
 		if err := c.collect(c.open, known); err != nil && c.open.Err() == nil {
 			c.logger.Warn("cannot collect old files for now", "error", err)
 		}
@@ -50,6 +54,7 @@ func (c *Cluster) collect(ctx context.Context, known suspects) error {
 	if err := c.Sync(); err != nil {
 		return err
 	}
+	// A suspect is due once every upload that could have made it has ended.
 	settled := c.settledByAll()
 	due := maps.Clone(known)
 	maps.DeleteFunc(due, func(_ string, seen uint64) bool { return seen > settled })
@@ -58,13 +63,17 @@ func (c *Cluster) collect(ctx context.Context, known suspects) error {
 		return err
 	}
 	unlisted, err := c.unlisted(stored)
-	if err == nil && len(due) > 0 {
-		if err = c.cancelLateWrites(unlisted); err == nil {
-			unlisted, err = c.unlisted(stored)
-		}
-	}
 	if err != nil {
 		return err
+	}
+	if len(due) > 0 {
+		if err := c.cancelLateWrites(unlisted); err != nil {
+			return err
+		}
+		// A late write may have got in just before that.
+		if unlisted, err = c.unlisted(stored); err != nil {
+			return err
+		}
 	}
 	maps.DeleteFunc(known, func(subject string, _ uint64) bool { return unlisted[subject] == 0 })
 	for subject, seen := range unlisted {
@@ -79,18 +88,20 @@ func (c *Cluster) collect(ctx context.Context, known suspects) error {
 	return nil
 }
 
+// settledByAll returns a revision such that every upload which began before it, on any replica, has ended.
 func (c *Cluster) settledByAll() uint64 {
 	settled := uint64(math.MaxUint64)
 	leases, _ := c.All(termKind)
 	for _, e := range leases {
 		var l lease
-		_ = e.Decode(&l) // or nothing counts as settled
+		_ = e.Decode(&l) // If this fails, nothing counts as settled.
 		settled = min(settled, l.Settled)
 	}
 	return settled
 }
 
-// subjects writes a mark first, to tell a list from a node that lags.
+// subjects lists the object stream's subjects. It writes a mark first, by which to recognise
+// a list that comes from a node that lags.
 func (c *Cluster) subjects(ctx context.Context) (map[string]uint64, error) {
 	subject := c.chunkSubject("mark")
 	mark, err := c.js.Publish(ctx, subject, nil, jetstream.WithRetryAttempts(0))
@@ -108,11 +119,13 @@ func (c *Cluster) subjects(ctx context.Context) (map[string]uint64, error) {
 	return info.State.Subjects, c.chunks.Purge(ctx, jetstream.WithPurgeSubject(subject))
 }
 
+// unlisted returns those of the stored subjects that no entry lists.
 func (c *Cluster) unlisted(stored map[string]uint64) (suspects, error) {
 	if err := c.Sync(); err != nil {
 		return nil, err
 	}
-	m, unlisted := &c.mirror, suspects{}
+	unlisted := suspects{}
+	m := &c.mirror
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for subject := range stored {
@@ -120,19 +133,23 @@ func (c *Cluster) unlisted(stored map[string]uint64) (suspects, error) {
 	}
 	for kind, entries := range m.entries {
 		for name, e := range entries {
-			if e.err != nil { // there is no telling what it lists
+			if e.err != nil { // There is no telling what it lists.
 				return nil, fmt.Errorf("the entry %s.%s %w", kind, name, e.err)
 			}
 			for _, file := range e.Files {
-				for _, p := range file {
-					for _, subject := range c.subjectsOf(kind+"."+name, p) {
-						delete(unlisted, subject)
-					}
-				}
+				c.removeSubjects(unlisted, kind+"."+name, file)
 			}
 		}
 	}
 	return unlisted, nil
+}
+
+func (c *Cluster) removeSubjects(from suspects, key string, file File) {
+	for _, p := range file {
+		for _, subject := range c.subjectsOf(key, p) {
+			delete(from, subject)
+		}
+	}
 }
 
 // cancelLateWrites rewrites the entries that unlisted objects were meant for. A

@@ -13,20 +13,26 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
+// format is that of the entries which this release writes.
 const format = 1
 
 // An Entry is the state of a key. A key is a kind, a dot and a name.
 type Entry struct {
-	Format int             `json:"format"`
-	Value  json.RawMessage `json:"value"` // nil if there is none
-	// Files are kept for as long as an entry lists them. The map is shared: replace it.
+	// Format is set when the entry is written.
+	Format int `json:"format"`
+	// Value is nil if the key has none.
+	Value json.RawMessage `json:"value"`
+	// Files are kept for as long as an entry lists them. Other copies of the entry share
+	// the map, so replace it and never change it.
 	Files map[string]File `json:"files,omitempty"`
 
-	Revision uint64 `json:"-"` // 0 if the key has never been written
-	err      error
+	// Revision is that of the last write, or 0 if the key has never been written.
+	Revision uint64 `json:"-"`
+	// err says why the entry cannot be read. It completes a sentence about the entry.
+	err error
 }
 
-// Decode leaves value as it is if the entry has none.
+// Decode parses the entry's value. It leaves value as it is if the entry has none.
 func (e Entry) Decode(value any) error {
 	if e.err != nil || e.Value == nil {
 		return e.err
@@ -36,7 +42,7 @@ func (e Entry) Decode(value any) error {
 
 // Set replaces the entry's value.
 func (e *Entry) Set(value any) {
-	e.Value, _ = json.Marshal(value) // plain fields cannot fail
+	e.Value, _ = json.Marshal(value) // Plain fields cannot fail.
 }
 
 // The largest sets list 10,000 files, which fit in a message only when packed.
@@ -45,8 +51,9 @@ var (
 	unpacker, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(1<<28))
 )
 
-func decodeEntry(data []byte, revision uint64) (e Entry) {
-	if e.Revision = revision; len(data) == 0 {
+func decodeEntry(data []byte, revision uint64) Entry {
+	e := Entry{Revision: revision}
+	if len(data) == 0 {
 		return e
 	}
 	text, err := unpacker.DecodeAll(data, nil)
@@ -63,7 +70,7 @@ func decodeEntry(data []byte, revision uint64) (e Entry) {
 }
 
 // Unchanged is what a change returns to have nothing written.
-var Unchanged = errors.New("unchanged") //nolint:revive,staticcheck // no error, like fs.SkipDir
+var Unchanged = errors.New("unchanged") //nolint:revive,staticcheck // It is no failure, like fs.SkipDir.
 
 var errConflict = errors.New("the entry has changed")
 
@@ -78,14 +85,16 @@ func (c *Cluster) Update(ctx context.Context, key string, change func(*Entry) er
 		if e.err != nil {
 			return fmt.Errorf("the entry %s %w", key, e.err)
 		}
-		if err := change(&e); errors.Is(err, Unchanged) {
+		err := change(&e)
+		if errors.Is(err, Unchanged) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		revision, err := c.swap(key, e)
 		if err == nil {
-			c.mirror.await(revision) // so that the caller can read it back at once
+			c.mirror.await(revision) // This lets the caller read the write back at once.
 		}
 		if !errors.Is(err, errConflict) {
 			return err
@@ -96,16 +105,18 @@ func (c *Cluster) Update(ctx context.Context, key string, change func(*Entry) er
 	}
 }
 
-// swap writes e if the key is still at its revision.
+// swap writes e if the key is still at e's revision, and returns the new revision.
 func (c *Cluster) swap(key string, e Entry) (uint64, error) {
 	var data []byte
-	if e.Format = format; e.Value != nil {
-		text, _ := json.Marshal(e) // it came from JSON
+	if e.Value != nil {
+		e.Format = format
+		text, _ := json.Marshal(e) // The value came from JSON.
 		data = packer.EncodeAll(text, nil)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), callMax)
 	defer cancel()
-	switch revision, err := c.bucket.Update(ctx, key, data, e.Revision); {
+	revision, err := c.bucket.Update(ctx, key, data, e.Revision)
+	switch {
 	case err == nil:
 		return revision, nil
 	case errors.Is(err, jetstream.ErrKeyRevisionMismatch):

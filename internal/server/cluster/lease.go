@@ -9,6 +9,7 @@ import (
 	"time"
 )
 
+// termKind is the kind of the entries that hold leases.
 const termKind = "replicas"
 
 func termKey(id string) string { return termKind + "." + id }
@@ -17,22 +18,32 @@ func termKey(id string) string { return termKind + "." + id }
 // removes it, by compare-and-swap, after seeing it unrenewed for that long.
 type lease struct {
 	Millis int64 `json:"lease_ms"`
-	// Every upload that began before this revision has ended.
+	// Settled is a revision. Every upload of the replica that began before it has ended.
 	Settled uint64 `json:"settled"`
-	Retired bool   `json:"retired,omitempty"`
+	// Retired is true once the replica is stopping.
+	Retired bool `json:"retired,omitempty"`
 }
 
 // A Term is a replica's membership. Whatever an entry assigns to its ID is the
 // replica's until the others end the term; then the replica begins another.
 type Term struct {
-	ID      string
-	Context context.Context // ends once the replica knows that the term has
+	// ID names the term in entries and subjects.
+	ID string
+	// Context ends once the replica knows that the term has ended.
+	Context context.Context
 	end     context.CancelFunc
 
+	// revision is that of the last renewal.
 	revision uint64
-	baffled  int // conflicts in a row that no write explains
-	until    atomic.Pointer[time.Time]
+	// unexplained counts the renewals in a row that have failed by a conflict with no known write.
+	unexplained int
+	// heldUntil is the time before which no other replica can end the term.
+	heldUntil atomic.Pointer[time.Time]
 }
+
+// unexplainedMax is how many unexplained conflicts may be put down to a write that an election
+// has dropped. Any more mean that NATS has lost writes.
+const unexplainedMax = 3
 
 func (c *Cluster) newTerm() *Term {
 	t := &Term{ID: rand.Text()[:12]}
@@ -43,12 +54,16 @@ func (c *Cluster) newTerm() *Term {
 // Held reports that no other replica can have ended the term. If that is not sure,
 // a later renewal may yet show that none has.
 func (t *Term) Held() bool {
-	// By both clocks, since the monotonic one may stand still while the machine sleeps.
-	until, now := t.until.Load(), time.Now()
-	return until != nil && now.Before(*until) && now.Round(0).Before(*until) && t.Context.Err() == nil
+	until := t.heldUntil.Load()
+	if until == nil || t.Context.Err() != nil {
+		return false
+	}
+	// The wall clock must agree, since the monotonic one may stand still while the machine sleeps.
+	now := time.Now()
+	return now.Before(*until) && now.Round(0).Before(*until)
 }
 
-// Term returns the replica's own.
+// Term returns the replica's own present term.
 func (c *Cluster) Term() *Term {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -64,7 +79,7 @@ func (c *Cluster) Lasts(term string) bool {
 // Serves reports whether a term lasts and has not retired.
 func (c *Cluster) Serves(term string) bool {
 	var l lease
-	_ = c.Get(termKey(term)).Decode(&l) // or it has not
+	_ = c.Get(termKey(term)).Decode(&l) // A lease that cannot be read counts as not retired.
 	return !l.Retired && c.Lasts(term)
 }
 
@@ -74,47 +89,71 @@ func (c *Cluster) Retire() {
 	signal(c.renewNow)
 }
 
-// renew is called from one goroutine at a time.
+// renew writes the replica's lease. It is called from one goroutine at a time.
 func (c *Cluster) renew() error {
-	t := c.Term()
-	if known := c.Get(termKey(t.ID)); known.Revision > t.revision && known.Value != nil {
-		t.revision = known.Revision // of a renewal whose answer was lost
-	} else if known.Revision > t.revision {
-		c.logger.Warn("the other replicas have taken this one for dead, and taken over its locks and runs")
-		t.end()
-		t = c.newTerm()
-		c.mu.Lock()
-		c.term = t
-		c.mu.Unlock()
+	t := c.termToRenew()
+	entry := Entry{Revision: t.revision}
+	entry.Set(lease{Millis: c.config.Lease.Milliseconds(), Settled: c.settled(), Retired: c.retired.Load()})
+	sent := time.Now()
+	revision, err := c.swap(termKey(t.ID), entry)
+	if errors.Is(err, errConflict) {
+		c.explainConflict(t)
 	}
-	e, sent := Entry{Revision: t.revision}, time.Now()
-	e.Set(lease{c.config.Lease.Milliseconds(), c.settled(), c.retired.Load()})
-	revision, err := c.swap(termKey(t.ID), e)
-	switch {
-	case err == nil:
-		t.revision, t.baffled = revision, 0
-		t.until.Store(new(sent.Add(c.config.Lease * 9 / 10))) // clocks differ in rate
-		if !c.mirror.await(revision) {
-			signal(c.mirror.stuck)
-		}
-	case errors.Is(err, errConflict) && c.Sync() == nil && c.Get(termKey(t.ID)).Revision == t.revision:
-		// Once, that may be a write that an election has dropped.
-		if t.baffled++; t.baffled > 3 {
-			c.noteLoss()
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	t.revision = revision
+	t.unexplained = 0
+	// The last tenth of the lease is a margin for clocks that differ in rate.
+	t.heldUntil.Store(new(sent.Add(c.config.Lease * 9 / 10)))
+	if !c.mirror.await(revision) {
+		signal(c.mirror.stuck)
+	}
+	return nil
 }
 
-// A sighting is since when a lease has been at a revision.
+// termToRenew returns the present term, or begins another if the other replicas have ended that one.
+func (c *Cluster) termToRenew() *Term {
+	t := c.Term()
+	known := c.Get(termKey(t.ID))
+	if known.Revision <= t.revision {
+		return t
+	}
+	if known.Value != nil {
+		t.revision = known.Revision // That was a renewal whose answer was lost.
+		return t
+	}
+	c.logger.Warn("the other replicas have taken this one for dead, and taken over its locks and runs")
+	t.end()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.term = c.newTerm()
+	return c.term
+}
+
+// explainConflict looks for the write that a renewal has conflicted with.
+func (c *Cluster) explainConflict(t *Term) {
+	if c.Sync() != nil || c.Get(termKey(t.ID)).Revision != t.revision {
+		return
+	}
+	t.unexplained++
+	if t.unexplained > unexplainedMax {
+		c.noteLoss()
+	}
+}
+
+// A sighting says since when a lease has been seen at a revision.
 type sighting struct {
 	revision uint64
 	since    time.Time
 }
 
+// keepLease renews this replica's lease, and ends the terms of those that do not renew theirs.
 func (c *Cluster) keepLease() {
-	sightings, reached := map[string]sighting{}, time.Now()
-	for pause := time.Duration(0); ; {
+	var sightings map[string]sighting
+	var pause time.Duration
+	lastContact := time.Now()
+	for {
 		select {
 		case <-time.After(pause):
 		case <-c.renewNow:
@@ -126,35 +165,43 @@ func (c *Cluster) keepLease() {
 		}
 		err := c.renew()
 		if err == nil {
-			sightings, reached, pause = c.endSilentTerms(sightings), time.Now(), c.config.Lease/5
+			sightings = c.endSilentTerms(sightings)
+			lastContact = time.Now()
+			pause = c.config.Lease / 5
 			continue
 		}
 		// The others may have been as unable to renew, so they get their full time afresh.
-		sightings, pause = nil, 100*time.Millisecond
-		if time.Since(reached) > c.config.Lease {
-			reached = time.Now()
+		sightings = nil
+		pause = retryPause
+		if time.Since(lastContact) > c.config.Lease {
+			lastContact = time.Now()
 			c.logger.Warn("cannot renew the lease", "error", cmp.Or(c.Sync(), err))
-			_ = c.conn.ForceReconnect() // this node may be the one that is cut off
+			_ = c.conn.ForceReconnect() // This node may be the one that is cut off.
 		}
 	}
 }
 
+// endSilentTerms removes each lease that has stood at one revision for its whole length.
+// It takes the sightings that it returned the last time, by term.
 func (c *Cluster) endSilentTerms(before map[string]sighting) map[string]sighting {
 	after := map[string]sighting{}
 	leases, _ := c.All(termKind)
-	for id, e := range leases {
+	for id, entry := range leases {
 		var l lease
-		switch seen := before[id]; {
-		case e.Decode(&l) != nil:
-		case seen.revision != e.Revision:
-			after[id] = sighting{e.Revision, time.Now()}
-		case time.Since(seen.since) < time.Duration(l.Millis)*time.Millisecond:
-			after[id] = seen
-		default:
-			after[id] = seen
-			if _, err := c.swap(termKey(id), Entry{Revision: e.Revision}); err == nil {
-				c.logger.Warn("a replica has let its lease run out", "replica", id)
-			}
+		if entry.Decode(&l) != nil {
+			continue
+		}
+		seen := before[id]
+		if seen.revision != entry.Revision {
+			after[id] = sighting{revision: entry.Revision, since: time.Now()}
+			continue
+		}
+		after[id] = seen
+		if time.Since(seen.since) < time.Duration(l.Millis)*time.Millisecond {
+			continue
+		}
+		if _, err := c.swap(termKey(id), Entry{Revision: entry.Revision}); err == nil {
+			c.logger.Warn("a replica has let its lease run out", "replica", id)
 		}
 	}
 	return after

@@ -1,9 +1,7 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"strings"
 	"sync"
@@ -12,44 +10,39 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-const barrierKey = "barrier"
-
-// A mirror is the bucket in memory, fed by a watch. Any read of the bucket may be
-// stale, so Sync writes a barrier and waits for it to come back through the watch.
+// A mirror is the bucket in memory, fed by a watch.
 type mirror struct {
-	mu       sync.Mutex
-	entries  map[string]map[string]Entry // by kind and name
-	changed  map[string]chan struct{}    // by kind
+	mu sync.Mutex
+	// entries are by kind and then by name.
+	entries map[string]map[string]Entry
+	// changed has, by kind, a channel that is closed at the next change.
+	changed map[string]chan struct{}
+	// revision is the latest that has come, and advanced is closed when another does.
 	revision uint64
-	gaps     int
 	advanced chan struct{}
-	next     *barrier // that has yet to be written
-	trouble  error    // with the last try at one
+	// gaps counts the times that the watch has skipped revisions.
+	gaps int
+	// stuck is signalled to have the watch replaced.
+	stuck chan struct{}
 
-	wanted, stuck chan struct{}
-}
-
-// A barrier serves all the calls of Sync that began before it was written.
-type barrier struct {
-	done chan struct{}
-	err  error
+	// nextBarrier is the one that has yet to be written, of which barrierWanted tells.
+	nextBarrier   *barrier
+	barrierWanted chan struct{}
+	// barrierErr is the result of the last attempt at a barrier.
+	barrierErr error
 }
 
 func newMirror() mirror {
 	return mirror{
-		entries: map[string]map[string]Entry{}, changed: map[string]chan struct{}{},
-		advanced: make(chan struct{}), wanted: make(chan struct{}, 1), stuck: make(chan struct{}, 1),
+		entries:       map[string]map[string]Entry{},
+		changed:       map[string]chan struct{}{},
+		advanced:      make(chan struct{}),
+		stuck:         make(chan struct{}, 1),
+		barrierWanted: make(chan struct{}, 1),
 	}
 }
 
-func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
-
-// Get returns a key's entry as far as is known.
+// Get returns a key's entry as far as it is known. Call Sync first for the latest.
 func (c *Cluster) Get(key string) Entry {
 	kind, name, _ := strings.Cut(key, ".")
 	c.mirror.mu.Lock()
@@ -57,8 +50,8 @@ func (c *Cluster) Get(key string) Entry {
 	return c.mirror.entries[kind][name]
 }
 
-// All returns the entries of a kind by name, as far as is known, and what is closed
-// at their next change.
+// All returns the entries of a kind by name, as far as they are known, and a channel that
+// is closed at their next change.
 func (c *Cluster) All(kind string) (map[string]Entry, <-chan struct{}) {
 	m := &c.mirror
 	m.mu.Lock()
@@ -71,103 +64,18 @@ func (c *Cluster) All(kind string) (map[string]Entry, <-chan struct{}) {
 	return all, m.changed[kind]
 }
 
-// Sync returns once every write that was acknowledged before, to any replica, is known.
-func (c *Cluster) Sync() error {
-	if c.lost.Load() {
-		return errLost
-	}
-	m := &c.mirror
-	m.mu.Lock()
-	if m.next == nil {
-		m.next = &barrier{done: make(chan struct{})}
-		signal(m.wanted)
-	}
-	b := m.next
-	m.mu.Unlock()
-	select {
-	case <-b.done:
-		return b.err
-	case <-time.After(patience):
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		return cmp.Or(m.trouble, errNoQuorum)
-	}
-}
-
-var (
-	errNoQuorum = unavailable("NATS cannot be reached, or has no quorum")
-	errLost     = unavailable("NATS has lost writes that it had acknowledged; restart this server")
-)
-
-// noteLoss stops the replica for good: what it knows and has promised is no longer so.
-func (c *Cluster) noteLoss() {
-	if !c.lost.Swap(true) {
-		c.logger.Error(errLost.Error())
-		c.Term().end()
-	}
-}
-
-func (c *Cluster) serveBarriers() {
-	for m := &c.mirror; ; {
-		select {
-		case <-m.wanted:
-		case <-c.open.Done():
-			return
-		}
-		m.mu.Lock()
-		b := m.next
-		m.next = nil
-		m.mu.Unlock()
-		for start := time.Now(); ; {
-			b.err = c.pass()
-			m.mu.Lock()
-			m.trouble = b.err
-			m.mu.Unlock()
-			if b.err == nil || time.Since(start) > patience || !sleep(c.open, 20*time.Millisecond) {
-				break
-			}
-		}
-		close(b.done)
-	}
-}
-
-func (c *Cluster) pass() error {
-	m := &c.mirror
-	known, gaps := m.position()
-	ctx, cancel := context.WithTimeout(c.open, attemptMax)
-	defer cancel()
-	revision, err := c.bucket.Put(ctx, barrierKey, nil)
-	switch refusal, refused := errors.AsType[*jetstream.APIError](err); {
-	case refused:
-		return unavailable("NATS says: %s", refusal.Description)
-	case err != nil:
-		return errNoQuorum
-	case revision <= known || c.lost.Load():
-		c.noteLoss()
-		return errLost
-	case !m.await(revision):
-		signal(m.stuck)
-		return errNoQuorum
-	}
-	// A watch skips a write that has been overwritten, and what replaced it may lie
-	// beyond this barrier. It cannot lie beyond one that is written after the gap.
-	if _, now := m.position(); now != gaps {
-		return unavailable("this server cannot keep up with the others' writes")
-	}
-	return nil
-}
-
 func (m *mirror) position() (revision uint64, gaps int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.revision, m.gaps
 }
 
-// await reports whether the mirror reaches a revision before it stands still.
+// await waits for the mirror to reach a revision. It returns false if the mirror stands still before that.
 func (m *mirror) await(revision uint64) bool {
 	for {
 		m.mu.Lock()
-		reached, advanced := m.revision >= revision, m.advanced
+		reached := m.revision >= revision
+		advanced := m.advanced
 		m.mu.Unlock()
 		if reached {
 			return true
@@ -180,13 +88,18 @@ func (m *mirror) await(revision uint64) bool {
 	}
 }
 
-// follow replaces a watch that is stuck: its own heartbeats take ten seconds to tell.
-func (c *Cluster) follow() {
-	for c.watch(); sleep(c.open, 50*time.Millisecond); {
+// keepWatching replaces each watch that ends.
+func (c *Cluster) keepWatching() {
+	for {
 		c.watch()
+		if !sleep(c.open, 50*time.Millisecond) {
+			return
+		}
 	}
 }
 
+// watch feeds the mirror. It returns as soon as it is told that it is stuck, because a
+// watch's own heartbeats take ten seconds to show that.
 func (c *Cluster) watch() {
 	m := &c.mirror
 	ctx, cancel := context.WithCancel(c.open)
@@ -194,17 +107,13 @@ func (c *Cluster) watch() {
 	slow := time.AfterFunc(attemptMax, cancel)
 	known, _ := m.position()
 	watcher, err := c.bucket.WatchAll(ctx, jetstream.ResumeFromRevision(known+1))
-	if slow.Stop(); err != nil {
+	slow.Stop()
+	if err != nil {
 		return
 	}
-	defer func() {
-		go func() { // the library's goroutine ends only once it is rid of these
-			for range watcher.Updates() {
-			}
-		}()
-	}()
+	defer func() { go drain(watcher) }()
 	select {
-	case <-m.stuck: // that was about the last one
+	case <-m.stuck: // That signal was about the watch before this one.
 	default:
 	}
 	for {
@@ -224,6 +133,12 @@ func (c *Cluster) watch() {
 	}
 }
 
+// drain reads a cancelled watcher's updates, because the library's goroutine ends only once it is rid of them.
+func drain(watcher jetstream.KeyWatcher) {
+	for range watcher.Updates() {
+	}
+}
+
 func (m *mirror) apply(key string, e Entry) {
 	kind, name, _ := strings.Cut(key, ".")
 	m.mu.Lock()
@@ -237,7 +152,8 @@ func (m *mirror) apply(key string, e Entry) {
 	if m.entries[kind] == nil {
 		m.entries[kind] = map[string]Entry{}
 	}
-	m.revision, m.entries[kind][name] = e.Revision, e
+	m.entries[kind][name] = e
+	m.revision = e.Revision
 	if changed := m.changed[kind]; changed != nil {
 		delete(m.changed, kind)
 		close(changed)

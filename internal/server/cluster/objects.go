@@ -18,35 +18,41 @@ import (
 const (
 	// partSize bounds what is in flight, since the library's Put has no flow control.
 	partSize = 4 << 20
-	partMax  = 5 * time.Second
-	tries    = 5
+	// transferMax limits one attempt to store or fetch a part, and transferAttemptsMax their number.
+	transferMax         = 5 * time.Second
+	transferAttemptsMax = 5
 )
 
 // A File is a list of objects. No object is ever overwritten.
 type File []part
 
+// A part is one object of a File.
 type part struct {
-	Name   string `json:"name"`
-	Chunks string `json:"chunks"` // the last token of their subject
+	Name string `json:"name"`
+	// Chunks is the last token of the subject of the object's chunks.
+	Chunks string `json:"chunks"`
 }
 
 // An Upload keeps the collector off the files for one entry, until End.
 type Upload struct {
 	cluster *Cluster
 	key     string
-	term    string
-	began   uint64 // revision
+	// term is the one that protects the files from collection, or empty if there is none.
+	term string
+	// began is the bucket's revision when the upload began.
+	began uint64
 
-	mu       sync.Mutex
-	unlisted []part // that no swap can have listed
+	mu sync.Mutex
+	// unlisted are the parts that no swap can have listed.
+	unlisted []part
 }
 
-// Upload begins one.
+// Upload begins to store files for the entry of a key.
 func (c *Cluster) Upload(key string) *Upload {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	u := &Upload{cluster: c, key: key}
-	if c.Lasts(c.term.ID) { // a collector waits only for the terms that it can see
+	if c.Lasts(c.term.ID) { // A collector waits only for the terms that it can see.
 		u.term = c.term.ID
 	}
 	u.began, _ = c.mirror.position()
@@ -55,11 +61,12 @@ func (c *Cluster) Upload(key string) *Upload {
 }
 
 // End follows the Update that lists the files, or the decision not to make it.
-// What was never offered goes at once: a NATS that it has filled takes no other write.
+// It removes at once the parts that no entry can list, because a NATS that they have
+// filled takes no other write.
 func (u *Upload) End() {
 	for _, p := range u.unlisted {
 		if u.cluster.purge(u.key, p) != nil {
-			break // the collector has the rest
+			break // The collector removes the rest.
 		}
 	}
 	u.cluster.mu.Lock()
@@ -67,7 +74,7 @@ func (u *Upload) End() {
 	delete(u.cluster.uploads, u)
 }
 
-// Check must pass within the change that lists the files.
+// Check fails if the files may have been collected. It must pass within the change that lists them.
 func (u *Upload) Check() error {
 	if !u.cluster.Lasts(u.term) {
 		return unavailable("this server was cut off during the write, and has not made it")
@@ -76,6 +83,7 @@ func (u *Upload) Check() error {
 	return nil
 }
 
+// settled returns a revision such that each of this replica's uploads which began before it has ended.
 func (c *Cluster) settled() uint64 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -86,17 +94,24 @@ func (c *Cluster) settled() uint64 {
 	return revision
 }
 
-// Put stores what r holds.
-func (u *Upload) Put(ctx context.Context, r io.Reader) (file File, err error) {
-	for data := new(bytes.Buffer); ; data.Reset() {
-		if _, err := data.ReadFrom(io.LimitReader(r, partSize)); err != nil || data.Len() == 0 {
-			return file, err
+// Put stores what r holds, and returns it as a File for the entry to list.
+func (u *Upload) Put(ctx context.Context, r io.Reader) (File, error) {
+	var file File
+	var data bytes.Buffer
+	for {
+		data.Reset()
+		if _, err := data.ReadFrom(io.LimitReader(r, partSize)); err != nil {
+			return nil, err
+		}
+		if data.Len() == 0 {
+			return file, nil
 		}
 		var p part
-		if err := u.cluster.retry(ctx, "store", func(ctx context.Context) (err error) {
+		err := u.cluster.retryTransfer(ctx, "store", func(ctx context.Context) (err error) {
 			p, err = u.putPart(ctx, data.Bytes())
 			return err
-		}); err != nil {
+		})
+		if err != nil {
 			return nil, err
 		}
 		file = append(file, p)
@@ -111,7 +126,7 @@ func (u *Upload) putPart(ctx context.Context, data []byte) (part, error) {
 	if err != nil {
 		return part{}, err
 	}
-	p := part{name, info.NUID}
+	p := part{Name: name, Chunks: info.NUID}
 	u.mu.Lock()
 	u.unlisted = append(u.unlisted, p)
 	u.mu.Unlock()
@@ -126,15 +141,19 @@ func objectName(key, part string) string { return key + "/" + part }
 
 // getPart asks again soon, because the node that answers may lag or be cut off.
 func (c *Cluster) getPart(ctx context.Context, key string, p part) ([]byte, error) {
-	for limit, pause := attemptMax/2, 5*time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
+	limit := attemptMax / 2
+	pause := 5 * time.Millisecond
+	for {
 		attempt, cancel := context.WithTimeout(ctx, limit)
 		data, err := c.objects.GetBytes(attempt, objectName(key, p.Name))
 		if attempt.Err() != nil {
-			limit += attemptMax / 2
+			limit += attemptMax / 2 // The link may just be slow.
 		}
-		if cancel(); err == nil || !sleep(ctx, pause) {
+		cancel()
+		if err == nil || !sleep(ctx, pause) {
 			return data, err
 		}
+		pause = min(2*pause, 250*time.Millisecond)
 	}
 }
 
@@ -142,10 +161,11 @@ func (c *Cluster) getPart(ctx context.Context, key string, p part) ([]byte, erro
 func (c *Cluster) Download(ctx context.Context, key string, file File, w io.Writer) error {
 	for _, p := range file {
 		var data []byte
-		if err := c.retry(ctx, "deliver", func(ctx context.Context) (err error) {
+		err := c.retryTransfer(ctx, "deliver", func(ctx context.Context) (err error) {
 			data, err = c.getPart(ctx, key, p)
 			return err
-		}); err != nil {
+		})
+		if err != nil {
 			return err
 		}
 		if _, err := w.Write(data); err != nil {
@@ -155,11 +175,13 @@ func (c *Cluster) Download(ctx context.Context, key string, file File, w io.Writ
 	return nil
 }
 
-// retry goes on only while there is a quorum, and NATS has not said no.
-func (c *Cluster) retry(ctx context.Context, verb string, step func(context.Context) error) error {
+// retryTransfer repeats the transfer of a part, but only while there is a quorum and NATS has
+// not refused it. The verb is for the error.
+func (c *Cluster) retryTransfer(ctx context.Context, verb string, step func(context.Context) error) error {
 	var cutOff atomic.Bool
 	for try := 1; ; try++ {
-		attempt, cancel := context.WithTimeout(ctx, partMax)
+		attempt, cancel := context.WithTimeout(ctx, transferMax)
+		// If the transfer is slow for want of a quorum, there is no use in waiting for it.
 		slow := time.AfterFunc(attemptMax, func() {
 			if c.Sync() != nil {
 				cutOff.Store(true)
@@ -168,7 +190,8 @@ func (c *Cluster) retry(ctx context.Context, verb string, step func(context.Cont
 		})
 		err := step(attempt)
 		slow.Stop()
-		switch cancel(); {
+		cancel()
+		switch {
 		case err == nil:
 			return nil
 		case ctx.Err() != nil:
@@ -176,8 +199,8 @@ func (c *Cluster) retry(ctx context.Context, verb string, step func(context.Cont
 		case cutOff.Load():
 			return errNoQuorum
 		case isFull(err):
-			return fmt.Errorf("%w (%v)", ErrFull, err) //nolint:errorlint // its type is no business of the caller's
-		case try == tries || errors.Is(err, jetstream.ErrObjectNotFound) || errors.As(err, new(*jetstream.APIError)):
+			return fmt.Errorf("%w (%v)", ErrFull, err) //nolint:errorlint // Callers must not depend on the library's type.
+		case try == transferAttemptsMax || errors.Is(err, jetstream.ErrObjectNotFound) || errors.As(err, new(*jetstream.APIError)):
 			return unavailable("NATS does not %s a file (%v)", verb, err)
 		}
 		if err := c.Sync(); err != nil {
@@ -186,7 +209,8 @@ func (c *Cluster) retry(ctx context.Context, verb string, step func(context.Cont
 	}
 }
 
-// isFull knows the limits of an account, of a node, of its storage and of a stream.
+// isFull reports whether NATS has refused for lack of room. The codes are for the limits
+// of an account, of a node, of its storage and of a stream.
 func isFull(err error) bool {
 	refusal, ok := errors.AsType[*jetstream.APIError](err)
 	return ok && slices.Contains([]jetstream.ErrorCode{10002, 10023, 10047, 10077}, refusal.ErrorCode)

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 )
@@ -11,7 +10,7 @@ func (c *Cluster) workSubject() string { return c.config.Name + ".work" }
 
 // Enqueue adds a job to the work queue.
 func (c *Cluster) Enqueue(job []byte) error {
-	ctx, cancel := context.WithTimeout(c.open, patience)
+	ctx, cancel := context.WithTimeout(c.open, callMax)
 	defer cancel()
 	if _, err := c.js.Publish(ctx, c.workSubject(), job); err != nil {
 		return unavailable("NATS has not confirmed the job, which may yet be run (%v)", err)
@@ -22,12 +21,14 @@ func (c *Cluster) Enqueue(job []byte) error {
 // Take offers accept the next job, if one comes within a few seconds. Unless accept
 // succeeds, the job is offered again later; even then it may be.
 func (c *Cluster) Take(ctx context.Context, accept func(job []byte) error) {
-	waiting, cancel := context.WithTimeout(ctx, patience)
+	waiting, cancel := context.WithTimeout(ctx, callMax)
 	defer cancel()
-	switch message, err := c.queue.Next(jetstream.FetchContext(waiting)); {
-	case err != nil:
-		sleep(waiting, 100*time.Millisecond)
-	case accept(message.Data()) == nil:
-		_ = message.Ack()
+	message, err := c.queue.Next(jetstream.FetchContext(waiting))
+	if err != nil {
+		sleep(waiting, retryPause) // The caller asks again at once.
+		return
+	}
+	if accept(message.Data()) == nil {
+		_ = message.Ack() // If this fails, the job is offered again.
 	}
 }

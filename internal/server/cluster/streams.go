@@ -3,90 +3,122 @@ package cluster
 import (
 	"context"
 	"errors"
-	"net/url"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// history keeps the mirror's gaps rare.
+// history is how many revisions of a key the bucket keeps. With several, the mirror's gaps are rare.
 const history = 8
 
-// createStreams leaves those that exist as they are, so an operator may adjust them.
-func (c *Cluster) createStreams(ctx context.Context) (err error) {
-	name, replicas := c.config.Name, c.config.Replicas
-	if replicas == 0 {
-		if replicas = 3; c.conn.ConnectedClusterName() == "" {
-			replicas = 1
-		}
+// openStreams creates the streams that are missing. It leaves the others as they are, so that
+// an operator may adjust them.
+func (c *Cluster) openStreams(ctx context.Context) error {
+	if err := c.openBucket(ctx); err != nil {
+		return err
 	}
-	if c.bucket, err = c.js.KeyValue(ctx, name); errors.Is(err, jetstream.ErrBucketNotFound) {
-		c.bucket, err = c.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name, History: history, Replicas: replicas})
+	if err := c.openObjects(ctx); err != nil {
+		return err
+	}
+	return c.openQueue(ctx)
+}
+
+// onLoneNode reports whether the NATS node is in no cluster of its own.
+func (c *Cluster) onLoneNode() bool { return c.conn.ConnectedClusterName() == "" }
+
+// streamCopies returns how many nodes are to keep a new stream.
+func (c *Cluster) streamCopies() int {
+	switch {
+	case c.config.Replicas != 0:
+		return c.config.Replicas
+	case c.onLoneNode():
+		return 1
+	}
+	return 3
+}
+
+func (c *Cluster) openBucket(ctx context.Context) (err error) {
+	name := c.config.Name
+	c.bucket, err = c.js.KeyValue(ctx, name)
+	if errors.Is(err, jetstream.ErrBucketNotFound) {
+		c.bucket, err = c.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name, History: history, Replicas: c.streamCopies()})
+	}
+	return err
+}
+
+func (c *Cluster) openObjects(ctx context.Context) (err error) {
+	name := c.config.Name
+	c.objects, err = c.js.ObjectStore(ctx, name)
+	if errors.Is(err, jetstream.ErrBucketNotFound) {
+		c.objects, err = c.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: name, Replicas: c.streamCopies()})
 	}
 	if err != nil {
 		return err
 	}
-	if c.objects, err = c.js.ObjectStore(ctx, name); errors.Is(err, jetstream.ErrBucketNotFound) {
-		c.objects, err = c.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: name, Replicas: replicas})
-	}
-	if err == nil {
-		c.chunks, err = c.js.Stream(ctx, "OBJ_"+name)
-	}
-	if err == nil && c.config.MaxBytes > 0 && c.chunks.CachedInfo().Config.MaxBytes != c.config.MaxBytes {
-		capped := c.chunks.CachedInfo().Config
-		capped.MaxBytes = c.config.MaxBytes
-		c.chunks, err = c.js.UpdateStream(ctx, capped)
-	}
-	if err != nil {
+	if c.chunks, err = c.js.Stream(ctx, "OBJ_"+name); err != nil {
 		return err
 	}
-	work, err := c.js.Stream(ctx, "WORK_"+name)
+	// The limit on storage is the one setting that also applies to a stream that exists.
+	settings := c.chunks.CachedInfo().Config
+	if c.config.MaxBytes > 0 && settings.MaxBytes != c.config.MaxBytes {
+		settings.MaxBytes = c.config.MaxBytes
+		c.chunks, err = c.js.UpdateStream(ctx, settings)
+	}
+	return err
+}
+
+func (c *Cluster) openQueue(ctx context.Context) error {
+	name := "WORK_" + c.config.Name
+	work, err := c.js.Stream(ctx, name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		work, err = c.js.CreateStream(ctx, jetstream.StreamConfig{
-			Name: "WORK_" + name, Subjects: []string{c.workSubject()}, Retention: jetstream.WorkQueuePolicy, Replicas: replicas,
+			Name:      name,
+			Subjects:  []string{c.workSubject()},
+			Retention: jetstream.WorkQueuePolicy,
+			Replicas:  c.streamCopies(),
 		})
 	}
 	if err != nil {
 		return err
 	}
-	if c.queue, err = work.Consumer(ctx, "replicas"); errors.Is(err, jetstream.ErrConsumerNotFound) {
+	c.queue, err = work.Consumer(ctx, "replicas")
+	if errors.Is(err, jetstream.ErrConsumerNotFound) {
 		c.queue, err = work.CreateConsumer(ctx, jetstream.ConsumerConfig{Durable: "replicas", AckWait: c.config.Lease})
 	}
 	return err
 }
 
-// persist repeats a step of the start for as long as it fails in a way that can pass.
-func (c *Cluster) persist(ctx context.Context, step func(context.Context) error) error {
-	for start, told := time.Now(), false; ; {
-		attempt, cancel := context.WithTimeout(ctx, patience)
+// retryAtStart repeats a step of the start, for up to startMax, while it fails in a way that can pass.
+func (c *Cluster) retryAtStart(ctx context.Context, step func(context.Context) error) error {
+	start := time.Now()
+	warned := false
+	for {
+		attempt, cancel := context.WithTimeout(ctx, callMax)
 		err := step(attempt)
-		if cancel(); err == nil || c.isFinal(err) || time.Since(start) > startMax || !sleep(ctx, 250*time.Millisecond) {
+		cancel()
+		if err == nil {
+			return nil
+		}
+		if c.isFinal(err) || time.Since(start) > startMax || !sleep(ctx, 250*time.Millisecond) {
 			if errors.Is(err, nats.ErrNoResponders) {
 				return errors.New("it does not answer; start nats-server with --jetstream")
 			}
 			return err
 		}
-		if !told && time.Since(start) > patience {
-			told = true
+		if !warned && time.Since(start) > callMax {
+			warned = true
 			c.logger.Warn("waiting for JetStream", "error", err)
 		}
 	}
 }
 
-// A lone node holds no election, so what it says stands.
+// isFinal reports whether an error at the start would outlast an election. A lone node holds
+// none, so whatever it says stands.
 func (c *Cluster) isFinal(err error) bool {
 	refusal, refused := errors.AsType[*jetstream.APIError](err)
-	if c.conn.ConnectedClusterName() == "" {
+	if c.onLoneNode() {
 		return refused || errors.Is(err, nats.ErrNoResponders)
 	}
 	return isFull(err) || refused && refusal.ErrorCode == jetstream.JSErrCodeJetStreamNotEnabledForAccount
-}
-
-// withoutURL keeps a password in it out of the message.
-func withoutURL(err error) error {
-	if errors.As(err, new(*url.Error)) {
-		return errors.New("--nats is not a URL such as nats://HOST:4222")
-	}
-	return err
 }

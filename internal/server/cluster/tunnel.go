@@ -15,61 +15,85 @@ import (
 // message, so each is a request, and one that goes unanswered ends the connection.
 
 const (
+	// messageMax is the most bytes that one message carries.
 	messageMax = 64 << 10
-	closeFlag  = "Close"
+	// closeHeader marks the message that ends a connection.
+	closeHeader = "Close"
 )
 
-func (c *Cluster) subject(of string) string { return c.config.Name + ".link." + of }
+var errNoAnswer = unavailable("the replica in charge does not answer")
+
+func (c *Cluster) linkSubject(name string) string { return c.config.Name + ".link." + name }
 
 // Dial connects to the replica that listens under a term.
 func (c *Cluster) Dial(ctx context.Context, term string) (net.Conn, error) {
 	id := rand.Text()
-	conn, carry, err := c.pipe(c.subject(id+".down"), c.subject(id+".up"))
-	if err == nil {
-		ctx, cancel := context.WithTimeout(ctx, patience)
-		defer cancel()
-		if _, err = c.conn.RequestWithContext(ctx, c.subject(term), []byte(id)); err != nil {
-			_ = conn.Close()
-		}
-		go carry()
-	}
+	t, err := c.newTunnel(id+".down", id+".up")
 	if err != nil {
-		return nil, unavailable("the replica in charge does not answer")
+		return nil, errNoAnswer
 	}
-	return conn, nil
+	ctx, cancel := context.WithTimeout(ctx, callMax)
+	defer cancel()
+	_, err = c.conn.RequestWithContext(ctx, c.linkSubject(term), []byte(id))
+	go t.send() // It also cleans up after a failure.
+	if err != nil {
+		_ = t.outer.Close()
+		return nil, errNoAnswer
+	}
+	return t.outer, nil
 }
 
-// pipe returns a connection that gets what is sent to in. Once the other end
-// listens, carry sends it what is written, until either end closes.
-func (c *Cluster) pipe(in, out string) (conn net.Conn, carry func(), err error) {
-	conn, inner := net.Pipe()
-	subscription, err := c.conn.Subscribe(in, func(m *nats.Msg) {
-		if m.Header.Get(closeFlag) != "" {
-			_ = inner.Close()
-			return
-		}
-		if len(m.Data) > 0 {
-			_, _ = inner.Write(m.Data) // if that fails, so does carry
-		}
-		_ = m.Respond(nil)
-	})
-	return conn, func() {
-		for data := make([]byte, messageMax); ; {
-			_ = inner.SetReadDeadline(time.Now().Add(c.config.Lease / 2)) // then it sends nothing, to hear that the other is there
-			n, err := inner.Read(data)
-			if err == nil || errors.Is(err, os.ErrDeadlineExceeded) {
-				_, err = c.conn.Request(out, data[:n], patience)
-			}
-			if err != nil {
-				break
-			}
-		}
-		_ = inner.Close()
-		_ = subscription.Unsubscribe()
-		_ = c.conn.PublishMsg(&nats.Msg{Subject: out, Header: nats.Header{closeFlag: {"true"}}})
-	}, err
+// A tunnel is one end of a connection between two replicas.
+type tunnel struct {
+	cluster *Cluster
+	// outer and inner are the ends of a pipe. The user gets outer, and the tunnel serves inner.
+	outer, inner net.Conn
+	// in brings the other end's messages, and out is the subject of this end's.
+	in  *nats.Subscription
+	out string
 }
 
+// newTunnel begins to receive. Once the other end does too, the caller starts send.
+func (c *Cluster) newTunnel(in, out string) (*tunnel, error) {
+	t := &tunnel{cluster: c, out: c.linkSubject(out)}
+	t.outer, t.inner = net.Pipe()
+	var err error
+	t.in, err = c.conn.Subscribe(c.linkSubject(in), t.receive)
+	return t, err
+}
+
+func (t *tunnel) receive(m *nats.Msg) {
+	if m.Header.Get(closeHeader) != "" {
+		_ = t.inner.Close()
+		return
+	}
+	if len(m.Data) > 0 {
+		_, _ = t.inner.Write(m.Data) // If this fails, so does send.
+	}
+	_ = m.Respond(nil)
+}
+
+// send passes on what the user writes, until either end closes.
+func (t *tunnel) send() {
+	conn := t.cluster.conn
+	data := make([]byte, messageMax)
+	for {
+		// After a silence it sends an empty message, to hear that the other end is still there.
+		_ = t.inner.SetReadDeadline(time.Now().Add(t.cluster.config.Lease / 2))
+		n, err := t.inner.Read(data)
+		if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+			break
+		}
+		if _, err := conn.Request(t.out, data[:n], callMax); err != nil {
+			break
+		}
+	}
+	_ = t.inner.Close()
+	_ = t.in.Unsubscribe()
+	_ = conn.PublishMsg(&nats.Msg{Subject: t.out, Header: nats.Header{closeHeader: {"true"}}})
+}
+
+// A listener hands out the tunnels that other replicas dial.
 type listener struct {
 	conns chan net.Conn
 	open  context.Context
@@ -80,17 +104,18 @@ type listener struct {
 func (c *Cluster) Listen(term *Term) (net.Listener, error) {
 	l := &listener{conns: make(chan net.Conn)}
 	l.open, l.close = context.WithCancel(term.Context)
-	subscription, err := c.conn.Subscribe(c.subject(term.ID), func(m *nats.Msg) {
-		conn, carry, err := c.pipe(c.subject(string(m.Data)+".up"), c.subject(string(m.Data)+".down"))
+	subscription, err := c.conn.Subscribe(c.linkSubject(term.ID), func(m *nats.Msg) {
+		id := string(m.Data)
+		t, err := c.newTunnel(id+".up", id+".down")
 		if err != nil {
 			return
 		}
-		go carry()
+		go t.send()
 		select {
-		case l.conns <- conn:
+		case l.conns <- t.outer:
 			_ = m.Respond(nil)
 		case <-l.open.Done():
-			_ = conn.Close()
+			_ = t.outer.Close()
 		}
 	})
 	if err != nil {

@@ -2,11 +2,11 @@ package rest
 
 import "time"
 
-// A server's defaults.
+// These are the defaults of the fields of api.Config with the same names.
 const (
 	DefaultListen      = "127.0.0.1:8080"
 	DefaultMaxUpload   = 16 << 30
 	DefaultMaxKeys     = 200_000_000
 	DefaultMaxSessions = 256
-	DefaultGrace       = 8 * time.Second // Docker kills after ten
+	DefaultGrace       = 8 * time.Second // Docker kills a container after ten.
 )

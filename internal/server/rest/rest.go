@@ -1,5 +1,6 @@
-// Package rest holds the parameters and messages that the server's routes share. They are
-// exported because huma reads nothing else, and here so that api need not be.
+// Package rest holds the parameters, defaults and error codes of the server's routes. The
+// parameters must be exported for huma to read them, and here they stay out of package api's
+// public names.
 package rest
 
 // Target is the set that a request is for, and its preconditions.

@@ -9,53 +9,65 @@ import (
 
 // A Cable leads from its own address to another.
 type Cable struct {
+	// Address is the HOST:PORT to connect to.
 	Address string
 
-	mu    sync.Mutex
-	cut   bool
-	conns map[net.Conn]bool // whether it has lost data, and so carries no more
+	mu  sync.Mutex
+	cut bool
+	// silent has both ends of every connection. It is true for those that may have lost data,
+	// and so carry no more.
+	silent map[net.Conn]bool
 }
 
-// To lays one for the rest of the test.
+// To returns a Cable to the target's HOST:PORT, which lasts for the rest of the test.
 func To(t testing.TB, target string) *Cable {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
-	c := &Cable{Address: listener.Addr().String(), conns: map[net.Conn]bool{}}
+	c := &Cable{Address: listener.Addr().String(), silent: map[net.Conn]bool{}}
 	t.Cleanup(c.Reset)
 	t.Cleanup(func() { listener.Close() })
-	go func() {
-		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
-			far, err := net.Dial("tcp", target)
-			if err != nil {
-				near.Close()
-				continue
-			}
-			c.mu.Lock()
-			c.conns[near], c.conns[far] = c.cut, c.cut
-			c.mu.Unlock()
-			go c.carry(near, far)
-			go c.carry(far, near)
-		}
-	}()
+	go c.serve(listener, target)
 	return c
 }
 
-func (c *Cable) carry(to, from net.Conn) {
-	for chunk := make([]byte, 4096); ; {
+func (c *Cable) serve(listener net.Listener, target string) {
+	for {
+		near, err := listener.Accept()
+		if err != nil {
+			return
+		}
+		far, err := net.Dial("tcp", target)
+		if err != nil {
+			near.Close()
+			continue
+		}
+		c.mu.Lock()
+		c.silent[near] = c.cut
+		c.silent[far] = c.cut
+		c.mu.Unlock()
+		go c.forward(near, far)
+		go c.forward(far, near)
+	}
+}
+
+// forward copies one direction of a connection. A silent one passes on neither data nor its end.
+func (c *Cable) forward(to, from net.Conn) {
+	chunk := make([]byte, 4096)
+	for {
 		n, err := from.Read(chunk)
 		c.mu.Lock()
-		dead := c.conns[from]
+		silent := c.silent[from]
 		c.mu.Unlock()
-		switch {
-		case err != nil && dead:
+		if err != nil {
+			if !silent {
+				to.Close()
+			}
 			return
-		case err != nil:
-			to.Close()
-			return
-		case !dead:
-			_, _ = to.Write(chunk[:n]) // the other direction sees any failure
+		}
+		if !silent {
+			_, _ = to.Write(chunk[:n]) // The other direction sees any failure.
 		}
 	}
 }
@@ -65,8 +77,8 @@ func (c *Cable) Cut() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.cut = true
-	for conn := range c.conns {
-		c.conns[conn] = true
+	for conn := range c.silent {
+		c.silent[conn] = true
 	}
 }
 
@@ -81,7 +93,7 @@ func (c *Cable) Mend() {
 func (c *Cable) Reset() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for conn := range c.conns {
+	for conn := range c.silent {
 		conn.Close()
 	}
 }

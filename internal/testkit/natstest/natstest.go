@@ -18,28 +18,32 @@ import (
 	"github.com/setmeet/setmeet/internal/testkit/cable"
 )
 
+// program builds nats-server if need be, and returns its path.
 var program = sync.OnceValues(func() (string, error) {
 	root, err := exec.Command("go", "env", "GOMOD").Output()
 	if err != nil {
 		return "", err
 	}
 	build := exec.Command("go", "tool", "-n", "nats-server")
-	build.Dir, build.Stderr = filepath.Join(filepath.Dir(string(root)), "bench", "peers"), os.Stderr
+	build.Dir = filepath.Join(filepath.Dir(string(root)), "bench", "peers")
+	build.Stderr = os.Stderr
 	path, err := build.Output()
 	return strings.TrimSpace(string(path)), err
 })
 
 // A Node is one nats-server.
 type Node struct {
+	// Name is the node's name in its cluster, and Address is the HOST:PORT for its clients.
 	Name, Address string
 
-	t      testing.TB
-	dir    string
-	cmd    *exec.Cmd
-	routes []*cable.Cable // to and from the others
+	t   testing.TB
+	dir string
+	cmd *exec.Cmd
+	// routes are the cables to and from the other nodes.
+	routes []*cable.Cable
 }
 
-// URL is for a client.
+// URL returns the node's address as a client takes it.
 func (n *Node) URL() string { return "nats://" + n.Address }
 
 // Lone starts a node that is in no cluster, with more configuration if any is given.
@@ -52,9 +56,11 @@ func Lone(t testing.TB, more ...string) *Node {
 
 // Three starts a cluster whose routes can be cut.
 func Three(t testing.TB) []*Node {
-	nodes, listens := make([]*Node, 3), make([]string, 3)
+	nodes := make([]*Node, 3)
+	listens := make([]string, 3) // Each node takes routes at its address here.
 	for i := range nodes {
-		nodes[i], listens[i] = newNode(t, fmt.Sprint("node", i)), freeAddress(t)
+		nodes[i] = newNode(t, fmt.Sprint("node", i))
+		listens[i] = freeAddress(t)
 	}
 	// Nodes tell each other where to find them, which must not lead around the cables.
 	nowhere := cable.To(t, listens[0])
@@ -64,7 +70,9 @@ func Three(t testing.TB) []*Node {
 		for j, other := range nodes {
 			if j != i {
 				route := cable.To(t, listens[j])
-				n.routes, other.routes, routes = append(n.routes, route), append(other.routes, route), append(routes, strconv.Quote("nats://"+route.Address))
+				n.routes = append(n.routes, route)
+				other.routes = append(other.routes, route)
+				routes = append(routes, strconv.Quote("nats://"+route.Address))
 			}
 		}
 		n.configure(fmt.Sprintf("cluster { name: test, listen: %q, advertise: %q, no_advertise: true, ping_interval: 1s, routes: [%s] }",
@@ -87,6 +95,7 @@ func (n *Node) configure(more string) {
 	n.check(os.WriteFile(filepath.Join(n.dir, "conf"), []byte(config), 0o600))
 }
 
+// check ends the test with the node's log if there is an error.
 func (n *Node) check(err error) {
 	if err != nil {
 		log, _ := os.ReadFile(filepath.Join(n.dir, "log"))
@@ -99,7 +108,8 @@ func (n *Node) Start() {
 	path, err := program()
 	n.check(err)
 	n.cmd = exec.Command(path, "--config", "conf")
-	n.cmd.Dir, n.cmd.Stderr = n.dir, os.Stderr
+	n.cmd.Dir = n.dir
+	n.cmd.Stderr = os.Stderr
 	n.check(n.cmd.Start())
 	for start := time.Now(); ; time.Sleep(10 * time.Millisecond) {
 		conn, err := net.Dial("tcp", n.Address)
@@ -113,15 +123,16 @@ func (n *Node) Start() {
 	}
 }
 
-// Kill gives it no chance to save anything.
+// Kill ends the node, and gives it no chance to save anything.
 func (n *Node) Kill() {
 	if n.cmd != nil {
-		_, _ = n.cmd.Process.Kill(), n.cmd.Wait()
+		_ = n.cmd.Process.Kill()
+		_ = n.cmd.Wait()
 		n.cmd = nil
 	}
 }
 
-// CutOff silences its routes. Its clients stay connected.
+// CutOff silences the node's routes. Its clients stay connected.
 func (n *Node) CutOff() {
 	for _, route := range n.routes {
 		route.Cut()
@@ -136,7 +147,7 @@ func (n *Node) Mend() {
 	}
 }
 
-// freeAddress is below the ports that the system hands out, so that none of the other
+// freeAddress returns an address below the ports that the system hands out, so that none of the other
 // tests takes it while its node is down.
 func freeAddress(t testing.TB) string {
 	for range 100 {

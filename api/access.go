@@ -5,25 +5,30 @@ import (
 	"crypto/subtle"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/setmeet/setmeet/internal/failure"
 	"github.com/setmeet/setmeet/internal/transport"
 )
 
-// A role may do all that those before it may.
+// A role says what a caller may do. Each may do all that those before it may.
 type role int
 
 const (
+	// anyone may load the pages and check the server's health.
 	anyone role = iota + 1
-	public      // intersects with public sets
-	reader      // intersects with any set
-	owner       // writes, and gets elements
+	// public may intersect with public sets.
+	public
+	// reader may intersect with any set.
+	reader
+	// owner may write, and get a set's keys.
+	owner
 )
 
+// roleKey holds the caller's role in the echo.Context.
 const roleKey = "role"
 
 func roleOf(c echo.Context) role { return c.Get(roleKey).(role) }
@@ -32,31 +37,37 @@ func roleOf(c echo.Context) role { return c.Get(roleKey).(role) }
 type guard struct {
 	sites
 	token, readToken string
-	tokenless        role
-	needs            map[string]role // by method and path
+	// tokenless is the role of a caller who shows no token.
+	tokenless role
+	// needs has the least role for each route, by method and path.
+	needs map[string]role
 }
 
-func newGuard(config *Config, loopback bool) (g *guard, err error) {
-	g = &guard{token: config.Token, readToken: config.ReadToken, tokenless: anyone, needs: map[string]role{}}
+// newGuard checks the settings for access. Loopback says that the service is reached only through this machine.
+func newGuard(config *Config, loopback bool) (*guard, error) {
+	if config.Token != "" && config.Token == config.ReadToken {
+		return nil, failure.New(failure.BadOption, "the two tokens are the same").Advise("{read-token} must differ from {token}")
+	}
+	if err := errors.Join(transport.CheckToken(config.Token), transport.CheckToken(config.ReadToken)); err != nil {
+		return nil, err
+	}
+	sites, err := newSites(config, loopback)
+	if err != nil {
+		return nil, err
+	}
+	g := &guard{sites: sites, token: config.Token, readToken: config.ReadToken, needs: map[string]role{}}
 	switch {
 	case config.Public:
 		g.tokenless = public
-	case g.token == "" && g.readToken == "":
+	case config.hasToken():
+		g.tokenless = anyone
+	default:
 		g.tokenless = owner
 	}
-	switch {
-	case g.tokenless == owner && !loopback:
-		return nil, fmt.Errorf("listening on %s would open the sets to other machines; set --token", config.Listen)
-	case g.token != "" && g.token == g.readToken:
-		return nil, errors.New("--read-token must differ from --token")
-	}
-	if err := errors.Join(transport.CheckToken(g.token), transport.CheckToken(g.readToken)); err != nil {
-		return nil, err
-	}
-	g.sites, err = newSites(config, loopback, g.tokenless == owner)
-	return g, err
+	return g, nil
 }
 
+// admit is the middleware that refuses a request from the wrong site or with too low a role.
 func (g *guard) admit(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		if answered, err := g.checkSite(c); answered || err != nil {
@@ -64,7 +75,7 @@ func (g *guard) admit(next echo.HandlerFunc) echo.HandlerFunc {
 		}
 		least, listed := g.needs[c.Request().Method+" "+c.Path()]
 		if !listed && c.Path() != "" {
-			least = owner
+			least = owner // A route that was added without a role must not be open.
 		}
 		has, valid := g.identify(c.Request())
 		c.Set(roleKey, has)
@@ -78,27 +89,30 @@ func (g *guard) admit(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
+// require returns a problem unless the caller has at least the role.
 func (g *guard) require(c echo.Context, least role) error {
-	switch has := roleOf(c); {
+	has := roleOf(c)
+	switch {
 	case has >= least:
 		return nil
 	case g.token == "" && (least == owner || g.readToken == ""):
-		return problem(http.StatusForbidden, "this needs a token that the server was started without; see --token")
+		return problem(http.StatusForbidden, "this needs a token that the server was started without").advise("see {token}")
 	case has == reader:
 		return problem(http.StatusForbidden, "this needs the full token, not the read token")
 	}
-	return unauthorized(c, "this needs a token; pass it in --token, SETMEET_TOKEN or an Authorization: Bearer header")
+	return unauthorized(c, "this needs a token").advise("pass it in {token}, SETMEET_TOKEN or an Authorization: Bearer header")
 }
 
-func unauthorized(c echo.Context, format string, args ...any) error {
+func unauthorized(c echo.Context, format string, args ...any) *problemDocument {
 	c.Response().Header().Set("WWW-Authenticate", "Bearer")
 	return problem(http.StatusUnauthorized, format, args...)
 }
 
-// identify ignores a token where the server has none, since a client may have
-// another server's in its environment.
+// identify returns the caller's role, and false if its token is wrong. A server that has no
+// token ignores any, since a client may have another server's in its environment.
 func (g *guard) identify(r *http.Request) (has role, valid bool) {
-	switch token := tokenOf(r); {
+	token := tokenOf(r)
+	switch {
 	case token == "" || g.token == "" && g.readToken == "":
 		return g.tokenless, true
 	case sameSecret(token, g.token):
@@ -109,17 +123,17 @@ func (g *guard) identify(r *http.Request) (has role, valid bool) {
 	return anyone, false
 }
 
-// tokenOf also looks among the subprotocols, the only header that a browser can
-// set on a WebSocket.
+// tokenOf returns the request's token. It also looks among the subprotocols, the only header
+// that a browser can set on a WebSocket.
 func tokenOf(r *http.Request) string {
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(token)
 	}
-	for _, offered := range listed(r.Header.Values("Sec-WebSocket-Protocol")...) {
+	for _, offered := range headerItems(r.Header.Values("Sec-WebSocket-Protocol")) {
 		if encoded, ok := strings.CutPrefix(offered, "setmeet.token."); ok {
 			token, err := base64.RawURLEncoding.DecodeString(encoded)
 			if err != nil {
-				return offered // which is no token
+				return offered // This counts as a wrong token.
 			}
 			return string(token)
 		}
@@ -127,8 +141,8 @@ func tokenOf(r *http.Request) string {
 	return ""
 }
 
-// listed returns the items of a comma-separated header.
-func listed(lines ...string) (items []string) {
+// headerItems returns the items of a comma-separated header.
+func headerItems(lines []string) (items []string) {
 	for item := range strings.SplitSeq(strings.Join(lines, ","), ",") {
 		if item = strings.TrimSpace(item); item != "" {
 			items = append(items, item)
@@ -137,8 +151,9 @@ func listed(lines ...string) (items []string) {
 	return items
 }
 
-// sameSecret takes a time that tells nothing of either, not even the length.
+// sameSecret compares in a time that tells nothing of either text, not even its length.
 func sameSecret(a, b string) bool {
-	x, y := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
-	return subtle.ConstantTimeCompare(x[:], y[:]) == 1
+	sumA := sha256.Sum256([]byte(a))
+	sumB := sha256.Sum256([]byte(b))
+	return subtle.ConstantTimeCompare(sumA[:], sumB[:]) == 1
 }

@@ -1,124 +1,102 @@
-// Package api is setmeet's HTTP service. docs/server.md describes its routes.
+// Package api is setmeet's HTTP service. NewHandler returns it to mount in a server of your own,
+// and New gives it an address, as `setmeet serve` does. docs/server.md describes its routes.
 package api
 
 import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
-	"sync"
-	"time"
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/setmeet/setmeet/internal/lock/lockserver"
+	"github.com/setmeet/setmeet/internal/failure"
 	"github.com/setmeet/setmeet/internal/server/cluster"
-	"github.com/setmeet/setmeet/intersect"
 )
 
-var errShutdown = errors.New("the server is shutting down")
-
-// A Server is the service on one address.
+// A Server is the service on an address of its own.
 type Server struct {
-	config   Config
-	listener net.Listener
-	tls      *tls.Config
-	guard    *guard
-	catalog  *catalog
-	metrics  *metrics
+	config  Config
+	guard   *guard
+	catalog *catalog
+	metrics *metrics
 
-	cluster *cluster.Cluster // or nil
-
-	// Both are nil without a data directory.
+	// cluster is nil for a server that is alone.
+	cluster *cluster.Cluster
+	// queue and locks are nil for a server without a data directory.
 	queue runQueue
 	locks lockService
 
+	// These limit the work at once. A session without a token takes a slot of publicSessions
+	// as well as one of sessions.
 	sessions, publicSessions, writes, watchers slots
 	lockLinks, demoLinks                       slots
-	changes                                    *semaphore.Weighted // bytes of the PATCHes in memory
+	// changes counts the bytes of the PATCH requests that are in memory.
+	changes *semaphore.Weighted
 
-	// Every handler holds this for reading, so that Run can wait for them all.
-	// Sessions outlive their requests as far as net/http can tell.
-	handlers sync.RWMutex
-	// running ends when the grace begins, and working when it is over.
+	// running ends when the shutdown begins, and working ends when its grace is over.
 	running, working context.Context
+
+	// Only New sets these. A mounted Handler uses the fields above and has no address.
+	handler  *Handler
+	listener net.Listener
+	tls      *tls.Config
 }
 
 // New checks the configuration, starts to listen and opens the sets. Connections
 // wait until Run, which also releases what New holds.
-func New(ctx context.Context, config Config) (_ *Server, err error) {
+func New(ctx context.Context, config Config) (*Server, error) {
 	config = config.withDefaults()
-	if config.MaxUpload < 0 || config.MaxSessions < 0 || config.MaxKeys < 0 || config.MaxKeys > intersect.MaxLen {
-		return nil, fmt.Errorf("limits must be positive, and --max-keys at most %d", intersect.MaxLen)
-	}
-	s := &Server{
-		config: config, sessions: make(slots, config.MaxSessions), writes: make(slots, config.MaxSessions),
-		watchers: make(slots, config.MaxSessions), publicSessions: make(slots, (config.MaxSessions+1)/2), changes: semaphore.NewWeighted(2 * changeMax),
-		lockLinks: make(slots, lockLinksMax), demoLinks: make(slots, demoLinksMax),
+	if err := config.checkLimits(); err != nil {
+		return nil, err
 	}
 	address, err := net.ResolveTCPAddr("tcp", config.Listen)
 	if err != nil {
-		return nil, fmt.Errorf("--listen: %w; want HOST:PORT, such as 127.0.0.1:8080", err)
+		return nil, failure.New(failure.BadOption, "cannot listen there: %v", err).
+			Advise("{listen} takes HOST:PORT, such as 127.0.0.1:8080")
 	}
-	if s.guard, err = newGuard(&config, address.IP.IsLoopback()); err != nil {
+	if config.isUnguarded() && !address.IP.IsLoopback() {
+		return nil, failure.New(failure.BadOption, "listening on %s would open the sets to other machines", config.Listen).
+			Advise("set {token}")
+	}
+	guard, err := newGuard(&config, address.IP.IsLoopback())
+	if err != nil {
 		return nil, err
 	}
-	if s.tls, err = loadTLS(&config); err != nil {
+	tlsConfig, err := loadTLS(&config)
+	if err != nil {
 		return nil, err
 	}
-	if s.listener, err = net.ListenTCP("tcp", address); err != nil {
+	listener, err := net.ListenTCP("tcp", address)
+	if err != nil {
 		return nil, err
 	}
-	if err := s.openData(ctx); err != nil {
-		return nil, errors.Join(err, s.closeData(), s.listener.Close())
+	handler, err := newHandler(ctx, config, guard)
+	if err != nil {
+		return nil, errors.Join(err, listener.Close())
 	}
-	s.metrics = newMetrics(s)
+	s := handler.server
+	s.handler = handler
+	s.listener = listener
+	s.tls = tlsConfig
 	return s, nil
 }
 
-func (s *Server) openData(ctx context.Context) (err error) {
-	config := &s.config
-	if config.NATS.URL != "" {
-		if s.cluster, err = cluster.Connect(ctx, cluster.Config(config.NATS), config.Logger); err != nil {
-			return err
-		}
-	} else if config.NATS != (Config{}).withDefaults().NATS {
-		return errors.New("the --nats-… flags need --nats")
-	}
-	if s.catalog, err = openCatalog(ctx, config, s.cluster); err != nil || s.catalog.store == nil {
-		return err
-	}
-	if s.cluster != nil {
-		s.locks = lockserver.NewReplica(s.cluster, config.Logger)
-	} else {
-		s.locks = lockserver.NewHub(s.catalog.store, config.Logger)
-	}
-	return s.openRuns()
-}
-
-func (s *Server) closeData() (err error) {
-	if s.catalog != nil {
-		err = s.catalog.close()
-	}
-	if s.cluster != nil {
-		s.cluster.Close()
-	}
-	return err
-}
-
+// loadTLS returns nil for a server that speaks plain HTTP.
 func loadTLS(config *Config) (*tls.Config, error) {
-	switch {
-	case config.TLSCert == "" && config.TLSKey == "":
+	if config.TLSCert == "" && config.TLSKey == "" {
 		return nil, nil
-	case config.TLSCert == "" || config.TLSKey == "":
-		return nil, errors.New("--tls-cert and --tls-key go together")
+	}
+	if config.TLSCert == "" || config.TLSKey == "" {
+		return nil, failure.New(failure.BadOption, "a certificate or its key is missing").
+			Advise("{tls-cert} and {tls-key} go together")
 	}
 	certificate, err := tls.LoadX509KeyPair(config.TLSCert, config.TLSKey)
 	if err != nil {
-		return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
+		return nil, failure.New(failure.BadOption, "cannot load the certificate: %v", err).
+			Advise("check {tls-cert} and {tls-key}")
 	}
 	return &tls.Config{Certificates: []tls.Certificate{certificate}}, nil
 }
@@ -131,21 +109,12 @@ func (s *Server) URL() string {
 	return "http://" + s.listener.Addr().String()
 }
 
-// Run serves until ctx ends, and then lets the work under way finish within the grace.
-func (s *Server) Run(ctx context.Context) (err error) {
-	working, stop := context.WithCancelCause(context.WithoutCancel(ctx))
-	defer stop(nil)
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	s.running, s.working = ctx, working
-	var queue sync.WaitGroup
-	if s.queue != nil {
-		queue.Go(func() { s.queue.Serve(ctx) })
-	}
+// Run serves until ctx ends, and then lets the work under way finish within Config.Grace.
+func (s *Server) Run(ctx context.Context) error {
 	server := &http.Server{
-		Handler:           s.handler(),
+		Handler:           s.handler,
 		TLSConfig:         s.tls,
-		BaseContext:       func(net.Listener) context.Context { return working },
+		BaseContext:       func(net.Listener) context.Context { return context.WithoutCancel(ctx) },
 		ReadHeaderTimeout: s.config.Timeout,
 		IdleTimeout:       s.config.Timeout,
 		MaxHeaderBytes:    64 << 10,
@@ -159,34 +128,14 @@ func (s *Server) Run(ctx context.Context) (err error) {
 			failed <- server.Serve(s.listener)
 		}
 	}()
+	var err error
 	select {
 	case err = <-failed:
-		cancel()
 	case <-ctx.Done():
 	}
-	s.config.Logger.Info("shutting down", "sessions", len(s.sessions), "writes", len(s.writes))
-	if s.locks != nil {
-		s.locks.Close()
+	s.handler.beginShutdown()
+	if server.Shutdown(s.working) != nil {
+		_ = server.Close() // The grace is over.
 	}
-	defer time.AfterFunc(s.config.Grace, func() { stop(errShutdown) }).Stop()
-	if server.Shutdown(working) != nil {
-		_ = server.Close() // the grace is over
-	}
-	s.handlers.Lock()
-	queue.Wait()
-	return errors.Join(err, s.closeData())
+	return errors.Join(err, s.handler.Close())
 }
-
-// slots limit how many of something are under way.
-type slots chan struct{}
-
-func (s slots) take() bool {
-	select {
-	case s <- struct{}{}:
-		return true
-	default:
-		return false
-	}
-}
-
-func (s slots) release() { <-s }

@@ -19,92 +19,113 @@ import (
 	"github.com/setmeet/setmeet/frontend"
 )
 
-// Only the peer's Worker may compile WebAssembly, and nothing may run a string.
+// These are the Content-Security-Policy headers. None lets a string be run as a script.
 const (
-	policy       = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; worker-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+	pagePolicy = "default-src 'none'; script-src 'self'; style-src 'self'; " + pagePolicyEnd
+	// A report in the frame of the page of runs inherits that page's policy, and has its styles inline.
+	runsPolicy    = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; frame-src blob:; " + pagePolicyEnd
+	pagePolicyEnd = "img-src 'self'; connect-src 'self'; worker-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+	// Only the peer's Worker may compile WebAssembly.
 	workerPolicy = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; connect-src 'self'"
 )
 
-// kinds does not come from the system, whose table a browser may not accept.
-var kinds = map[string]string{
-	".html": "text/html; charset=utf-8", ".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8",
-	".svg": "image/svg+xml", ".wasm": "application/wasm", ".tgz": "application/gzip",
+// mediaTypes does not come from the system, whose table a browser may not accept.
+var mediaTypes = map[string]string{
+	".html": "text/html; charset=utf-8",
+	".js":   "text/javascript; charset=utf-8",
+	".css":  "text/css; charset=utf-8",
+	".svg":  "image/svg+xml",
+	".wasm": "application/wasm",
+	".tgz":  "application/gzip",
 }
 
-// An asset is a part of the pages or the module.
+// An asset is a file of the pages or of the JavaScript module.
 type asset struct {
-	path string
-	// Shared ones make up the module, which a page of any origin may import.
-	shared  bool
-	name    string
+	// name is the file's path below static/, without any .gz at its end.
+	name string
+	// gzipped is true if the file is embedded in compressed form.
 	gzipped bool
-	load    func() (content []byte, etag string)
-}
-
-func newAsset(name string, read func() []byte) *asset {
-	plain, gzipped := strings.CutSuffix(name, ".gz")
-	return &asset{
-		path: "/" + strings.TrimSuffix(strings.TrimSuffix(plain, ".html"), "index"), shared: inModule(name), name: plain, gzipped: gzipped,
-		load: sync.OnceValues(func() ([]byte, string) {
-			content := read()
-			sum := sha256.Sum256(content)
-			return content, fmt.Sprintf(`W/"%x"`, sum[:12]) // weak, as it stands for every encoding
-		}),
-	}
-}
-
-func inModule(name string) bool { return name == "setmeet.js" || strings.HasPrefix(name, "peer/") }
-
-// eachEmbedded visits the embedded files, which cannot fail to be read.
-func eachEmbedded(visit func(name string, read func() []byte)) {
-	_ = fs.WalkDir(frontend.Files, "static", func(full string, entry fs.DirEntry, _ error) error {
-		if !entry.IsDir() {
-			visit(strings.TrimPrefix(full, "static/"), func() []byte { content, _ := frontend.Files.ReadFile(full); return content })
-		}
-		return nil
-	})
+	// load does its work at the first request, so that the server starts at once.
+	load func() (content []byte, etag string)
 }
 
 func (r router) addAssets() {
-	add := func(name string, read func() []byte) {
-		if a := newAsset(name, read); name != "package.json" {
-			r.guard.needs["GET "+a.path], r.guard.shared[a.path] = anyone, a.shared
-			r.echo.GET(a.path, echo.WrapHandler(a))
+	for _, name := range embeddedNames() {
+		if name != "package.json" {
+			r.addAsset(name, func() []byte { return readEmbedded(name) })
 		}
 	}
-	eachEmbedded(add)
-	add("setmeet.tgz", npmPackage)
+	r.addAsset("setmeet.tgz", npmPackage)
 }
 
-// npmPackage is the module for `npm install URL`. Writing to memory cannot fail.
+func (r router) addAsset(name string, read func() []byte) {
+	a := &asset{}
+	a.name, a.gzipped = strings.CutSuffix(name, ".gz")
+	a.load = sync.OnceValues(func() ([]byte, string) {
+		content := read()
+		sum := sha256.Sum256(content)
+		return content, fmt.Sprintf(`W/"%x"`, sum[:12]) // It is weak because it stands for every encoding.
+	})
+	// A page is served without its .html, and index.html at the root.
+	urlPath := "/" + strings.TrimSuffix(strings.TrimSuffix(a.name, ".html"), "index")
+	r.guard.needs["GET "+urlPath] = anyone
+	r.guard.shared[urlPath] = inModule(name)
+	r.echo.GET(urlPath, echo.WrapHandler(a))
+}
+
+// inModule reports whether a file is part of the module, which a page of any origin may import.
+func inModule(name string) bool { return name == "setmeet.js" || strings.HasPrefix(name, "peer/") }
+
+// embeddedNames returns the paths of the files below static/.
+func embeddedNames() (names []string) {
+	// Embedded files cannot fail to be listed or read.
+	_ = fs.WalkDir(frontend.Files, "static", func(full string, entry fs.DirEntry, _ error) error {
+		if !entry.IsDir() {
+			names = append(names, strings.TrimPrefix(full, "static/"))
+		}
+		return nil
+	})
+	return names
+}
+
+func readEmbedded(name string) []byte {
+	content, _ := frontend.Files.ReadFile("static/" + name)
+	return content
+}
+
+// npmPackage returns the module for `npm install URL`. It writes to memory, which cannot fail.
 func npmPackage() []byte {
 	var out bytes.Buffer
 	zipped := gzip.NewWriter(&out)
 	archive := tar.NewWriter(zipped)
-	eachEmbedded(func(name string, read func() []byte) {
+	for _, name := range embeddedNames() {
 		if inModule(name) || name == "package.json" {
-			content := read()
+			content := readEmbedded(name)
 			_ = archive.WriteHeader(&tar.Header{Name: "package/" + name, Mode: 0o644, Size: int64(len(content))})
 			_, _ = archive.Write(content)
 		}
-	})
-	_, _ = archive.Close(), zipped.Close()
+	}
+	_ = archive.Close()
+	_ = zipped.Close()
 	return out.Bytes()
 }
 
 func (a *asset) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	content, etag := a.load()
 	header := w.Header()
-	header.Set("Content-Type", kinds[path.Ext(a.name)])
+	header.Set("Content-Type", mediaTypes[path.Ext(a.name)])
 	header.Set("ETag", etag)
-	header.Set("Cache-Control", "no-cache") // kept, but asked about, so that the parts are always of one version
-	if header.Set("Content-Security-Policy", policy); a.shared {
+	// A browser may keep the file but must ask about it, so that all files are of one version.
+	header.Set("Cache-Control", "no-cache")
+	switch {
+	case inModule(a.name):
 		header.Set("Content-Security-Policy", workerPolicy)
 		header.Set("Access-Control-Allow-Origin", "*")
 		header.Set("Cross-Origin-Resource-Policy", "cross-origin")
-	}
-	if a.name == "runs.html" { // a report in its frame inherits the policy, and has its styles inline
-		header.Set("Content-Security-Policy", strings.Replace(policy, "style-src 'self'", "style-src 'self' 'unsafe-inline'; frame-src blob:", 1))
+	case a.name == "runs.html":
+		header.Set("Content-Security-Policy", runsPolicy)
+	default:
+		header.Set("Content-Security-Policy", pagePolicy)
 	}
 	switch {
 	case a.gzipped && strings.Contains(r.Header.Get("Accept-Encoding"), "gzip"):

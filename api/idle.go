@@ -1,47 +1,83 @@
 package api
 
 import (
+	"context"
 	"io"
 	"net/http"
 	"time"
 )
 
-const lingerMax = time.Second
+const (
+	// lingerMax is how long the server reads on from a client that is still sending after its answer.
+	lingerMax = time.Second
+	// writeMax is the most bytes that one deadline covers, so that a long key is not too slow
+	// for a client that keeps reading.
+	writeMax = 64 << 10
+)
 
-// withIdleLimit serves a request whose client may take any time in all, but only
-// so long over each read and write. Time that the server is busy does not count.
-func withIdleLimit(next http.Handler, limit time.Duration, w http.ResponseWriter, r *http.Request) {
+// serveWithIdleLimit serves a request whose client may take any time in all, but only so long
+// over each read and write. Time in which the server is busy does not count. Once working has
+// ended, reads and writes fail at once.
+func serveWithIdleLimit(working context.Context, next http.Handler, limit time.Duration, w http.ResponseWriter, r *http.Request) {
 	control := http.NewResponseController(w)
-	body := &idleBody{ReadCloser: r.Body, limit: deadline{control.SetReadDeadline, limit}, alone: r.ProtoMajor == 1}
+	reading := deadline{set: control.SetReadDeadline, limit: limit, working: working}
+	writing := deadline{set: control.SetWriteDeadline, limit: limit, working: working}
+
+	interrupted := make(chan struct{})
+	stop := context.AfterFunc(working, func() {
+		reading.expire()
+		writing.expire()
+		close(interrupted)
+	})
+	defer func() {
+		if !stop() {
+			<-interrupted // No deadline may be set after the handler has returned.
+		}
+	}()
+
+	body := &idleBody{ReadCloser: r.Body, deadline: reading, ownsConnection: r.ProtoMajor == 1}
 	if r.ContentLength == 0 {
 		body.ended = io.EOF
 	}
 	limited := r.WithContext(r.Context())
 	limited.Body = body
-	writer := idleWriter{w, deadline{control.SetWriteDeadline, limit}, body}
-	next.ServeHTTP(writer, limited)
-	writer.limit.start()      // net/http has yet to send what is buffered
-	if body.ended == io.EOF { //nolint:errorlint // a Reader's end is never wrapped
+	next.ServeHTTP(idleWriter{ResponseWriter: w, deadline: writing, body: body}, limited)
+	writing.start() // net/http has yet to send what it has buffered.
+
+	if body.ended == io.EOF { //nolint:errorlint // A Reader's end is never wrapped.
 		return
 	}
-	// Closing on a client that is still sending would reset the connection, and lose the answer.
+	// To close on a client that is still sending would reset the connection, and lose the answer.
+	// A client that waits for "100 Continue" sends nothing until the body is first read.
 	_ = control.SetReadDeadline(time.Now().Add(lingerMax))
-	if body.ended == nil && (body.begun || r.Header.Get("Expect") == "") && control.Flush() == nil {
+	stillSending := body.ended == nil && (body.begun || r.Header.Get("Expect") == "")
+	if stillSending && control.Flush() == nil {
 		_, _ = io.Copy(io.Discard, r.Body)
 	}
 }
 
+// A deadline limits the transfers in one direction of a request.
 type deadline struct {
-	set   func(time.Time) error // fails only once the connection has
-	after time.Duration
+	// set fails only once the connection has, or where it has no deadlines, so its error is ignored.
+	set func(time.Time) error
+	// limit is how long one transfer may take. There is none unless it is positive.
+	limit   time.Duration
+	working context.Context
 }
 
 func (d deadline) start() {
-	if d.after > 0 {
-		_ = d.set(time.Now().Add(d.after))
+	if d.limit > 0 {
+		_ = d.set(time.Now().Add(d.limit))
+	}
+	// This comes second, so that an interruption between the two cannot be undone.
+	if d.working.Err() != nil {
+		d.expire()
 	}
 }
 
+func (d deadline) expire() { _ = d.set(time.Now().Add(-time.Second)) }
+
+// around applies the deadline to one read or write.
 func (d deadline) around(transfer func([]byte) (int, error), data []byte) (int, error) {
 	d.start()
 	n, err := transfer(data)
@@ -49,40 +85,50 @@ func (d deadline) around(transfer func([]byte) (int, error), data []byte) (int, 
 	return n, err
 }
 
+// An idleBody is a request's body with a deadline on each read.
 type idleBody struct {
 	io.ReadCloser
-	limit deadline
-	alone bool // on its connection, as in HTTP/1
+	deadline deadline
+	// ownsConnection is true in HTTP/1, where no other request can use the connection meanwhile.
+	ownsConnection bool
+	// begun is true after the first read, and ended is the error of the last one.
 	begun bool
 	ended error
 }
 
 func (b *idleBody) Read(p []byte) (n int, err error) {
-	if b.begun = true; b.ended == nil {
-		n, b.ended = b.limit.around(b.ReadCloser.Read, p)
+	b.begun = true
+	if b.ended == nil {
+		n, b.ended = b.deadline.around(b.ReadCloser.Read, p)
 	}
 	return n, b.ended
 }
 
+// An idleWriter is a ResponseWriter with a deadline on each write.
 type idleWriter struct {
 	http.ResponseWriter
-	limit deadline
-	body  *idleBody
+	deadline deadline
+	body     *idleBody
 }
 
 func (w idleWriter) WriteHeader(status int) {
-	if w.body.ended == nil && w.body.alone {
-		w.Header().Set("Connection", "close") // or net/http would first wait for the rest
+	if w.body.ended == nil && w.body.ownsConnection {
+		w.Header().Set("Connection", "close") // Otherwise net/http would first wait for the rest of the body.
 	}
 	w.ResponseWriter.WriteHeader(status)
 }
 
-func (w idleWriter) Write(data []byte) (written int, err error) {
-	// In pieces, so that a long key is not too slow for a client that keeps reading.
-	for n := 0; len(data) > written && err == nil; written += n {
-		n, err = w.limit.around(w.ResponseWriter.Write, data[written:min(written+64<<10, len(data))])
+func (w idleWriter) Write(data []byte) (int, error) {
+	written := 0
+	for written < len(data) {
+		piece := data[written:min(written+writeMax, len(data))]
+		n, err := w.deadline.around(w.ResponseWriter.Write, piece)
+		written += n
+		if err != nil {
+			return written, err
+		}
 	}
-	return written, err
+	return written, nil
 }
 
 func (w idleWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -16,36 +17,62 @@ import (
 	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/internal/lock/lockserver"
 	"github.com/setmeet/setmeet/internal/server/cluster"
+	"github.com/setmeet/setmeet/internal/server/rest"
 	"github.com/setmeet/setmeet/internal/server/runqueue"
 	"github.com/setmeet/setmeet/internal/server/store"
 )
 
-// causeKey holds a request's failure for its line in the log.
-const causeKey = "cause"
+const problemType = "application/problem+json"
 
 // A problemDocument is an error as RFC 9457 describes it.
 type problemDocument struct {
 	huma.ErrorModel
-	Code  failure.Code `json:"code,omitempty" doc:"The kind of failure, for programs"`
+	Code  failure.Code `json:"code" doc:"The kind of failure, for programs"`
 	Line  int64        `json:"line,omitempty" doc:"The line of the upload that is at fault"`
-	Cause string       `json:"cause,omitempty" doc:"The detail without the line, and without advice that names flags"`
+	Cause string       `json:"cause,omitempty" doc:"If an input is refused: the detail without the line, and without advice that names flags"`
 }
 
+// problem returns a document whose code follows from its status.
 func problem(status int, format string, args ...any) *problemDocument {
-	return &problemDocument{ErrorModel: huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: fmt.Sprintf(format, args...)}}
+	return &problemDocument{
+		ErrorModel: huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: fmt.Sprintf(format, args...)},
+		Code:       rest.CodeOf(status),
+	}
 }
 
-// problemOf describes a failure that the client can put right.
+// withCode sets a code that says more than the status does, and returns p.
+func (p *problemDocument) withCode(code failure.Code) *problemDocument {
+	p.Code = code
+	return p
+}
+
+// advise adds advice to the detail, written as for a failure.Error, and returns p.
+func (p *problemDocument) advise(advice string) *problemDocument {
+	p.Detail += "; " + spellFlags(advice)
+	return p
+}
+
+// spellFlags names the options in a text, such as {max-keys}, as problem documents do.
+var spellFlags = strings.NewReplacer("{", "--", "}", "").Replace
+
+func (p *problemDocument) write(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", problemType)
+	w.WriteHeader(p.Status)
+	_ = json.NewEncoder(w).Encode(p) // The client may have left.
+}
+
+// problemOf describes an input that has been refused.
 func problemOf(refused *failure.Error) *problemDocument {
 	status := http.StatusUnprocessableEntity
 	switch refused.Code {
+	case failure.NotFound:
+		return problem(http.StatusNotFound, "%v", refused)
 	case failure.LongRecord:
 		status = http.StatusRequestEntityTooLarge
 	case failure.KeyRules, failure.EmptyUpload:
 		status = http.StatusConflict
 	}
-	document := problem(status, "%v", refused)
-	document.Code = refused.Code
+	document := problem(status, "%v", refused).withCode(refused.Code)
 	document.Line = refused.Line
 	document.Cause = refused.Cause
 	return document
@@ -66,25 +93,28 @@ func (s *Server) explain(c echo.Context, err error) *problemDocument {
 	case errors.As(err, &known):
 		return known
 	case errors.As(err, &unrouted):
-		return problem(unrouted.Code, "there is no route %.20s %.200s; see /openapi.json", c.Request().Method, c.Request().URL.EscapedPath())
+		r := c.Request()
+		return problem(unrouted.Code, "there is no route %.20s %.200s; see %.200s/openapi.json",
+			r.Method, prefixOf(c)+r.URL.EscapedPath(), prefixOf(c)).withCode(rest.NoRoute)
 	case errors.Is(err, store.ErrNotFound):
 		return problem(http.StatusNotFound, "there is no set named %q", name)
 	case errors.Is(err, runqueue.ErrNotFound):
 		return problem(http.StatusNotFound, "there is no such run")
 	case errors.As(err, &unreadable) && name == "":
-		return problem(http.StatusInternalServerError, "the run cannot be read: %v", unreadable)
+		return problem(http.StatusInternalServerError, "the run cannot be read: %v", unreadable).withCode(rest.Unreadable)
 	case errors.As(err, &unreadable):
-		return problem(http.StatusInternalServerError, "%s", cannotRead(name, unreadable))
+		return problem(http.StatusInternalServerError, "%s", cannotRead(name, unreadable)).withCode(rest.Unreadable)
 	case errors.As(err, new(*store.StaleError)):
-		return problem(http.StatusConflict, "%v", err)
+		return problem(http.StatusConflict, "%v", err).withCode(rest.StaleFence)
 	case errors.Is(err, input.ErrChanged):
 		return problem(http.StatusConflict, "the set %q has lost its keys: %v; restart the server", name, input.ErrChanged)
 	case errors.As(err, &refused):
 		return problemOf(refused)
 	case errors.Is(err, store.ErrTooManyKeys):
-		return problem(http.StatusRequestEntityTooLarge, "that is more than the limit of %s keys (--max-keys)", humanize.Comma(s.config.MaxKeys))
+		return problem(http.StatusRequestEntityTooLarge, "that is more than the limit of %s keys (%s)",
+			humanize.Comma(s.config.MaxKeys), spellFlags("{max-keys}"))
 	case errors.Is(err, cluster.ErrUnavailable):
-		c.Response().Header().Set("Retry-After", "1")
+		askToRetry(c)
 		return problem(http.StatusServiceUnavailable, "%v", err)
 	case errors.Is(err, cluster.ErrFull):
 		return problem(http.StatusInsufficientStorage, "%v", err)
@@ -104,22 +134,28 @@ func cannotRead(name string, why *store.UnreadableError) string {
 	return fmt.Sprintf("the set %q cannot be read: %v", name, why)
 }
 
+// writeProblem answers for a route that has failed, unless its answer has begun.
 func (s *Server) writeProblem(err error, c echo.Context) {
 	document := s.explain(c, err)
 	if !c.Response().Committed {
-		c.Response().Header().Set("Content-Type", "application/problem+json")
-		_ = c.JSON(document.Status, document) // The client may have left.
+		document.write(c.Response())
 	}
 }
 
-// spellOut puts what huma found wrong with a request in the detail, where people look.
-func spellOut(_ huma.Context, _ string, body any) (any, error) {
-	if failure, ok := body.(*huma.ErrorModel); ok && len(failure.Errors) > 0 {
-		var found []string
-		for _, detail := range failure.Errors {
-			found = append(found, detail.Location+": "+detail.Message)
-		}
-		failure.Detail = strings.Join(found, "; ")
+// completeHumaProblem gives an error that huma itself has made its code. It also puts what huma
+// found wrong with the request in the detail, which is where people look.
+func completeHumaProblem(_ huma.Context, _ string, body any) (any, error) {
+	model, ok := body.(*huma.ErrorModel)
+	if !ok {
+		return body, nil
 	}
-	return body, nil
+	document := &problemDocument{ErrorModel: *model, Code: rest.CodeOf(model.Status)}
+	var findings []string
+	for _, detail := range model.Errors {
+		findings = append(findings, detail.Location+": "+detail.Message)
+	}
+	if len(findings) > 0 {
+		document.Detail = strings.Join(findings, "; ")
+	}
+	return document, nil
 }

@@ -1,9 +1,6 @@
 package api
 
 import (
-	"bufio"
-	"bytes"
-	"context"
 	"errors"
 	"net/http"
 	"time"
@@ -11,15 +8,12 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
-	"github.com/setmeet/setmeet/internal/ids"
-	"github.com/setmeet/setmeet/internal/parallel"
-	"github.com/setmeet/setmeet/internal/records"
-	"github.com/setmeet/setmeet/internal/server/demosets"
 	"github.com/setmeet/setmeet/internal/server/rest"
 	"github.com/setmeet/setmeet/internal/server/store"
 	"github.com/setmeet/setmeet/intersect"
 )
 
+// A description is what a client is told of a set.
 type description struct {
 	Name       string    `json:"name"`
 	Count      int       `json:"count" doc:"Distinct keys"`
@@ -37,162 +31,119 @@ type description struct {
 }
 
 func describe(s *set) description {
-	info := s.Info
 	return description{
-		Name: info.Name, Count: info.Count, KeyRules: info.KeyRules, KeyColumns: info.KeyColumns, Public: info.Public,
-		ReadOnly: s.readOnly, ETag: etag(info.Tag), Modified: info.Modified, KeyBytes: info.KeyBytes, Sample: s.sample,
+		Name:       s.Name,
+		Count:      s.Count,
+		KeyRules:   s.KeyRules,
+		KeyColumns: s.KeyColumns,
+		Public:     s.Public,
+		ReadOnly:   s.readOnly,
+		ETag:       etag(s.Tag),
+		Modified:   s.Modified,
+		KeyBytes:   s.KeyBytes,
+		Sample:     s.sample,
 	}
 }
 
+// described is an answer that holds a description.
 type described struct {
 	Status int
 	ETag   string `header:"ETag"`
 	Body   description
 }
 
-func answer(status int, d description) *described { return &described{status, d.ETag, d} }
+func answer(status int, d description) *described {
+	return &described{Status: status, ETag: d.ETag, Body: d}
+}
 
 type setList struct {
 	Sets []description `json:"sets" nullable:"false"`
 }
 
-type listing struct {
+type listRequest struct {
 	Samples bool `query:"samples" doc:"Also list the generated sample sets"`
-}
-
-type download struct {
-	rest.Target
-	Zero bool `query:"zero" doc:"End each key with NUL, not a line feed"`
 }
 
 func (r router) addReads() {
 	route(r, public, huma.Operation{
 		OperationID: "list-sets", Method: http.MethodGet, Path: "/v1/sets", Summary: "List the sets that the caller may intersect with",
-	}, r.list)
+	}, r.listSets)
 	route(r, public, huma.Operation{
 		OperationID: "describe-set", Method: http.MethodGet, Path: "/v1/sets/{name}", Summary: "Describe a set",
 		Errors: []int{http.StatusNotFound, http.StatusPreconditionFailed},
-	}, r.describe)
+	}, r.describeSet)
 	route(r, public, huma.Operation{
 		Description: "Needs the full token, but for a sample set.",
 		OperationID: "get-elements", Method: http.MethodGet, Path: "/v1/sets/{name}/elements", Summary: "Download a set's keys",
 		Responses: map[string]*huma.Response{"200": {Description: "Each key once, in the order they were added", Content: linesContent}},
 		Errors:    []int{http.StatusNotFound, http.StatusConflict, http.StatusPreconditionFailed},
-	}, r.elements)
+	}, r.download)
 }
 
-// open returns a set that the caller may use and that can be read. To the public,
-// a private set and a missing one look the same.
+// open returns the request's set, if the caller may use it, it can be read, and the
+// preconditions hold. The caller must release it.
 func (s *Server) open(c echo.Context) (*set, error) {
 	name := c.Param("name")
 	found, err := s.catalog.get(name)
-	if roleOf(c) == public && (errors.Is(err, store.ErrNotFound) || err == nil && !found.Public) {
-		err = unauthorized(c, "there is no public set named %q; any other needs a token", name)
+	if errors.Is(err, store.ErrNotFound) && roleOf(c) == public {
+		return nil, notPublic(c)
 	}
-	if err == nil {
-		err = found.use(func(*intersect.Set, func() error) error { return nil })
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		err = checkPreconditions(c, true, found.Tag)
-	}
-	if err != nil && found != nil {
+	if err := checkUsable(c, found); err != nil {
 		found.release()
+		return nil, err
 	}
-	return found, err
+	return found, nil
 }
 
-func (s *Server) list(c echo.Context, in *listing) (*struct{ Body setList }, error) {
+func checkUsable(c echo.Context, found *set) error {
+	if roleOf(c) == public && !found.Public {
+		return notPublic(c)
+	}
+	// To use the set for nothing checks its file.
+	if err := found.use(func(*intersect.Set, func() error) error { return nil }); err != nil {
+		return err
+	}
+	return checkPreconditions(c, true, found.Tag)
+}
+
+// notPublic is the answer for both a private set and a missing one, so that the public cannot tell them apart.
+func notPublic(c echo.Context) error {
+	return unauthorized(c, "there is no public set named %q; any other needs a token", c.Param("name"))
+}
+
+func (s *Server) listSets(c echo.Context, in *listRequest) (*struct{ Body setList }, error) {
 	all, err := s.catalog.all()
 	if err != nil {
 		return nil, err
 	}
 	sets := []description{}
 	for _, found := range all {
+		hidden := roleOf(c) == public && !found.Public
+		if hidden || found.sample && !in.Samples {
+			continue
+		}
 		d := describe(found)
-		if unreadable := (&store.UnreadableError{File: "record", Reason: "cannot be opened"}); found.unreadable != nil {
-			errors.As(found.unreadable, &unreadable)
-			d.ETag, d.Error = "", cannotRead(found.Name, unreadable)
+		if found.unreadable != nil {
+			why, ok := errors.AsType[*store.UnreadableError](found.unreadable)
+			if !ok { // Any other error may show a path on the server.
+				why = &store.UnreadableError{File: "record", Reason: "cannot be opened"}
+			}
+			d.ETag = ""
+			d.Error = cannotRead(found.Name, why)
 		}
-		if (found.Public || roleOf(c) > public) && (in.Samples || !found.sample) {
-			sets = append(sets, d)
-		}
+		sets = append(sets, d)
 	}
 	return &struct{ Body setList }{setList{sets}}, nil
 }
 
-func (s *Server) describe(c echo.Context, _ *rest.Target) (*described, error) {
+func (s *Server) describeSet(c echo.Context, _ *rest.Target) (*described, error) {
 	found, err := s.open(c)
 	if err != nil {
 		return nil, err
 	}
 	found.release()
 	return answer(http.StatusOK, describe(found)), nil
-}
-
-func (s *Server) elements(c echo.Context, in *download) (*huma.StreamResponse, error) {
-	if demosets.Sizes[in.Name] == 0 {
-		if err := s.guard.require(c, owner); err != nil {
-			return nil, err
-		}
-	}
-	if err := s.takeSession(c); err != nil {
-		return nil, err
-	}
-	defer s.sessions.release()
-	found, err := s.open(c)
-	if err != nil {
-		return nil, err
-	}
-	defer found.release()
-	end := records.Options{Zero: in.Zero}.End()
-	// Once the answer has begun it can only be cut off, so look for trouble first.
-	if err := checkPrintable(c.Request().Context(), found, end); err != nil {
-		return nil, err
-	}
-	c.Response().Header().Set("Content-Type", "text/plain; charset=utf-8")
-	c.Response().Header().Set("ETag", etag(found.Tag))
-	c.Response().WriteHeader(http.StatusOK)
-	err = found.use(func(prepared *intersect.Set, intact func() error) error {
-		return errors.Join(writeKeys(bufio.NewWriterSize(c.Response(), 64<<10), found, prepared, end), intact())
-	})
-	if err != nil {
-		c.Set(causeKey, err)
-		panic(http.ErrAbortHandler) // a part must not pass for the whole
-	}
-	return &huma.StreamResponse{Body: func(huma.Context) {}}, nil
-}
-
-func checkPrintable(ctx context.Context, s *set, end byte) error {
-	for key, err := range s.keys {
-		switch {
-		case err != nil:
-			return err
-		case ctx.Err() != nil:
-			return context.Cause(ctx)
-		case bytes.IndexByte(key, end) < 0:
-		case end == 0:
-			return problem(http.StatusConflict, "a key of %q holds a NUL, so it cannot be one NUL-ended record", s.Name)
-		default:
-			return problem(http.StatusConflict, "a key of %q holds a line feed; ask for NUL-ended keys with -z or ?zero=true", s.Name)
-		}
-	}
-	return nil
-}
-
-func writeKeys(out *bufio.Writer, s *set, prepared *intersect.Set, end byte) error {
-	written := ids.NewBitmap(prepared.Len())
-	return parallel.NewBatcher(func(b *parallel.Batch) {
-		if s.repeats {
-			b.Indexes = prepared.Indexes(b.Indexes[:0], b.Elements...)
-		}
-	}, func(b *parallel.Batch) error {
-		for i, key := range b.Elements {
-			// A key with no index is from a file that has changed, which keys will report.
-			if !s.repeats || b.Indexes[i] >= 0 && written.Mark(b.Indexes[i]) {
-				_, _ = out.Write(key) // Flush repeats any error
-				_ = out.WriteByte(end)
-			}
-		}
-		return out.Flush()
-	}).Feed(s.keys)
 }

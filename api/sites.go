@@ -1,8 +1,7 @@
 package api
 
 import (
-	"errors"
-	"fmt"
+	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -10,41 +9,69 @@ import (
 	"strings"
 
 	"github.com/labstack/echo/v4"
+
+	"github.com/setmeet/setmeet/internal/failure"
 )
 
-// sites keeps other web pages from driving the server through a visitor's browser.
+// sites checks where a request comes from. Above all it keeps other web pages from driving
+// the server through a visitor's browser.
 type sites struct {
-	loopback       bool // the server listens nowhere else
+	// loopback is true if the service is reached only through this machine.
+	loopback bool
+	// localClientsOnly has each request's connection checked. It is for a mounted Handler,
+	// which cannot know where its server listens.
+	localClientsOnly bool
+	// hosts and origins are those that the configuration allows, as a browser writes them.
 	hosts, origins []string
-	shared         map[string]bool // paths that any page may load
+	// shared has the paths that a page of any origin may load.
+	shared map[string]bool
 }
 
-func newSites(config *Config, loopback, open bool) (sites, error) {
+func newSites(config *Config, loopback bool) (sites, error) {
 	s := sites{loopback: loopback, shared: map[string]bool{}}
 	for _, host := range config.AllowHosts {
-		if open {
-			return s, errors.New("--allow-host lets other machines in, so it needs --token, --read-token or --public")
+		if config.isUnguarded() {
+			return s, failure.New(failure.BadOption, "the host %q would let other machines in", host).
+				Advise("{allow-host} needs {token}, {read-token} or {public}")
 		}
-		if u, err := url.Parse("//" + host); err != nil || u.Host != host || u.Hostname() == "" || strings.Contains(host, "*") {
-			return s, fmt.Errorf("--allow-host %s: want a name, such as sets.example.com", host)
+		u, err := url.Parse("//" + host)
+		if err != nil || u.Host != host || u.Hostname() == "" || strings.Contains(host, "*") {
+			return s, failure.New(failure.BadOption, "%q is not a host", host).
+				Advise("for {allow-host}, want a name, such as sets.example.com")
 		}
 		s.hosts = append(s.hosts, hostname(host))
 	}
-	for _, origin := range config.AllowOrigins {
-		u, err := url.Parse(strings.ToLower(origin))
-		switch {
-		case origin == "*" && open:
-			return s, errors.New("--allow-origin '*' lets every web page in, so it needs --token, --read-token or --public")
-		case origin == "*":
-		case err != nil || u.Scheme == "" || u.Host == "" || len(u.Path) > 1 || strings.Contains(u.Host, "*"):
-			return s, fmt.Errorf("--allow-origin %s: want a scheme and a host, such as https://app.example.com", origin)
-		default:
-			// As a browser writes it.
-			origin = u.Scheme + "://" + strings.TrimSuffix(u.Host, map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
+	for _, given := range config.AllowOrigins {
+		if given == "*" && config.isUnguarded() {
+			return s, failure.New(failure.BadOption, "the origin * would let every web page in").
+				Advise("{allow-origin} '*' needs {token}, {read-token} or {public}")
+		}
+		origin, err := parseOrigin(given)
+		if err != nil {
+			return s, err
 		}
 		s.origins = append(s.origins, origin)
 	}
 	return s, nil
+}
+
+// parseOrigin returns an origin as a browser writes it: in lower case, and without a default port.
+func parseOrigin(origin string) (string, error) {
+	if origin == "*" {
+		return origin, nil
+	}
+	u, err := url.Parse(strings.ToLower(origin))
+	if err != nil || u.Scheme == "" || u.Host == "" || len(u.Path) > 1 || strings.Contains(u.Host, "*") {
+		return "", failure.New(failure.BadOption, "%q is not an origin", origin).
+			Advise("for {allow-origin}, want a scheme and a host, such as https://app.example.com")
+	}
+	switch u.Scheme {
+	case "http":
+		u.Host = strings.TrimSuffix(u.Host, ":80")
+	case "https":
+		u.Host = strings.TrimSuffix(u.Host, ":443")
+	}
+	return u.Scheme + "://" + u.Host, nil
 }
 
 func hostname(hostPort string) string { return strings.ToLower((&url.URL{Host: hostPort}).Hostname()) }
@@ -52,27 +79,62 @@ func hostname(hostPort string) string { return strings.ToLower((&url.URL{Host: h
 // answersTo is false for a name that a web page may have pointed at this server.
 func (s *sites) answersTo(host string) bool {
 	address, _ := netip.ParseAddr(host)
-	return address.IsLoopback() || host == "localhost" || slices.Contains(s.hosts, host) ||
-		!s.loopback && (len(s.hosts) == 0 || address.IsValid())
+	if address.IsLoopback() || host == "localhost" || slices.Contains(s.hosts, host) {
+		return true
+	}
+	if s.loopback {
+		return false
+	}
+	// A server that other machines reach has names that it cannot know, unless it was given some.
+	return len(s.hosts) == 0 || address.IsValid()
 }
 
-// checkSite checks Host and Origin, and answers a preflight request itself.
+// isLocal reports whether a request has come over loopback or a Unix socket. It looks at the
+// server's end too, because middleware may have replaced RemoteAddr by what a header claims.
+func isLocal(r *http.Request) bool {
+	switch own := r.Context().Value(http.LocalAddrContextKey).(type) {
+	case *net.UnixAddr:
+		return true
+	case *net.TCPAddr:
+		if !own.IP.IsLoopback() {
+			return false
+		}
+	}
+	client, _, err := net.SplitHostPort(r.RemoteAddr)
+	if err != nil {
+		client = r.RemoteAddr // Such middleware often leaves out the port.
+	}
+	return net.ParseIP(client).IsLoopback()
+}
+
+// isOwnOrigin reports whether a page is the server's own, directly or through its reverse proxy.
+func (s *sites) isOwnOrigin(origin, host string) bool {
+	_, originHost, _ := strings.Cut(origin, "://")
+	return originHost != "" && (strings.EqualFold(originHost, host) || slices.Contains(s.hosts, originHost))
+}
+
+// checkSite checks the connection, the Host and the Origin. It answers a preflight request itself.
 func (s *sites) checkSite(c echo.Context) (answered bool, err error) {
-	r, header := c.Request(), c.Response().Header()
-	// A page can embed a URL without sending an Origin.
+	r := c.Request()
+	header := c.Response().Header()
+	// A page can embed a URL without sending an Origin, so every answer must forbid that.
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("Cross-Origin-Resource-Policy", "same-origin")
 	header.Set("Cache-Control", "private, no-cache")
 	header.Add("Vary", "Origin")
+
+	if s.localClientsOnly && !isLocal(r) {
+		return false, problem(http.StatusForbidden, "this server has no token, so it serves only its own machine").advise("see {token}")
+	}
+	if !s.answersTo(hostname(r.Host)) {
+		return false, problem(http.StatusForbidden, "this server does not answer to the host %.100q", r.Host).advise("see {allow-host}")
+	}
 	origin := r.Header.Get("Origin")
-	_, from, _ := strings.Cut(origin, "://")
-	switch {
-	case !s.answersTo(hostname(r.Host)):
-		return false, problem(http.StatusForbidden, "this server does not answer to the host %.100q; see --allow-host", r.Host)
-	case origin == "" || s.shared[c.Path()] || from != "" && (strings.EqualFold(from, r.Host) || slices.Contains(s.hosts, from)):
+	if origin == "" || s.shared[c.Path()] || s.isOwnOrigin(origin, r.Host) {
 		return false, nil
-	case !slices.Contains(s.origins, origin) && !slices.Contains(s.origins, "*"):
-		return false, problem(http.StatusForbidden, "pages from %.100q may not call this server; see --allow-origin", origin)
+	}
+	if !slices.Contains(s.origins, origin) && !slices.Contains(s.origins, "*") {
+		return false, problem(http.StatusForbidden, "pages from %.100q may not call this server", origin).advise("see {allow-origin}")
 	}
 	header.Set("Access-Control-Allow-Origin", origin)
 	header.Set("Access-Control-Expose-Headers", "ETag, Location, Retry-After")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/setmeet/setmeet/client"
 	"github.com/setmeet/setmeet/internal/records"
+	"github.com/setmeet/setmeet/internal/server/rest"
 )
 
 func (s *setCall) put(ctx context.Context) error {
@@ -55,7 +56,7 @@ func (s *setCall) upload(ctx context.Context, format records.Format, send func(c
 		return err
 	}
 	set, err := send(ctx, s.name, upload)
-	if refused, ok := errors.AsType[*client.Error](err); ok && refused.Code != "" {
+	if refused, ok := errors.AsType[*client.Error](err); ok && rest.IsAboutInput(refused.Code) {
 		return fmt.Errorf("%s: %w", s.source.Name, err)
 	} else if err != nil {
 		return err

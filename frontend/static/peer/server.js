@@ -19,7 +19,7 @@ export async function respond(url, token, init = {}) {
   });
   if (response.ok) return response;
   const answer = await response.json().catch(() => undefined);
-  const problem = answer?.code && { code: answer.code, line: answer.line, cause: answer.cause };
+  const problem = answer?.cause && { code: answer.code, line: answer.line, cause: answer.cause };
   const message = answer?.detail ?? `the answer from ${origin} is not a setmeet server's`;
   throw new SetmeetError("refused", message, response.status, problem);
 }

@@ -18,12 +18,14 @@ import (
 func healthCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "health",
-		Short: "Exit with 0 if the server that SETMEET_LISTEN describes is up, else 1 (for containers)",
-		Args:  operands(0),
+		Short: "Check that the server on this machine is up, as a container's health check",
+		Long: "Exit with 0 if the server is up, and otherwise with 1. It finds the server by the variables\n" +
+			"that configure `setmeet serve`: SETMEET_LISTEN, and SETMEET_TLS_CERT for HTTPS.",
+		Args: operands(0),
 		RunE: func(*cobra.Command, []string) error {
 			if err := checkHealth(); err != nil {
 				notify("%v", err)
-				return exitStatus(1) // Docker reserves 2
+				return exitStatus(1) // Docker reserves 2.
 			}
 			return nil
 		},
@@ -35,8 +37,8 @@ func checkHealth() error {
 	if err != nil {
 		return fmt.Errorf("SETMEET_LISTEN: %w", err)
 	}
-	if net.ParseIP(host).IsUnspecified() {
-		host = ""
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1" // The server listens on every address.
 	}
 	scheme := "http://"
 	if os.Getenv("SETMEET_TLS_CERT") != "" {
@@ -44,7 +46,7 @@ func checkHealth() error {
 	}
 	// The certificate is for the server's public name, and nothing secret is sent.
 	local := &http.Client{Timeout: 5 * time.Second, Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
-	response, err := local.Get(scheme + net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port) + "/healthz")
+	response, err := local.Get(scheme + net.JoinHostPort(host, port) + "/healthz")
 	if err != nil {
 		return transport.RequestError(err)
 	}

@@ -21,26 +21,34 @@ import (
 	"github.com/setmeet/setmeet/internal/transport"
 )
 
-const serveHelp = `Serve sets for others to intersect with, at http://HOST:PORT/v1/sets/NAME.
-Uploaded sets are kept in the data directory. Each NAME=PATH is a file or a directory
-served as a read-only set, read once at the start under the key flags. Members of a lock
-meet at /v1/locks/NAME.
+const serveHelp = `Serve sets for others to intersect with, and locks for them to take.
 
-Without --token, --read-token or --public, it serves only this machine.
+A set is at http://HOST:PORT/v1/sets/NAME, and a lock is at /v1/locks/NAME. Uploaded sets
+are kept in the data directory. Each NAME=PATH serves a file or a directory as a read-only
+set. It is read once, at the start, as the key flags say.
 
-Every flag has a variable: --listen is SETMEET_LISTEN, and so on.`
+Without --token, --read-token or --public, the server serves only this machine.
+
+Every flag can also be set by a variable: --listen is SETMEET_LISTEN, and so on.`
+
+const serveExamples = `  setmeet serve uk=/usr/share/dict/british-english
+  SETMEET_TOKEN=… setmeet serve --listen :8080 --data /srv/setmeet`
 
 func serveCommand() *cobra.Command {
 	config := api.Config{
-		Listen: rest.DefaultListen, MaxUpload: rest.DefaultMaxUpload, MaxKeys: rest.DefaultMaxKeys, MaxSessions: rest.DefaultMaxSessions, Grace: rest.DefaultGrace,
+		Listen:      rest.DefaultListen,
+		MaxUpload:   rest.DefaultMaxUpload,
+		MaxKeys:     rest.DefaultMaxKeys,
+		MaxSessions: rest.DefaultMaxSessions,
+		Grace:       rest.DefaultGrace,
 	}
 	var format records.Options
 	var limits transport.Limits
 	cmd := &cobra.Command{
 		Use:     "serve [flags] [NAME=PATH...]",
-		Short:   "Serve sets over HTTP",
+		Short:   "Serve sets and locks over HTTP",
 		Long:    serveHelp,
-		Example: "  setmeet serve uk=/usr/share/dict/british-english\n  SETMEET_TOKEN=… setmeet serve --listen :8080 --data /srv/setmeet",
+		Example: serveExamples,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if err := fromEnvironment(cmd.Flags(), flagNames(cmd.Flags())...); err != nil {
 				return err
@@ -52,29 +60,31 @@ func serveCommand() *cobra.Command {
 				return err
 			}
 			config.Format = client.Format(format)
-			config.Timeout, config.MaxTime = cmp.Or(limits.Silence, -1), cmp.Or(limits.Total, -1)
+			// A flag's 0 means none, which a Config spells as a negative time.
+			config.Timeout = cmp.Or(limits.Silence, -1)
+			config.MaxTime = cmp.Or(limits.Total, -1)
 			config.Grace = cmp.Or(config.Grace, -1)
 			return serve(cmd, config)
 		},
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&config.Listen, "listen", config.Listen, "the `ADDR` to listen on; port 0 picks one")
+	flags.StringVar(&config.Listen, "listen", config.Listen, "listen on this `HOST:PORT`; port 0 picks a free one")
 	flags.StringVar(&config.Data, "data", "", "keep sets in `DIR` (default: setmeet in the user's data directory)")
 	flags.StringVar(&config.TLSCert, "tls-cert", "", "serve HTTPS with the certificate in this PEM `FILE`")
-	flags.StringVar(&config.TLSKey, "tls-key", "", "the certificate's key, in a PEM `FILE`")
-	flags.StringVar(&config.Token, "token", "", "its bearer may do everything")
-	flags.StringVar(&config.ReadToken, "read-token", "", "its bearer may intersect with any set")
-	flags.BoolVar(&config.Public, "public", false, "anyone may intersect with sets marked public or given as NAME=PATH, and join locks named demo-*")
-	flags.StringSliceVar(&config.AllowOrigins, "allow-origin", nil, "pages from `ORIGIN` may call the API")
+	flags.StringVar(&config.TLSKey, "tls-key", "", "read the certificate's key from this PEM `FILE`")
+	flags.StringVar(&config.Token, "token", "", "let whoever has this `TOKEN` do everything")
+	flags.StringVar(&config.ReadToken, "read-token", "", "let whoever has this `TOKEN` intersect with any set")
+	flags.BoolVar(&config.Public, "public", false, "let anyone intersect with sets marked public or given as NAME=PATH, and join locks named demo-*")
+	flags.StringSliceVar(&config.AllowOrigins, "allow-origin", nil, "let pages from this `ORIGIN` call the API")
 	flags.StringSliceVar(&config.AllowHosts, "allow-host", nil, "accept this Host `NAME` from a reverse proxy")
 	natsFlags(flags, (*cluster.Config)(&config.NATS))
 	keyFlags(cmd, &format)
-	flags.Var((*byteSize)(&config.MaxUpload), "max-upload", "the largest upload, after decompression")
-	flags.Int64Var(&config.MaxKeys, "max-keys", config.MaxKeys, "the most keys in a stored set or an upload")
-	flags.IntVar(&config.MaxSessions, "max-sessions", config.MaxSessions, "the most sessions at once, and the most writes")
+	flags.Var((*byteSize)(&config.MaxUpload), "max-upload", "refuse an upload that is larger than this after decompression")
+	flags.Int64Var(&config.MaxKeys, "max-keys", config.MaxKeys, "refuse a stored set or an upload that has more keys than this")
+	flags.IntVar(&config.MaxSessions, "max-sessions", config.MaxSessions, "allow this many intersections at once, and as many writes")
 	limitFlags(flags, &limits)
-	flags.Var((*timeLimit)(&config.Grace), "grace", "how long work under way may go on after SIGTERM or Ctrl-C")
+	flags.Var((*timeLimit)(&config.Grace), "grace", "let work under way go on for this long after SIGTERM or Ctrl-C")
 	return cmd
 }
 
@@ -82,8 +92,11 @@ func serveCommand() *cobra.Command {
 // --token "$UNSET".
 func refuseBlanks(flags *pflag.FlagSet) (err error) {
 	flags.Visit(func(f *pflag.Flag) {
-		if value := f.Value.String(); value == "" || value == "0" && strings.HasPrefix(f.Name, "max-") {
-			err = fmt.Errorf("--%s cannot be %s", f.Name, cmp.Or(value, "empty"))
+		switch value := f.Value.String(); {
+		case value == "":
+			err = fmt.Errorf("--%s cannot be empty", f.Name)
+		case value == "0" && strings.HasPrefix(f.Name, "max-"):
+			err = fmt.Errorf("--%s cannot be 0", f.Name)
 		}
 	})
 	return err
@@ -94,6 +107,7 @@ func flagNames(flags *pflag.FlagSet) (names []string) {
 	return names
 }
 
+// parseFiles reads the NAME=PATH operands.
 func parseFiles(args []string) (map[string]string, error) {
 	files := map[string]string{}
 	for _, arg := range args {
@@ -112,14 +126,14 @@ func parseFiles(args []string) (map[string]string, error) {
 func serve(cmd *cobra.Command, config api.Config) error {
 	trimHeap()
 	config.Logger = slog.New(slog.NewTextHandler(os.Stderr, nil))
-	config.Program, _ = os.Executable() // failing that, by its name
+	config.Program, _ = os.Executable() // If this fails, the server looks on the PATH.
 	server, err := api.New(cmd.Context(), config)
 	if err != nil {
 		return err
 	}
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
 	fmt.Fprintln(os.Stderr, "listening on", server.URL())
 	return server.Run(ctx)
 }

@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"net/http"
 	"path/filepath"
 	"strconv"
@@ -10,6 +12,9 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/setmeet/setmeet/client"
 	"github.com/setmeet/setmeet/internal/testkit/natstest"
@@ -311,4 +316,15 @@ func aRestartLosesNothing(t *testing.T, start starter) {
 	s.call("GET /v1/sets/a", "", "If-Match: "+tag).want(t, 200, `"count":1002,"key_rules":"raw/1","public":true`)
 	s.wantElements(t, "a", long+"x\n")
 	s.call("DELETE /v1/sets/a", "", fenced(6)).want(t, 409, "stale")
+}
+
+func compressed(encoding, text string) string {
+	if encoding == "zstd" {
+		return string(must(zstd.NewWriter(nil)).EncodeAll([]byte(text), nil))
+	}
+	var out bytes.Buffer
+	w := gzip.NewWriter(&out)
+	must(io.WriteString(w, text))
+	w.Close()
+	return out.String()
 }

@@ -1,4 +1,4 @@
-package e2e
+package api_test
 
 import (
 	"bytes"
@@ -11,6 +11,8 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/setmeet/setmeet/api"
 )
 
 func compressed(encoding, text string) string {
@@ -26,7 +28,7 @@ func compressed(encoding, text string) string {
 
 func TestCompression(t *testing.T) {
 	t.Parallel()
-	s, text := startServer(t), numbers(0, 50_000)
+	s, text := serve(t, api.Config{}), numbers(0, 50_000)
 	for encoding, open := range map[string]func(io.Reader) io.Reader{
 		"gzip": func(r io.Reader) io.Reader { return must(gzip.NewReader(r)) },
 		"zstd": func(r io.Reader) io.Reader { return must(zstd.NewReader(r, zstd.WithDecoderConcurrency(1))) },
@@ -42,13 +44,16 @@ func TestCompression(t *testing.T) {
 
 func TestOpenAPIDescribesTheRoutes(t *testing.T) {
 	t.Parallel()
-	s := startServer(t)
+	s := serve(t, api.Config{})
 	var document struct {
 		Paths map[string]map[string]struct{ RequestBody any }
 	}
 	text := s.call("GET /openapi.json", "").want(t, 200, `"openapi":"3\.1.*"name":"ignore-case"`).body
 	if err := json.Unmarshal([]byte(text), &document); err != nil {
 		t.Fatal(err)
+	}
+	if strings.Contains(text, `"#/components/schemas/ErrorModel"`) {
+		t.Error("a failure is described without its code")
 	}
 	for path, want := range map[string]string{
 		"/v1/sets": "get", "/v1/sets/{name}": "delete get patch put", "/v1/sets/{name}/elements": "get post",

@@ -1,114 +1,226 @@
+// The page of benchmarks. It starts runs, lists them, and shows their reports.
+
 import { request, respond } from "../peer/server.js";
 import { clearError, showError } from "./alert.js";
 import { byId, make, save } from "./dom.js";
 
-/** @typedef {{id: string, status: string, progress: number, doing?: string, error?: string, label?: string, created: string}} Run */
+/**
+ * A run, as the server lists it.
+ * @typedef {object} Run
+ * @property {string} id
+ * @property {string} status It is queued, running, done, failed or cancelled.
+ * @property {number} progress From 0 to 1.
+ * @property {string} [doing]
+ * @property {string} [error]
+ * @property {string} [label]
+ * @property {string} created
+ */
+
+/**
+ * A run's place in the list.
+ * @typedef {object} Row
+ * @property {HTMLElement} item
+ * @property {(run: Run) => void} update
+ */
+
+/** This run comes with the server, and cannot be deleted. */
+const publishedID = "published";
+/** How often the list is fetched while a run is active, in milliseconds. */
+const refreshInterval = 500;
+
+const frame = byId("report", HTMLIFrameElement);
+const what = byId("what", HTMLSelectElement);
+
+/** @type {Map<string, Row>} */
+const rows = new Map();
+/** The id of the run whose report is shown. */
+let shownID = "";
+/** The id of the run whose report is to be shown once it is done. */
+let awaitedID = publishedID;
+let refreshTimer = 0;
 
 const token = () => byId("token", HTMLInputElement).value.trim();
-const frame = byId("report", HTMLIFrameElement);
-/** @type {Map<string, {item: HTMLElement, tick: HTMLInputElement, update: (run: Run) => void}>} */
-const rows = new Map();
-/** The run whose report is shown, and the one to show once it is done. */
-let [shown, awaited] = ["", "published"];
-let timer = 0;
 
-/** @param {() => Promise<unknown>} action */
+/** @param {Run} run */
+const isActive = (run) => run.status === "queued" || run.status === "running";
+
+/**
+ * Carries out what the user has asked for, and shows any failure.
+ * @param {() => Promise<unknown>} action
+ */
 const attempt = (action) => action().then(clearError, showError);
 
 /**
- * A frame cannot send the token itself.
- * @param {string} path
+ * Fetches a document for the frame, which could not send the token itself.
+ * @param {string} url
  */
-async function show(path) {
-  const page = await (await respond(`v1/runs/${path}`, token())).blob();
+async function showInFrame(url) {
+  const response = await respond(url, token());
+  const page = await response.blob();
   URL.revokeObjectURL(frame.src);
   frame.src = URL.createObjectURL(page);
   frame.hidden = false;
-  shown = path.endsWith("/report") ? path.slice(0, -"/report".length) : "";
-  byId("downloads").hidden = !shown;
 }
 
-const ticked = () => [...byId("runs").querySelectorAll("input:checked")].map((tick) => tick.getAttribute("value"));
+/** @param {string} id */
+async function showReport(id) {
+  await showInFrame(`v1/runs/${id}/report`);
+  shownID = id;
+  byId("downloads").hidden = false;
+}
 
-/** @param {Run} first */
-function rowOf({ id, label, created }) {
+async function showComparison() {
+  const [later, earlier] = tickedIDs();
+  await showInFrame(`v1/runs/${later}/compare/${earlier}`);
+  byId("downloads").hidden = true;
+}
+
+/** @param {string} format */
+async function downloadReport(format) {
+  const response = await respond(`v1/runs/${shownID}/report?format=${format}`, token());
+  save(await response.blob(), `run-${shownID}.${format}`);
+}
+
+/** Returns the ids of the ticked runs, the newest first. */
+function tickedIDs() {
+  return [...byId("runs").querySelectorAll("input:checked")].map((tick) => tick.getAttribute("value"));
+}
+
+function updateCompareButton() {
+  byId("compare", HTMLButtonElement).disabled = tickedIDs().length !== 2;
+}
+
+/**
+ * @param {Run} run
+ * @returns {Row}
+ */
+function makeRow({ id, label, created }) {
   const name = label || `Run of ${new Date(created).toLocaleString()}`;
-  const tick = Object.assign(document.createElement("input"), { type: "checkbox", value: id, ariaLabel: `Compare ${name}` });
-  const bar = Object.assign(document.createElement("progress"), { max: 1, ariaLabel: `Progress of ${name}` });
-  const [note, open, end] = [make("p", "note"), make("button", "", "Report"), make("button", "")];
-  open.addEventListener("click", () =>
-    attempt(() => show(`${id}/report`).then(() => frame.scrollIntoView({ block: "nearest" }))),
+
+  const tick = document.createElement("input");
+  tick.type = "checkbox";
+  tick.value = id;
+  tick.ariaLabel = `Compare ${name}`;
+
+  const note = make("p", "note");
+  const bar = document.createElement("progress");
+  bar.max = 1;
+  bar.ariaLabel = `Progress of ${name}`;
+
+  const reportButton = make("button", "", "Report");
+  reportButton.ariaLabel = `Report of ${name}`;
+  reportButton.addEventListener("click", () =>
+    attempt(async () => {
+      await showReport(id);
+      frame.scrollIntoView({ block: "nearest" });
+    }),
   );
-  end.addEventListener("click", () => attempt(() => respond(`v1/runs/${id}`, token(), { method: "DELETE" }).then(refresh)));
-  end.hidden = id === "published";
+
+  // One request both cancels an active run and deletes one that has ended.
+  const endButton = make("button", "");
+  endButton.hidden = id === publishedID;
+  endButton.addEventListener("click", () =>
+    attempt(async () => {
+      await respond(`v1/runs/${id}`, token(), { method: "DELETE" });
+      await refresh();
+    }),
+  );
+
   /** @param {Run} run */
-  function update({ status, progress, doing, error }) {
-    const active = status === "queued" || status === "running";
-    note.textContent = [status, error ?? doing].filter(Boolean).join(": ");
-    [bar.value, bar.hidden] = [progress, status !== "running"];
-    open.hidden = tick.disabled = status !== "done";
-    end.textContent = active ? "Cancel" : "Delete";
-    [open.ariaLabel, end.ariaLabel] = [`Report of ${name}`, `${end.textContent} ${name}`];
+  function update(run) {
+    note.textContent = [run.status, run.error ?? run.doing].filter(Boolean).join(": ");
+    bar.value = run.progress;
+    bar.hidden = run.status !== "running";
+    tick.disabled = run.status !== "done";
+    reportButton.hidden = run.status !== "done";
+    endButton.textContent = isActive(run) ? "Cancel" : "Delete";
+    endButton.ariaLabel = `${endButton.textContent} ${name}`;
   }
-  return { item: make("li", "", tick, make("div", "about", name, note, bar), open, end), tick, update };
+
+  const item = make("li", "", tick, make("div", "about", name, note, bar), reportButton, endButton);
+  return { item, update };
 }
 
-/** Rows are changed in place, so that the keyboard keeps its own. */
-async function refresh() {
-  /** @type {Run[]} */
-  const runs = (await request("v1/runs", token())).runs;
-  for (const [id, { item }] of rows) {
+/**
+ * Changes the rows in place, so that the keyboard's focus stays where it is.
+ * @param {Run[]} runs The newest comes first.
+ */
+function showRuns(runs) {
+  for (const [id, row] of rows) {
     if (runs.some((run) => run.id === id)) continue;
-    item.remove();
+    row.item.remove();
     rows.delete(id);
   }
   for (const run of runs.toReversed()) {
-    const row = rows.get(run.id) ?? rowOf(run);
-    if (!rows.has(run.id)) byId("runs").prepend(row.item);
-    rows.set(run.id, row);
+    let row = rows.get(run.id);
+    if (!row) {
+      row = makeRow(run);
+      rows.set(run.id, row);
+      byId("runs").prepend(row.item);
+    }
     row.update(run);
   }
-  byId("compare", HTMLButtonElement).disabled = ticked().length !== 2;
-  clearTimeout(timer);
-  if (runs.some(({ status }) => status === "queued" || status === "running"))
-    timer = setTimeout(() => refresh().catch(showError), 500);
-  if (runs.some(({ id, status }) => id === awaited && status === "done")) {
-    const id = awaited;
-    awaited = "";
-    await show(`${id}/report`);
+  updateCompareButton();
+}
+
+/** Fetches the list of runs, and goes on doing so for as long as one is active. */
+async function refresh() {
+  /** @type {{runs: Run[]}} */
+  const { runs } = await request("v1/runs", token());
+  showRuns(runs);
+
+  clearTimeout(refreshTimer);
+  if (runs.some(isActive)) {
+    refreshTimer = setTimeout(() => refresh().catch(showError), refreshInterval);
+  }
+
+  const awaited = runs.find((run) => run.id === awaitedID);
+  if (awaited?.status === "done") {
+    awaitedID = "";
+    await showReport(awaited.id);
     byId("status").textContent = "The report is below.";
   }
 }
 
-const what = byId("what", HTMLSelectElement);
-what.addEventListener("input", () => (byId("sizes").hidden = what.value !== "sizes"));
+/** Returns the part of a run's request that says what to measure. */
+function whatToMeasure() {
+  switch (what.value) {
+    case "sizes": {
+      const inputs = [...byId("sizes").querySelectorAll("input")];
+      const workload = Object.fromEntries(inputs.map((input) => [input.name, input.valueAsNumber || 0]));
+      return { workloads: [workload] };
+    }
+    case "lock":
+      return { kind: "lock" };
+    default:
+      return { suite: what.value };
+  }
+}
+
+async function startRun() {
+  const body = JSON.stringify({ label: byId("label", HTMLInputElement).value, ...whatToMeasure() });
+  const run = await request("v1/runs", token(), { method: "POST", body });
+  awaitedID = run.id;
+  await refresh();
+}
+
+what.addEventListener("input", () => {
+  byId("sizes").hidden = what.value !== "sizes";
+});
 byId("form").addEventListener("submit", (event) => {
   event.preventDefault();
-  const sizes = Object.fromEntries(
-    [...byId("sizes").querySelectorAll("input")].map((input) => [input.name, input.valueAsNumber || 0]),
-  );
-  const body = JSON.stringify({
-    label: byId("label", HTMLInputElement).value,
-    ...({ sizes: { workloads: [sizes] }, lock: { kind: "lock" } }[what.value] ?? { suite: what.value }),
-  });
-  attempt(async () => {
-    awaited = (await request("v1/runs", token(), { method: "POST", body })).id;
-    await refresh();
-  });
+  attempt(startRun);
 });
 byId("token").addEventListener("keydown", (event) => {
   if (event.key !== "Enter") return;
-  event.preventDefault();
+  event.preventDefault(); // Otherwise the key would submit the form, and start a run.
   attempt(refresh);
 });
 byId("use-token").addEventListener("click", () => attempt(refresh));
-byId("runs").addEventListener("change", () => (byId("compare", HTMLButtonElement).disabled = ticked().length !== 2));
-byId("compare").addEventListener("click", () => attempt(() => show(ticked().join("/compare/"))));
+byId("runs").addEventListener("change", updateCompareButton);
+byId("compare").addEventListener("click", () => attempt(showComparison));
 byId("downloads").addEventListener("click", ({ target }) => {
-  if (!(target instanceof HTMLButtonElement)) return;
-  attempt(async () =>
-    save(await (await respond(`v1/runs/${shown}/report?format=${target.value}`, token())).blob(), `run-${shown}.${target.value}`),
-  );
+  if (target instanceof HTMLButtonElement) attempt(() => downloadReport(target.value));
 });
 
 attempt(refresh);

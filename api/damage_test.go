@@ -26,7 +26,7 @@ func TestAnUnreadableSetSaysSo(t *testing.T) {
 	} {
 		dir := t.TempDir()
 		s := serve(t, api.Config{Data: dir})
-		s.call("PUT /v1/sets/a", numbers(0, 60_000)).want(t, 201, "")
+		s.call("PUT /v1/sets/a", numbers(60_000)).want(t, 201, "")
 		s.call("PUT /v1/sets/b", "spared\n").want(t, 201, "")
 		var held *session
 		if c.running && c.route == "/intersect" {

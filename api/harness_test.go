@@ -84,10 +84,10 @@ func fileSet(t *testing.T, name, lines string) map[string]string {
 	return map[string]string{name: path}
 }
 
-// numbers returns the lines from first up to, and without, end.
-func numbers(first, end int) string {
+// numbers returns the lines from 0 up to, and without, end.
+func numbers(end int) string {
 	var text strings.Builder
-	for i := first; i < end; i++ {
+	for i := range end {
 		fmt.Fprintln(&text, i)
 	}
 	return text.String()

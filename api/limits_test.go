@@ -18,7 +18,7 @@ func TestSizeLimits(t *testing.T) {
 	s := serve(t, api.Config{MaxUpload: 64 << 10, MaxKeys: 1000})
 	atLimit := strings.Repeat("x", 64<<10)
 	s.call("PUT /v1/sets/a", atLimit).want(t, 201, "")
-	s.call("PUT /v1/sets/a", numbers(0, 1000)).want(t, 200, "")
+	s.call("PUT /v1/sets/a", numbers(1000)).want(t, 200, "")
 	for _, request := range []string{"PUT /v1/sets/a", "POST /v1/sets/a/elements", "PATCH /v1/sets/a"} {
 		const want = `64 KiB \(--max-upload\)`
 		s.call(request, atLimit+"x").want(t, 413, want)
@@ -27,9 +27,9 @@ func TestSizeLimits(t *testing.T) {
 			s.call(request, compressed(encoding, strings.Repeat("\n", 1<<20)), "Content-Encoding: "+encoding).want(t, 413, want)
 		}
 	}
-	s.call("PUT /v1/sets/a", numbers(0, 1001)).want(t, 413, `1,000 keys \(--max-keys\)`)
+	s.call("PUT /v1/sets/a", numbers(1001)).want(t, 413, `1,000 keys \(--max-keys\)`)
 	s.call("PATCH /v1/sets/a", `{"add": ["x"]}`).want(t, 413, "--max-keys")
-	s.wantElements(t, "a", numbers(0, 1000))
+	s.wantElements(t, "a", numbers(1000))
 
 	if !testing.Short() {
 		s, long := serve(t, api.Config{}), compressed("zstd", strings.Repeat("x", records.MaxSize+1))
@@ -60,7 +60,7 @@ func TestLimitsOnWorkAtOnce(t *testing.T) {
 func TestIdleClientsAreDropped(t *testing.T) {
 	t.Parallel()
 	s := serve(t, api.Config{Timeout: time.Second})
-	s.call("PUT /v1/sets/long", strings.ReplaceAll(numbers(0, 300), "\n", strings.Repeat("x", 100_000)+"\n")).want(t, 201, "")
+	s.call("PUT /v1/sets/long", strings.ReplaceAll(numbers(300), "\n", strings.Repeat("x", 100_000)+"\n")).want(t, 201, "")
 	_, answered := s.upload(t, "x\n")
 
 	bodiless := must(net.Dial("tcp", strings.TrimPrefix(s.url, "http://")))

@@ -28,7 +28,7 @@ func compressed(encoding, text string) string {
 
 func TestCompression(t *testing.T) {
 	t.Parallel()
-	s, text := serve(t, api.Config{}), numbers(0, 50_000)
+	s, text := serve(t, api.Config{}), numbers(50_000)
 	for encoding, open := range map[string]func(io.Reader) io.Reader{
 		"gzip": func(r io.Reader) io.Reader { return must(gzip.NewReader(r)) },
 		"zstd": func(r io.Reader) io.Reader { return must(zstd.NewReader(r, zstd.WithDecoderConcurrency(1))) },

@@ -21,6 +21,8 @@ func TestAccessFlags(t *testing.T) {
 	s.call("GET /metrics", "", "Authorization: Bearer read").want(t, 200, "")
 	s.call("PUT /v1/sets/a", "x", "Authorization: Bearer read").want(t, 403, "")
 	s.call("PUT /v1/sets/a", "x", "Authorization: Bearer full").want(t, 201, "")
+	s.call("GET /v1/sets/a/intersect", "", handshake...).want(t, 401, "no public set")
+	s.open(t, "a", "read")
 }
 
 // selfSigned returns the files of a certificate for 127.0.0.1.

@@ -15,8 +15,8 @@ import (
 	"github.com/setmeet/setmeet/intersect"
 )
 
-func storedFiles(dir, pattern string) []string {
-	return must(filepath.Glob(filepath.Join(dir, "sets", pattern)))
+func storedFiles(dir string) []string {
+	return must(filepath.Glob(filepath.Join(dir, "sets", "*")))
 }
 
 // upload begins a PUT of the set a, and returns once the server is writing it to the disk.
@@ -60,8 +60,8 @@ func TestKilledAtAnyMoment(t *testing.T) {
 		}
 		want := numbers(acknowledged, acknowledged+size)
 		s.wantElements(t, "a", want)
-		if result, err := s.open(t, "a", "").finish(want, intersect.Options{}); err != nil || result.Common != size || len(storedFiles(dir, "*")) != 3 {
-			t.Fatalf("version %d: %+v, %v, in %v", acknowledged, result, err, storedFiles(dir, "*"))
+		if result, err := s.open(t, "a", "").finish(want, intersect.Options{}); err != nil || result.Common != size || len(storedFiles(dir)) != 3 {
+			t.Fatalf("version %d: %+v, %v, in %v", acknowledged, result, err, storedFiles(dir))
 		}
 	}
 	if acknowledged == 0 {
@@ -79,9 +79,9 @@ func TestAnUnfinishedUploadChangesNothing(t *testing.T) {
 		func(*io.PipeWriter) { s.kill(); s = startServer(t, "--data", dir) },
 	} {
 		feed, _ := s.upload(t, numbers(0, 500_000))
-		eventually(t, "a part on the disk", func() bool { return len(storedFiles(dir, "*")) > 3 })
+		eventually(t, "a part on the disk", func() bool { return len(storedFiles(dir)) > 3 })
 		interrupt(feed)
-		eventually(t, "the part go", func() bool { return len(storedFiles(dir, "*")) == 3 && s.metric("setmeet_writes_active") == 0 })
+		eventually(t, "the part go", func() bool { return len(storedFiles(dir)) == 3 && s.metric("setmeet_writes_active") == 0 })
 		s.call("GET /v1/sets/a/elements", "", "If-Match: "+etag).want(t, 200, `\Aold\n\z`)
 	}
 }
@@ -97,8 +97,8 @@ func TestAFullDiskChangesNothing(t *testing.T) {
 		s.call("POST /v1/sets/a/elements", numbers(0, n)).want(t, 507, "no room")
 	}
 	s.call("PATCH /v1/sets/a", `{"add": ["new"]}`).want(t, 200, "")
-	if s.wantElements(t, "a", "old\nnew\n"); len(storedFiles(dir, "*")) != 3 {
-		t.Errorf("left %v", storedFiles(dir, "*"))
+	if s.wantElements(t, "a", "old\nnew\n"); len(storedFiles(dir)) != 3 {
+		t.Errorf("left %v", storedFiles(dir))
 	}
 }
 

@@ -150,7 +150,8 @@ func TestCloseFinishesTheWorkUnderWay(t *testing.T) {
 	held = s.open(t, "a", "")
 	s.upload(t, "two\n")
 	must(0, s.handler.Close())
-	if _, err := held.finish("one", intersect.Options{}); err == nil || !strings.Contains(err.Error(), "shutting down") {
+	// The sets differ, because for equal ones the hello is all that a client needs.
+	if _, err := held.finish("one other", intersect.Options{}); err == nil || !strings.Contains(err.Error(), "shutting down") {
 		t.Errorf("after the grace, got %v", err)
 	}
 	serve(t, api.Config{Data: dir}).wantElements(t, "a", "one\n")

@@ -14,7 +14,7 @@ import (
 
 const module = "github.com/setmeet/setmeet/"
 
-// rows is the table in docs/architecture.md. A package imports only from rows below its own.
+// rows are the layers, from the highest. A package imports only from rows below its own.
 var rows = [][]string{
 	{"cmd/setmeet"},
 	{"internal/cli"},

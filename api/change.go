@@ -37,7 +37,7 @@ func (s *Server) readChange(r *http.Request, found *set) (add, remove [][]byte, 
 	if err != nil {
 		return nil, nil, err
 	}
-	limit, limitName := s.config.MaxUpload, "--max-upload"
+	limit, limitName := s.config.MaxUpload, "{max-upload}"
 	if limit > changeMax {
 		limit, limitName = changeMax, "for a PATCH; POST lines to …/elements instead"
 	}

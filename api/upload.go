@@ -58,7 +58,7 @@ type upload struct {
 
 // openUpload is given the set that the upload adds to or replaces, which is zero for a new one.
 func (s *Server) openUpload(c echo.Context, format records.Format, target store.Info) (*upload, error) {
-	body, err := s.openBody(c.Request(), s.config.MaxUpload, "--max-upload")
+	body, err := s.openBody(c.Request(), s.config.MaxUpload, "{max-upload}")
 	if err != nil {
 		return nil, err
 	}

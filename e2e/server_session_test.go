@@ -9,10 +9,12 @@ import (
 	"testing"
 
 	"github.com/setmeet/setmeet/internal/testkit/serveproc"
+	"github.com/setmeet/setmeet/internal/workload"
 )
 
 func TestWordListsOverEveryTransport(t *testing.T) {
-	const us, uk = "/usr/share/dict/american-english", "/usr/share/dict/british-english"
+	us := workload.WordList("american-english")
+	uk := workload.WordList("british-english")
 	grep := exec.Command("grep", "-Fxf", uk, us)
 	grep.Env = append(grep.Environ(), "LC_ALL=C")
 	want, err := grep.Output()

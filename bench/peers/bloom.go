@@ -7,7 +7,7 @@ import (
 
 	"github.com/bits-and-blooms/bloom/v3"
 
-	"github.com/setmeet/setmeet/internal/bench/method"
+	"github.com/setmeet/setmeet/bench/internal/methods"
 	"github.com/setmeet/setmeet/internal/parallel"
 	"github.com/setmeet/setmeet/internal/wire"
 )
@@ -53,12 +53,12 @@ func passing(in *wire.Reader, keys [][]byte) (passed [][]byte, places []int, err
 
 // bloomMethod has the smaller side send a filter, and the other the hashes of what
 // passes it. A bitmap then tells that side too.
-var bloomMethod = method.Method{
+var bloomMethod = methods.Method{
 	Name: "bloom",
-	Store: func(theirs [][]byte) method.Server {
-		match := method.MatchHashes(theirs)
+	Store: func(theirs [][]byte) methods.Server {
+		match := methods.MatchHashes(theirs)
 		return func(stream io.ReadWriter, _ uint64) error {
-			in, out := method.Greet(stream, len(theirs))
+			in, out := methods.Greet(stream, len(theirs))
 			if mine := in.Int("a set size", 0, math.MaxInt32); mine > len(theirs) {
 				err := sendFilter(out, theirs, mine)
 				in.Begin()
@@ -68,16 +68,16 @@ var bloomMethod = method.Method{
 			}
 			passed, _, err := passing(in, theirs)
 			if err == nil {
-				_, err = method.Offer(method.ListHashes(passed), in, out)
+				_, err = methods.Offer(methods.ListHashes(passed), in, out)
 			}
 			return err
 		}
 	},
-	Meet: func(s *method.Session) error {
+	Meet: func(s *methods.Session) error {
 		in, out, theirs := s.Greeted()
 		if out.Int(len(s.Mine)); len(s.Mine) <= theirs {
 			err := sendFilter(out, s.Mine, theirs)
-			bitmap, shared := method.MatchHashes(s.Mine)(in)
+			bitmap, shared := methods.MatchHashes(s.Mine)(in)
 			s.Finish(shared)
 			out.Bytes(bitmap)
 			return errors.Join(err, in.Err(), out.End())
@@ -87,7 +87,7 @@ var bloomMethod = method.Method{
 		if err != nil {
 			return err
 		}
-		found, err := method.Offer(method.ListHashes(passed), in, out)
+		found, err := methods.Offer(methods.ListHashes(passed), in, out)
 		shared := make([]bool, len(s.Mine))
 		for i, yes := range found {
 			shared[places[i]] = yes

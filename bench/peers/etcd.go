@@ -11,10 +11,10 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 
-	"github.com/setmeet/setmeet/internal/bench/contend"
+	"github.com/setmeet/setmeet/bench/internal/lockbench"
 )
 
-func etcdMethod(all *servers) contend.Method {
+func etcdMethod(all *servers) lockbench.Method {
 	server := sync.OnceValues(func() (string, error) {
 		port, err := freePort()
 		if err != nil {
@@ -24,11 +24,11 @@ func etcdMethod(all *servers) contend.Method {
 		return all.start("etcd", "--data-dir", "etcd", "--listen-client-urls", "http://127.0.0.1:PORT", "--advertise-client-urls", "http://127.0.0.1:PORT",
 			"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer)
 	})
-	return contend.Method{
+	return lockbench.Method{
 		Name: "etcd",
 		About: "etcd is concurrency.Mutex on one node, which flushes every entry to its disk. A waiter whose watch starts behind the store " +
 			"is woken by a 100 ms timer in etcd, so a gap under contention is no merit of any algorithm. Its bits are all of HTTP/2.",
-		Start: func(ctx context.Context, _ *contend.Site, peers int) (group []contend.Contender, err error) {
+		Start: func(ctx context.Context, _ *lockbench.Site, peers int) (group []lockbench.Contender, err error) {
 			address, err := server()
 			for key := "/" + rand.Text()[:8]; err == nil && len(group) < peers; {
 				var p *etcdPeer

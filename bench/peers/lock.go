@@ -10,9 +10,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/setmeet/setmeet/internal/bench/contend"
-	"github.com/setmeet/setmeet/internal/bench/results"
-	"github.com/setmeet/setmeet/internal/bench/runfile"
+	"github.com/setmeet/setmeet/bench/internal/lockbench"
+	"github.com/setmeet/setmeet/bench/internal/report"
+	"github.com/setmeet/setmeet/bench/internal/runfile"
 )
 
 // measureLocks runs setmeet's lock, its baselines, Redis and etcd by turns, each
@@ -39,7 +39,7 @@ func measureLocks(args []string) error {
 	if err != nil {
 		return err
 	}
-	return results.Document(run).Text(os.Stdout)
+	return report.Document(run).Text(os.Stdout)
 }
 
 func runLocks(ctx context.Context, r runfile.Request, trialTime time.Duration) (*runfile.Run, error) {
@@ -48,7 +48,7 @@ func runLocks(ctx context.Context, r runfile.Request, trialTime time.Duration) (
 		return nil, err
 	}
 	defer all.stop()
-	plan, err := contend.NewPlan(r, append(append(contend.Methods, redisMethods(all)...), etcdMethod(all)))
+	plan, err := lockbench.NewPlan(r, append(append(lockbench.Methods, redisMethods(all)...), etcdMethod(all)))
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func runLocks(ctx context.Context, r runfile.Request, trialTime time.Duration) (
 	if err != nil {
 		return nil, err
 	}
-	run, err := plan.Run(ctx, contend.Options{Against: server, TrialTime: trialTime, Command: "go run -C bench/peers . lock"})
+	run, err := plan.Run(ctx, lockbench.Options{Against: server, TrialTime: trialTime, Command: "go run -C bench/peers . lock"})
 	if err == nil {
 		run.Notes = append(run.Notes, all.versions...)
 	}

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/setmeet/setmeet/internal/bench/runfile"
+	"github.com/setmeet/setmeet/bench/internal/runfile"
 )
 
 // The harness checks that every entry is alone.

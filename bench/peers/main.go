@@ -9,12 +9,12 @@ import (
 	"log"
 	"os"
 
-	"github.com/setmeet/setmeet/internal/bench/harness"
-	"github.com/setmeet/setmeet/internal/bench/method"
-	"github.com/setmeet/setmeet/internal/bench/runfile"
+	"github.com/setmeet/setmeet/bench/internal/intersectbench"
+	"github.com/setmeet/setmeet/bench/internal/methods"
+	"github.com/setmeet/setmeet/bench/internal/runfile"
 )
 
-var peers = []method.Method{negentropyMethod, bloomMethod}
+var peers = []methods.Method{negentropyMethod, bloomMethod}
 
 func adding(to *[]string) func(string) error {
 	return func(name string) error { *to = append(*to, name); return nil }
@@ -42,11 +42,11 @@ func main() {
 	output := flag.String("o", "peers.json", "the run file")
 	flag.Parse()
 
-	plan, err := harness.NewPlan(r, peers)
+	plan, err := intersectbench.NewPlan(r, peers)
 	if err != nil {
 		log.Fatal(err)
 	}
-	run, err := plan.Run(context.Background(), harness.Options{Command: "go run -C bench/peers ."})
+	run, err := plan.Run(context.Background(), intersectbench.Options{Command: "go run -C bench/peers ."})
 	if err == nil {
 		err = os.WriteFile(*output, run.JSON(), 0o666)
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/nbd-wtf/go-nostr/nip77/negentropy/storage/vector"
 	"github.com/zeebo/blake3"
 
-	"github.com/setmeet/setmeet/internal/bench/method"
+	"github.com/setmeet/setmeet/bench/internal/methods"
 	"github.com/setmeet/setmeet/internal/parallel"
 	"github.com/setmeet/setmeet/internal/wire"
 )
@@ -46,12 +46,12 @@ func receive(in *wire.Reader) (string, error) {
 	return hex.EncodeToString(data), in.Err()
 }
 
-var negentropyMethod = method.Method{
+var negentropyMethod = methods.Method{
 	Name: "negentropy",
-	Store: func(theirs [][]byte) method.Server {
+	Store: func(theirs [][]byte) methods.Server {
 		v, _ := vectorOf(theirs)
 		return func(stream io.ReadWriter, _ uint64) error {
-			in, out := method.Greet(stream, len(theirs))
+			in, out := methods.Greet(stream, len(theirs))
 			for n := negentropy.New(v, 0); ; {
 				message, err := receive(in)
 				if err != nil || message == "" {
@@ -66,7 +66,7 @@ var negentropyMethod = method.Method{
 			}
 		}
 	},
-	Meet: func(s *method.Session) error {
+	Meet: func(s *methods.Session) error {
 		in, out, _ := s.Greeted()
 		v, names := vectorOf(s.Mine)
 		n, onlyMine := negentropy.New(v, 0), map[string]bool{}

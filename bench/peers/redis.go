@@ -13,21 +13,21 @@ import (
 	"github.com/go-redsync/redsync/v4/redis/goredis/v9"
 	"github.com/redis/go-redis/v9"
 
-	"github.com/setmeet/setmeet/internal/bench/contend"
+	"github.com/setmeet/setmeet/bench/internal/lockbench"
 )
 
 // redisMethods differ in the delay between a waiter's tries, on which all depends.
 // redsync's own is 50 to 250 ms.
-func redisMethods(all *servers) (methods []contend.Method) {
+func redisMethods(all *servers) (methods []lockbench.Method) {
 	server := sync.OnceValues(func() (string, error) {
 		return all.start("redis-server", "--bind", "127.0.0.1", "--port", "PORT", "--save", "", "--appendonly", "no")
 	})
 	for _, name := range []string{"0ms", "0.02ms", "0.05ms", "0.2ms", "1ms"} {
 		delay, _ := time.ParseDuration(name) // they all parse
-		methods = append(methods, contend.Method{
+		methods = append(methods, lockbench.Method{
 			Name:  "redis-" + name,
 			About: fmt.Sprintf("redis-%s is redsync on one Redis that saves nothing, trying again after %[1]s. Its bits are all of RESP.", name),
-			Start: func(_ context.Context, _ *contend.Site, peers int) (group []contend.Contender, err error) {
+			Start: func(_ context.Context, _ *lockbench.Site, peers int) (group []lockbench.Contender, err error) {
 				address, err := server()
 				if err != nil {
 					return nil, err

@@ -1,0 +1,30 @@
+// Package published holds the run that the docs quote and that every server shows.
+// scripts/publish makes it.
+package published
+
+import (
+	"bytes"
+	_ "embed" // the run
+	"io"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/setmeet/setmeet/bench/internal/runfile"
+)
+
+//go:embed run.json.gz
+var zipped []byte
+
+// Run returns it, not to be changed.
+var Run = sync.OnceValues(func() (*runfile.Run, error) {
+	content, err := gzip.NewReader(bytes.NewReader(zipped))
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(content)
+	if err != nil {
+		return nil, err
+	}
+	return runfile.Parse(data)
+})

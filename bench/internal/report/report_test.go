@@ -1,0 +1,206 @@
+package report
+
+import (
+	"encoding/csv"
+	"fmt"
+	"html"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/setmeet/setmeet/bench/internal/render"
+	"github.com/setmeet/setmeet/bench/internal/runfile"
+)
+
+// runOf has one cell of auto with these latencies, and one of naive that takes 50 ms.
+func runOf(bytes int64, messages int, latencies ...float64) *runfile.Run {
+	r := &runfile.Run{Format: 1, Kind: "intersect", Workloads: []runfile.Workload{{Name: "w", Mine: 10, Theirs: 10, Common: 5}}, Cells: []runfile.Cell{
+		{Key: runfile.Key{Workload: "w", Method: "auto", Link: "wan", Peer: "native"}},
+		{Key: runfile.Key{Workload: "w", Method: "naive", Link: "wan", Peer: "native"}, Samples: []runfile.Sample{{BytesSent: 9000, LatencyMs: 50}}},
+	}}
+	for _, ms := range latencies {
+		r.Cells[0].Samples = append(r.Cells[0].Samples, runfile.Sample{BytesSent: bytes, Messages: messages, LatencyMs: ms})
+	}
+	return r
+}
+
+func TestCompare(t *testing.T) {
+	before := runOf(1000, 4, 100, 102, 104, 106, 108)
+	before.Cells = before.Cells[:1]
+	for i, c := range []struct {
+		after      *runfile.Run
+		thresholds []string
+		want       int
+	}{
+		{runOf(1010, 4, 900), nil, 0},
+		{runOf(1011, 4, 100), nil, 1},
+		{runOf(900, 5, 100), nil, 1},
+		{runOf(1011, 5, 100), []string{"bytes=2%", "messages=25"}, 0},
+		{runOf(1000, 4, 130, 131, 132), []string{"latency=10"}, 1},
+		{runOf(1000, 4, 110, 111, 112), []string{"latency=10"}, 0},
+		{runOf(1000, 4, 90, 95, 130, 140, 150), []string{"latency=10"}, 0},
+	} {
+		thresholds, _ := ParseThresholds(c.thresholds...)
+		if _, got, err := Compare(before, c.after, thresholds); got != c.want || err != nil {
+			t.Errorf("case %d: %d regressions, want %d; %v", i, got, c.want, err)
+		}
+	}
+	for want, change := range map[string]func(*runfile.Run){
+		"seeds":              func(r *runfile.Run) { r.Seed++ },
+		"workloads":          func(r *runfile.Run) { r.Workloads[0].Common++ },
+		"different machines": func(r *runfile.Run) { r.Machine.Cores++ },
+		"--trials 3":         func(*runfile.Run) {},
+		"no cell":            func(r *runfile.Run) { r.Cells[0].Link, r.Cells[1].Link = "lan", "lan" },
+	} {
+		after := runOf(1000, 4, 100)
+		change(after)
+		if _, _, err := Compare(before, after, Thresholds{"latency": 1}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestFindingsOwnUpToLosses(t *testing.T) {
+	got := strings.Join(Document(runOf(1000, 4, 20, 100, 300)).Findings, "\n")
+	for _, want := range []string{"by 9.00 times", "on 0 of 1 workload. It loses on w (to naive, by 2.00 times)", "2 of the 2 cells is too noisy"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("no %q in\n%s", want, got)
+		}
+	}
+}
+
+func TestLimit(t *testing.T) {
+	for w, want := range map[runfile.Workload]float64{{Mine: 1e5, Theirs: 1e5}: 36_067, {Mine: 1000, Theirs: 1e6, Common: 100}: 1704, {Mine: 9, Theirs: 9, Common: 9}: 0} {
+		if math.Round(w.Limit()) != want {
+			t.Errorf("%+v: got %v, want %v", w, w.Limit(), want)
+		}
+	}
+}
+
+func TestNamesStayText(t *testing.T) {
+	const hostile = "=cmd|'<script>',\n[x](y) z"
+	r := runOf(1000, 4, 100)
+	r.Label, r.Workloads[0].Name, r.Cells[0].Workload, r.Cells[1].Workload = hostile, hostile, hostile, hostile
+	for _, f := range Formats {
+		var out strings.Builder
+		if err := f.Write(&out, Merge(r, r)); err != nil {
+			t.Fatal(err)
+		}
+		rows, _ := csv.NewReader(strings.NewReader(out.String())).ReadAll()
+		_, err := runfile.Parse([]byte(out.String()))
+		if bad := map[string]bool{
+			"html": strings.Contains(out.String(), "<script"), "md": strings.Contains(out.String(), "'<script") || strings.Contains(out.String(), "[x]("),
+			"csv":      len(rows) != 5 || slices.ContainsFunc(slices.Concat(rows...), func(cell string) bool { return strings.HasPrefix(cell, "=") }),
+			"benchfmt": strings.Count(out.String(), "\n") != 3+4, "json": err != nil,
+		}; bad[f.Name] {
+			t.Errorf("%s:\n%s", f.Name, &out)
+		}
+	}
+}
+
+func TestASiteKeepsItsHistory(t *testing.T) {
+	dir := t.TempDir()
+	for _, label := range []string{"first", "second", "second"} {
+		r := runOf(1000, 4, 100)
+		if r.Label = label; Site(dir, r) != nil {
+			t.Fatal(Site(dir, r))
+		}
+	}
+	index, _ := os.ReadFile(filepath.Join(dir, "index.html"))
+	pages, _ := filepath.Glob(filepath.Join(dir, "runs", "*.html"))
+	if len(pages) != 2 || !strings.Contains(string(index), ">first") || !strings.Contains(string(index), `href="runs/`+filepath.Base(pages[1])) {
+		t.Errorf("got %v and\n%s", pages, index)
+	}
+}
+
+// copies has auto's cell on so many workloads, and no other.
+func copies(r *runfile.Run, n int, link string) *runfile.Run {
+	c := r.Cells[0]
+	r.Cells, c.Link = nil, link
+	for i := range n {
+		c.Workload = fmt.Sprint(i)
+		r.Cells = append(r.Cells, c)
+	}
+	return r
+}
+
+func TestCompareAllowsForChance(t *testing.T) {
+	timed := Thresholds{"latency": 1}
+	for cells, want := range map[int]string{1: "1 <nil>", 12: "0 <nil>", 13: "--trials 6"} {
+		_, got, err := Compare(copies(runOf(1, 2, 1, 2, 3, 4, 6), cells, "wan"), copies(runOf(1, 2, 5, 7, 8, 9, 10), cells, "wan"), timed)
+		if !strings.Contains(fmt.Sprint(got, err), want) {
+			t.Errorf("%d cells: got %d, %v", cells, got, err)
+		}
+	}
+	for link, want := range map[string]int{"wan": 1, "real": 0} {
+		before, after := copies(runOf(1000, 2, 1, 1, 1), 1, link), copies(runOf(1100, 2, 1, 1, 1), 1, link)
+		after.Cells[0].Samples[0].BytesSent = 900
+		if _, got, err := Compare(before, after, Thresholds{"bytes": 1}); got != want || err != nil {
+			t.Errorf("%s: got %d, %v", link, got, err)
+		}
+	}
+	if _, _, err := Compare(runOf(1, 2, 1), runOf(1, 2, 1), Thresholds{"cpu": 1}); err == nil || !strings.Contains(err.Error(), "not measured") {
+		t.Errorf("got %v", err)
+	}
+	few, many := copies(runOf(1, 2, 1), 1, "wan"), copies(runOf(1, 2, 1), 2, "wan")
+	if CheckComplete(few, many) != nil || CheckComplete(many, few) == nil {
+		t.Error("only a cell that has gone is missing")
+	}
+}
+
+func TestFindingsNameTheWorstLosses(t *testing.T) {
+	r := new(runfile.Run)
+	for i, ms := range []float64{60, 25, 200, 50, 400, 10, 500} {
+		one, w := runOf(1000, 4, ms), runfile.Workload{Name: fmt.Sprint("w", i), Sweep: map[bool]string{true: "size"}[i > 4]}
+		one.Cells[0].Workload, one.Cells[1].Workload = w.Name, w.Name
+		r.Workloads, r.Cells = append(r.Workloads, w), append(r.Cells, one.Cells...)
+	}
+	const want = "Time on wan: auto is faster than the best baseline on 1 of 5 workloads, by 2.00 times. " +
+		"It loses on 3, worst on w4 (to naive, by 8.00 times) and w2 (to naive, by 4.00 times). The naive exchange takes 0.12 to 2.00 times as much. " +
+		"In the sweeps auto loses 1 of 2, worst on w6 (to naive, by 10.0 times)."
+	if got := Document(r).Findings[1]; got != want {
+		t.Error(got)
+	}
+}
+
+func TestRivalsOfAMergedRun(t *testing.T) {
+	for want, change := range map[string]func(*runfile.Run){
+		"to bloom":         func(r *runfile.Run) { r.Cells = r.Cells[1:] },
+		"to naive":         func(*runfile.Run) {},
+		"to naive, by 2.0": func(r *runfile.Run) { r.Cells, r.Machine.Cores = r.Cells[1:], 64 },
+	} {
+		other := runOf(1000, 4, 100)
+		other.Cells[1].Method, other.Cells[1].Samples[0].LatencyMs = "bloom", 1
+		change(other)
+		if got := Document(Merge(runOf(1000, 4, 100), other)).Findings[1]; !strings.Contains(got, want) {
+			t.Errorf("no %q in %s", want, got)
+		}
+	}
+}
+
+func TestBytesComeFromTheMostTrials(t *testing.T) {
+	for name, want := range map[string]string{"auto": "wan", "auto-bytes": "loopback"} {
+		r := runOf(1000, 4, 1, 1, 1)
+		r.Cells[0].Method, r.Cells[0].Link, r.Cells[1].Method = name, "loopback", name
+		if got := gridOf(r).forBytes("w", name).Link; got != want {
+			t.Errorf("%s: got %s", name, got)
+		}
+	}
+}
+
+func TestAReportSaysWhatWasRun(t *testing.T) {
+	r := runOf(1000, 4, 100)
+	r.Commit, r.Cells[0].Link, r.Cells[1].Link = strings.Repeat("0123456789", 4)+"+changes", "real", "real"
+	for _, d := range []*render.Document{Document(r), history(map[string]*runfile.Run{"r": r})} {
+		var out strings.Builder
+		if err := d.HTML(&out); err != nil {
+			t.Fatal(err)
+		}
+		if got := html.UnescapeString(out.String()); !strings.Contains(got, "0123456789+changes") || strings.Contains(got, "A shaper") || strings.Contains(got, "by link") {
+			t.Error(got)
+		}
+	}
+}

@@ -1,0 +1,107 @@
+// Package stats turns measurements into estimates with 95% confidence intervals.
+package stats
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	descriptive "github.com/montanaflynn/stats"
+)
+
+const z95 = 1.96
+
+// An Estimate is a value and its 95% confidence interval.
+type Estimate struct {
+	Value float64 `json:"value"`
+	Low   float64 `json:"low"`
+	High  float64 `json:"high"`
+}
+
+// Text returns "value ± half the interval", to so many decimals.
+func (e Estimate) Text(decimals int) string {
+	return fmt.Sprintf("%.*f ± %.*f", decimals, e.Value, decimals, (e.High-e.Low)/2)
+}
+
+// Percent returns a proportion and its interval.
+func (e Estimate) Percent() string {
+	return fmt.Sprintf("%.2f%% (%.2f–%.2f)", 100*e.Value, 100*e.Low, 100*e.High)
+}
+
+// Mean needs two values or more. Its interval is the normal one.
+func Mean(values []float64) Estimate {
+	mean, _ := descriptive.Mean(values) // fails only for none
+	deviation, _ := descriptive.StandardDeviationSample(values)
+	half := z95 * deviation / math.Sqrt(float64(len(values)))
+	return Estimate{mean, mean - half, mean + half}
+}
+
+// RootMeanSquare of the values less a centre. The interval is that of the mean
+// square, so it takes no shape for granted.
+func RootMeanSquare(values []float64, centre float64) Estimate {
+	squares := make([]float64, len(values))
+	for i, value := range values {
+		squares[i] = (value - centre) * (value - centre)
+	}
+	e := Mean(squares)
+	return Estimate{math.Sqrt(e.Value), math.Sqrt(max(e.Low, 0)), math.Sqrt(e.High)}
+}
+
+// Deviation is the standard deviation.
+func Deviation(values []float64) Estimate {
+	e, n := RootMeanSquare(values, Mean(values).Value), float64(len(values))
+	bessel := math.Sqrt(n / (n - 1))
+	return Estimate{e.Value * bessel, e.Low * bessel, e.High * bessel}
+}
+
+// Share is the proportion of values that pass, with Wilson's interval, which
+// holds also when none or all do.
+func Share[T any](values []T, passes func(T) bool) Estimate {
+	var hits float64
+	for _, value := range values {
+		if passes(value) {
+			hits++
+		}
+	}
+	n := float64(len(values))
+	centre, half := (hits+z95*z95/2)/(n+z95*z95), z95*math.Sqrt(hits*(n-hits)/n+z95*z95/4)/(n+z95*z95)
+	return Estimate{hits / n, max(centre-half, 0), min(centre+half, 1)}
+}
+
+// Of applies a measure to each item.
+func Of[T any](items []T, measure func(T) float64) []float64 {
+	values := make([]float64, len(items))
+	for i, item := range items {
+		values[i] = measure(item)
+	}
+	return values
+}
+
+// Median has a bootstrap interval. Its resampling is seeded, so a report repeats.
+// Under six values no interval reaches 95%, and it has their whole range.
+func Median(values []float64) Estimate {
+	median, _ := descriptive.Median(values) // fails only for none
+	if len(values) < 6 {
+		return Estimate{median, Percentile(values, 0), Percentile(values, 100)}
+	}
+	random, medians, again := rand.New(rand.NewPCG(1, 2)), make([]float64, 1000), make([]float64, len(values))
+	for i := range medians {
+		for j := range again {
+			again[j] = values[random.IntN(len(values))]
+		}
+		medians[i], _ = descriptive.Median(again)
+	}
+	return Estimate{median, Percentile(medians, 2.5), Percentile(medians, 97.5)}
+}
+
+// Percentile is by the nearest rank, so it is always one of the values.
+func Percentile(values []float64, percent float64) float64 {
+	value, _ := descriptive.PercentileNearestRank(values, percent) // fails only for none
+	return value
+}
+
+// Spread is the median absolute deviation.
+func Spread(values []float64) float64 {
+	spread, _ := descriptive.MedianAbsoluteDeviation(values) // fails only for none
+	return spread
+}

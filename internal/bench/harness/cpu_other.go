@@ -1,8 +1,0 @@
-//go:build !unix
-
-package harness
-
-import "time"
-
-// cpuTime is not measured here, and reports show zero as unknown.
-func cpuTime() time.Duration { return 0 }

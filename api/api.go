@@ -16,6 +16,7 @@ import (
 
 	"github.com/setmeet/setmeet/internal/lock/lockserver"
 	"github.com/setmeet/setmeet/internal/server/cluster"
+	"github.com/setmeet/setmeet/internal/server/runqueue"
 	"github.com/setmeet/setmeet/intersect"
 )
 
@@ -33,7 +34,7 @@ type Server struct {
 	cluster *cluster.Cluster // or nil
 
 	// Both are nil without a data directory.
-	queue runQueue
+	queue *runqueue.Queue
 	locks lockService
 
 	sessions, publicSessions, writes, watchers slots

@@ -4,31 +4,29 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
-	"github.com/setmeet/setmeet/internal/bench/published"
-	"github.com/setmeet/setmeet/internal/bench/results"
-	"github.com/setmeet/setmeet/internal/bench/runfile"
+	"github.com/setmeet/setmeet/bench"
+	"github.com/setmeet/setmeet/internal/failure"
+	"github.com/setmeet/setmeet/internal/server/runqueue"
 )
 
-type reportWanted struct {
+type reportInput struct {
 	ID     string `path:"id" example:"published"`
 	Format string `query:"format" enum:"html,md,csv,json,benchfmt" default:"html" doc:"json is the run file"`
 }
 
-type comparisonWanted struct {
+type comparisonInput struct {
 	ID         string   `path:"id" doc:"The later run"`
 	Before     string   `path:"before"`
 	Thresholds []string `query:"threshold" doc:"METRIC=PERCENT, between commas"`
 }
 
-type rendered struct {
+type reportOutput struct {
 	ContentType string `header:"Content-Type"`
 	Policy      string `header:"Content-Security-Policy"`
 	Body        []byte
@@ -48,55 +46,67 @@ func (r router) addReports() {
 	}, r.compare)
 }
 
-func (s *Server) resultOf(id string) (*runfile.Run, error) {
-	switch status, _, err := s.findRun(id); {
-	case err != nil:
+// resultOf returns what a run has measured, or a conflict if the run is not done.
+func (s *Server) resultOf(id string) (*bench.Run, error) {
+	status, _, err := s.findRun(id)
+	if err != nil {
 		return nil, err
-	case status.Status != "done":
+	}
+	if status.Status != runqueue.Done {
 		return nil, problem(http.StatusConflict, "the run has no report: it reads %s", status.Status)
-	case id == publishedID:
-		return published.Run()
+	}
+	if id == publishedID {
+		return bench.Published()
 	}
 	return s.queue.Result(id)
 }
 
-// render takes a session's place, since anyone may be able to ask for the work.
-func (s *Server) render(c echo.Context, contentType string, write func(io.Writer) error) (*rendered, error) {
+// reportPolicy lets a report load nothing and run nothing, since it holds text from clients.
+const reportPolicy = "default-src 'none'; style-src 'unsafe-inline'; sandbox allow-same-origin"
+
+// render counts as a session while it works, since anyone may be able to ask for a report.
+func (s *Server) render(c echo.Context, report *bench.Report, format bench.Format) (*reportOutput, error) {
 	if err := s.takeSession(c); err != nil {
 		return nil, err
 	}
 	defer s.sessions.release()
-	var out bytes.Buffer
-	err := write(&out)
-	return &rendered{contentType, "default-src 'none'; style-src 'unsafe-inline'; sandbox allow-same-origin", out.Bytes()}, err
+	var body bytes.Buffer
+	if err := report.Write(&body, format); err != nil {
+		return nil, err
+	}
+	return &reportOutput{ContentType: format.ContentType(), Policy: reportPolicy, Body: body.Bytes()}, nil
 }
 
-func (s *Server) report(c echo.Context, in *reportWanted) (*rendered, error) {
+func (s *Server) report(c echo.Context, in *reportInput) (*reportOutput, error) {
 	run, err := s.resultOf(in.ID)
 	if err != nil {
 		return nil, err
 	}
-	format := results.Formats[slices.IndexFunc(results.Formats, func(f results.Format) bool { return f.Name == in.Format })]
-	return s.render(c, format.ContentType, func(w io.Writer) error { return format.Write(w, run) })
+	return s.render(c, bench.NewReport(run), bench.Format(in.Format))
 }
 
-func (s *Server) compare(c echo.Context, in *comparisonWanted) (*rendered, error) {
-	thresholds, err := results.ParseThresholds(in.Thresholds...)
+func (s *Server) compare(c echo.Context, in *comparisonInput) (*reportOutput, error) {
+	thresholds, err := bench.ParseThresholds(in.Thresholds...)
 	if err != nil {
 		return nil, problem(http.StatusUnprocessableEntity, "%v", err)
 	}
-	var pair [2]*runfile.Run
-	for i, id := range []string{in.Before, in.ID} {
-		if pair[i], err = s.resultOf(id); err != nil {
-			return nil, err
-		}
+	before, err := s.resultOf(in.Before)
+	if err != nil {
+		return nil, err
 	}
-	d, _, err := results.Compare(pair[0], pair[1], thresholds)
+	after, err := s.resultOf(in.ID)
+	if err != nil {
+		return nil, err
+	}
+	comparison, err := bench.Compare(before, after, thresholds)
 	if err != nil {
 		return nil, problem(http.StatusConflict, "the runs cannot be compared: %v", err)
 	}
-	return s.render(c, results.Formats[0].ContentType, d.HTML)
+	return s.render(c, &comparison.Report, bench.HTML)
 }
+
+// tooManyWatchers is a request to follow a run while the most clients allowed are doing so.
+const tooManyWatchers failure.Code = "too-many-watchers"
 
 func (s *Server) watchRun(c echo.Context, in *runID) (*huma.StreamResponse, error) {
 	status, changed, err := s.findRun(in.ID)
@@ -104,31 +114,38 @@ func (s *Server) watchRun(c echo.Context, in *runID) (*huma.StreamResponse, erro
 		return nil, err
 	}
 	if !s.watchers.take() {
-		return nil, busy(c, http.StatusServiceUnavailable, "%d clients are watching runs, which is the limit (--max-sessions)", cap(s.watchers))
+		full := failure.New(tooManyWatchers, "%d clients are watching runs, which is the limit", cap(s.watchers)).Advise("{max-sessions} raises it")
+		return nil, busy(c, http.StatusServiceUnavailable, "%v", full)
 	}
 	defer s.watchers.release()
 	c.Response().Header().Set("Content-Type", "text/event-stream")
-	c.Response().Header().Set("X-Accel-Buffering", "no") // for nginx
+	c.Response().Header().Set("X-Accel-Buffering", "no") // Otherwise nginx holds the events back.
 	c.Response().WriteHeader(http.StatusOK)
-	for err == nil {
-		event, _ := json.Marshal(status) // it came from JSON
-		_, err = fmt.Fprintf(c.Response(), "data: %s\n\n", event)
-		if c.Response().Flush(); err != nil || !status.Active() {
-			break
+	s.sendRunEvents(c, status, changed)
+	// The whole response has been written, which leaves Huma nothing to add.
+	return &huma.StreamResponse{Body: func(huma.Context) {}}, nil
+}
+
+// sendRunEvents sends a run's status at each change, until the run ends, the client
+// leaves or the server stops.
+func (s *Server) sendRunEvents(c echo.Context, status runqueue.Status, changed <-chan struct{}) {
+	for {
+		event, _ := json.Marshal(status) // All of it came from JSON.
+		_, err := fmt.Fprintf(c.Response(), "data: %s\n\n", event)
+		c.Response().Flush()
+		if err != nil || !status.Active() {
+			return
 		}
 		select {
 		case <-changed:
-			time.Sleep(100 * time.Millisecond) // a fast run changes more often than is worth sending
-		case <-time.After(2 * time.Second): // or a proxy might take the silence for an end
+			time.Sleep(100 * time.Millisecond) // A fast run changes more often than is worth sending.
+		case <-time.After(2 * time.Second): // A proxy might take a longer silence for the end.
 		case <-c.Request().Context().Done():
-			return &huma.StreamResponse{Body: func(huma.Context) {}}, nil
+			return
 		}
-		status, changed, err = s.findRun(in.ID)
-		select {
-		case <-s.running.Done():
-			err = errShutdown
-		default:
+		status, changed, err = s.findRun(status.ID)
+		if err != nil || s.running.Err() != nil {
+			return
 		}
 	}
-	return &huma.StreamResponse{Body: func(huma.Context) {}}, nil
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 
-	"github.com/setmeet/setmeet/internal/bench/runfile"
+	"github.com/setmeet/setmeet/bench"
 )
 
 const (
@@ -104,7 +104,7 @@ func TestBenchInABrowser(t *testing.T) {
 	b.eval(`[...$("runs").querySelectorAll("input")].slice(0, 2).forEach((tick) => tick.click()); $("compare").click()`)
 	b.until(report + `?.includes("0 regressions in 6 cells")`)
 
-	r := must(runfile.Parse([]byte(run(t, "bench", "run", "--peer", "wasm", "--workload", "900,800,700", "--link", "lan", "--trials", "1", "-o", "-"))))
+	r := must(bench.ParseRun([]byte(run(t, "bench", "run", "--peer", "wasm", "--workload", "900,800,700", "--link", "lan", "--trials", "1", "-o", "-"))))
 	bytes := map[string]int64{}
 	for _, c := range r.Cells {
 		bytes[c.Method+" "+c.Peer] = c.Samples[0].BytesSent + c.Samples[0].BytesReceived

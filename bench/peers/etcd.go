@@ -14,6 +14,7 @@ import (
 	"github.com/setmeet/setmeet/bench/internal/lockbench"
 )
 
+// etcdMethod starts its server only when the method is first used.
 func etcdMethod(all *servers) lockbench.Method {
 	server := sync.OnceValues(func() (string, error) {
 		port, err := freePort()
@@ -28,15 +29,20 @@ func etcdMethod(all *servers) lockbench.Method {
 		Name: "etcd",
 		About: "etcd is concurrency.Mutex on one node, which flushes every entry to its disk. A waiter whose watch starts behind the store " +
 			"is woken by a 100 ms timer in etcd, so a gap under contention is no merit of any algorithm. Its bits are all of HTTP/2.",
-		Start: func(ctx context.Context, _ *lockbench.Site, peers int) (group []lockbench.Contender, err error) {
+		Start: func(ctx context.Context, _ *lockbench.Server, peers int) (group []lockbench.Peer, err error) {
 			address, err := server()
-			for key := "/" + rand.Text()[:8]; err == nil && len(group) < peers; {
-				var p *etcdPeer
-				if p, err = newEtcdPeer(ctx, address, key); err == nil {
-					group = append(group, p)
-				}
+			if err != nil {
+				return nil, err
 			}
-			return group, err
+			key := "/" + rand.Text()[:8]
+			for range peers {
+				p, err := newEtcdPeer(ctx, address, key)
+				if err != nil {
+					return group, err
+				}
+				group = append(group, p)
+			}
+			return group, nil
 		},
 	}
 }
@@ -55,7 +61,8 @@ func newEtcdPeer(ctx context.Context, address, key string) (*etcdPeer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.session, err = concurrency.NewSession(client); err != nil {
+	p.session, err = concurrency.NewSession(client)
+	if err != nil {
 		return nil, errors.Join(err, client.Close())
 	}
 	p.mutex = concurrency.NewMutex(p.session, key)

@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -18,17 +19,18 @@ import (
 // measureLocks runs setmeet's lock, its baselines, Redis and etcd by turns, each
 // against a server in a process of its own.
 func measureLocks(args []string) error {
-	r, flags := runfile.Request{Kind: runfile.Lock}, flag.NewFlagSet("lock", flag.ExitOnError)
+	r := runfile.Request{Kind: runfile.Lock}
+	flags := flag.NewFlagSet("lock", flag.ExitOnError)
 	flags.StringVar(&r.Suite, "suite", "", "quick or standard")
 	flags.Func("workload", "PEERS-LOAD, such as 8-saturated; may be repeated", func(name string) error {
-		r.Workloads = append(r.Workloads, runfile.Wanted{Name: name})
+		r.Workloads = append(r.Workloads, runfile.WorkloadSpec{Name: name})
 		return nil
 	})
-	flags.Func("method", "one of setmeet bench lock's, redis-DELAY or etcd; may be repeated", adding(&r.Methods))
+	flags.Func("method", "one of setmeet bench lock's, redis-DELAY or etcd; may be repeated", appendTo(&r.Methods))
 	flags.IntVar(&r.Trials, "trials", 0, "for each cell")
 	r.Seed = flags.Uint64("seed", 1, "for the choice of who asks next")
 	output := flags.String("o", "", "also write the run file here")
-	_ = flags.Parse(args) // it exits on an error
+	_ = flags.Parse(args) // It exits on an error.
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -48,7 +50,8 @@ func runLocks(ctx context.Context, r runfile.Request, trialTime time.Duration) (
 		return nil, err
 	}
 	defer all.stop()
-	plan, err := lockbench.NewPlan(r, append(append(lockbench.Methods, redisMethods(all)...), etcdMethod(all)))
+	available := slices.Concat(lockbench.Methods, redisMethods(all), []lockbench.Method{etcdMethod(all)})
+	plan, err := lockbench.NewPlan(r, available)
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +88,7 @@ func (m *meter) count(n int, err error) (int, error) {
 	return n, err
 }
 
+// A metered connection reports to its meter.
 type metered struct {
 	net.Conn
 	meter *meter

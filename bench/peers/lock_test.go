@@ -15,7 +15,7 @@ func TestOtherLocksExclude(t *testing.T) {
 			if _, err := exec.LookPath(program); err != nil {
 				t.Skip("install " + program)
 			}
-			request := runfile.Request{Workloads: []runfile.Wanted{{Name: "3-saturated"}}, Methods: []string{"relay", method}, Trials: 1}
+			request := runfile.Request{Workloads: []runfile.WorkloadSpec{{Name: "3-saturated"}}, Methods: []string{"relay", method}, Trials: 1}
 			run, err := runLocks(t.Context(), request, 50*time.Millisecond)
 			if err != nil {
 				t.Fatal(err)

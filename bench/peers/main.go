@@ -16,27 +16,37 @@ import (
 
 var peers = []methods.Method{negentropyMethod, bloomMethod}
 
-func adding(to *[]string) func(string) error {
-	return func(name string) error { *to = append(*to, name); return nil }
+// appendTo returns the setter of a flag that may be repeated.
+func appendTo(list *[]string) func(string) error {
+	return func(name string) error {
+		*list = append(*list, name)
+		return nil
+	}
 }
 
 func main() {
 	log.SetFlags(0)
+	var err error
 	if len(os.Args) > 1 && os.Args[1] == "lock" {
-		if err := measureLocks(os.Args[2:]); err != nil {
-			log.Fatal(err)
-		}
-		return
+		err = measureLocks(os.Args[2:])
+	} else {
+		err = measureIntersections()
 	}
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func measureIntersections() error {
 	var r runfile.Request
 	flag.StringVar(&r.Suite, "suite", "", "quick or standard")
 	flag.Func("workload", "NAME or N,M,COMMON; may be repeated", func(text string) error {
-		w, err := runfile.ParseWanted(text)
+		w, err := runfile.ParseWorkloadSpec(text)
 		r.Workloads = append(r.Workloads, w)
 		return err
 	})
-	flag.Func("method", "negentropy or bloom; may be repeated", adding(&r.Methods))
-	flag.Func("link", "loopback, lan, wan or mobile; may be repeated", adding(&r.Links))
+	flag.Func("method", "negentropy or bloom; may be repeated", appendTo(&r.Methods))
+	flag.Func("link", "loopback, lan, wan or mobile; may be repeated", appendTo(&r.Links))
 	flag.IntVar(&r.Trials, "trials", 0, "for each cell")
 	r.Seed = flag.Uint64("seed", 1, "the same seed gives the same sets as in setmeet's runs")
 	output := flag.String("o", "peers.json", "the run file")
@@ -44,13 +54,11 @@ func main() {
 
 	plan, err := intersectbench.NewPlan(r, peers)
 	if err != nil {
-		log.Fatal(err)
+		return err
 	}
 	run, err := plan.Run(context.Background(), intersectbench.Options{Command: "go run -C bench/peers ."})
-	if err == nil {
-		err = os.WriteFile(*output, run.JSON(), 0o666)
-	}
 	if err != nil {
-		log.Fatal(err)
+		return err
 	}
+	return os.WriteFile(*output, run.JSON(), 0o666)
 }

@@ -9,7 +9,7 @@ import (
 
 // The harness checks every result.
 func TestPeersAreExact(t *testing.T) {
-	workloads := []runfile.Wanted{{Mine: 3000, Theirs: 2000, Common: 1500}, {Mine: 10, Theirs: 5000, Common: 3}, {Mine: 900, Theirs: 900, Common: 900}, {Theirs: 5}, {Mine: 5}}
+	workloads := []runfile.WorkloadSpec{{Mine: 3000, Theirs: 2000, Common: 1500}, {Mine: 10, Theirs: 5000, Common: 3}, {Mine: 900, Theirs: 900, Common: 900}, {Theirs: 5}, {Mine: 5}}
 	plan, err := intersectbench.NewPlan(runfile.Request{Workloads: workloads, Links: []string{"loopback"}, Trials: 1}, peers)
 	if err != nil {
 		t.Fatal(err)

@@ -16,18 +16,18 @@ import (
 	"github.com/setmeet/setmeet/bench/internal/lockbench"
 )
 
-// redisMethods differ in the delay between a waiter's tries, on which all depends.
-// redsync's own is 50 to 250 ms.
+// redisMethods returns methods that differ in the delay between a waiter's tries, which
+// decides the figures. redsync's default is 50 to 250 ms.
 func redisMethods(all *servers) (methods []lockbench.Method) {
 	server := sync.OnceValues(func() (string, error) {
 		return all.start("redis-server", "--bind", "127.0.0.1", "--port", "PORT", "--save", "", "--appendonly", "no")
 	})
 	for _, name := range []string{"0ms", "0.02ms", "0.05ms", "0.2ms", "1ms"} {
-		delay, _ := time.ParseDuration(name) // they all parse
+		delay, _ := time.ParseDuration(name) // Every one of them parses.
 		methods = append(methods, lockbench.Method{
 			Name:  "redis-" + name,
 			About: fmt.Sprintf("redis-%s is redsync on one Redis that saves nothing, trying again after %[1]s. Its bits are all of RESP.", name),
-			Start: func(_ context.Context, _ *lockbench.Site, peers int) (group []lockbench.Contender, err error) {
+			Start: func(_ context.Context, _ *lockbench.Server, peers int) (group []lockbench.Peer, err error) {
 				address, err := server()
 				if err != nil {
 					return nil, err

@@ -17,7 +17,7 @@ type servers struct {
 	ctx      context.Context
 	dir      string
 	started  []*exec.Cmd
-	versions []string
+	versions []string // It has the first line of each program's --version, for the report.
 }
 
 func newServers(ctx context.Context) (*servers, error) {
@@ -27,9 +27,10 @@ func newServers(ctx context.Context) (*servers, error) {
 
 func (s *servers) stop() {
 	for _, cmd := range s.started {
-		_, _ = cmd.Process.Kill(), cmd.Wait() // it may have ended already
+		_ = cmd.Process.Kill() // It may have ended already.
+		_ = cmd.Wait()
 	}
-	_ = os.RemoveAll(s.dir) // it is temporary
+	_ = os.RemoveAll(s.dir) // Nothing in it is of further use.
 }
 
 func freePort() (string, error) {
@@ -58,15 +59,19 @@ func (s *servers) start(program string, args ...string) (address string, err err
 	for _, arg := range args {
 		cmd.Args = append(cmd.Args, strings.ReplaceAll(arg, "PORT", port))
 	}
-	cmd.Dir, cmd.Env, address = s.dir, []string{}, "127.0.0.1:"+port
+	cmd.Dir = s.dir
+	cmd.Env = []string{} // No setting of the user's reaches the server.
+	address = "127.0.0.1:" + port
 	if err := cmd.Start(); err != nil {
 		return "", err
 	}
 	s.started = append(s.started, cmd)
-	for start := time.Now(); time.Since(start) < 30*time.Second && s.ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+	deadline := time.Now().Add(30 * time.Second)
+	for time.Now().Before(deadline) && s.ctx.Err() == nil {
 		if conn, err := net.Dial("tcp", address); err == nil {
 			return address, conn.Close()
 		}
+		time.Sleep(10 * time.Millisecond)
 	}
 	return "", fmt.Errorf("%s does not listen on %s", program, address)
 }

@@ -1,68 +1,57 @@
 package cli
 
 import (
-	"context"
-	"io"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/setmeet/setmeet/internal/bench/contend"
-	"github.com/setmeet/setmeet/internal/bench/results"
-	"github.com/setmeet/setmeet/internal/bench/runfile"
+	"github.com/setmeet/setmeet/bench"
 )
 
 func benchLockCommand() *cobra.Command {
-	m := measurement{request: runfile.Request{Kind: runfile.Lock}}
+	m := measureFlags{request: bench.Request{Kind: bench.Lock}}
 	var against string
-	format := choice{words: []string{"text"}}
-	for _, f := range results.Formats {
-		format.words = append(format.words, f.Name)
-	}
+	format := formatChoice(bench.Text, bench.HTML, bench.Markdown, bench.CSV, bench.Benchfmt, bench.JSON)
 	cmd := &cobra.Command{
-		Use: "lock [flags]", Short: "Measure the lock's messages, bits and latency as peers and load grow", Args: operands(0),
+		Use:     "lock [flags]",
+		Short:   "Measure the lock's messages, waits and hand-overs as more peers want it",
 		Example: "  setmeet bench lock\n  setmeet bench lock --workload 16-saturated -o lock.json",
+		Args:    operands(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := m.parse(cmd); err != nil {
 				return err
 			}
-			if !cmd.Flags().Changed("format") {
-				_ = format.Set(strings.TrimPrefix(filepath.Ext(m.output), ".")) // any other name keeps the default
+			options := bench.Options{Token: m.token}
+			if against != "" {
+				server, err := parseServerURL(against)
+				if err != nil {
+					return err
+				}
+				options.Against = server.String()
 			}
-			options := contend.Options{Token: m.token}
-			plan, err := contend.NewPlan(m.request, contend.Methods)
-			if err == nil && against != "" {
-				options.Against, err = parseServerURL(against)
-			}
+			plan, err := bench.NewPlan(m.request, options)
 			if err != nil {
 				return err
 			}
-			run, err := task(func(ctx context.Context, progress func(float64, string)) (*runfile.Run, error) {
-				options.Progress = progress
-				return plan.Run(ctx, options)
-			}).watch(cmd.Context())
+			run, err := measureWithBar(cmd.Context(), plan.Measure)
 			if err != nil {
 				return err
 			}
-			if format.index == 0 {
-				return writeOutput(m.output, results.Document(run).Text)
-			}
-			return writeOutput(m.output, func(w io.Writer) error { return results.Formats[format.index-1].Write(w, run) })
+			return writeReport(m.output, bench.NewReport(run), reportFormat(cmd, format, m.output))
 		},
 	}
-	flags, r := cmd.Flags(), &m.request
+	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&r.Suite, "suite", "", "`quick|standard`; quick if no workload is given")
-	flags.StringArrayVar(&m.workloads, "workload", nil, "`PEERS-LOAD`, such as 8-saturated; the loads are light, medium and saturated")
-	flags.StringSliceVar(&r.Methods, "method", nil, "`direct|relay|ask-everyone|central` (default all)")
-	flags.IntVar(&r.Trials, "trials", 0, "`N` for each cell (default: the suite's, or 5)")
-	flags.Uint64Var(&m.seed, "seed", 1, "for the choice of who asks next")
-	flags.StringVar(&r.Label, "label", "", "the report's title")
+	flags.StringVar(&m.request.Suite, "suite", "", "measure the suite `NAME`, quick or standard (default: quick, if no workload is given)")
+	flags.StringArrayVar(&m.workloads, "workload", nil, "measure `PEERS-LOAD`, such as 8-saturated; under the loads light, medium and saturated, one, half or all of the peers want the lock")
+	flags.StringSliceVar(&m.request.Methods, "method", nil, "measure only the method `NAME`: "+strings.Join(bench.MethodNames(bench.Lock), ", ")+" (default: all)")
+	flags.IntVar(&m.request.Trials, "trials", 0, "repeat each measurement `N` times (default: the suite's, or 5)")
+	flags.Uint64Var(&m.seed, "seed", 1, "choose which peer asks next from `SEED`")
+	flags.StringVar(&m.request.Label, "label", "", "give the report this `TITLE`")
 	flags.StringVar(&against, "against", "", "use the server at `URL`, and not one in this process")
 	tokenFlag(flags, &m.token)
-	flags.Var(&format, "format", "by default that of the output's name; json is the run file")
-	flags.StringVarP(&m.output, "output", "o", "-", "write to `FILE`")
+	flags.Var(format, "format", "write this format, by default that of the output's extension; json is the run file")
+	flags.StringVarP(&m.output, "output", "o", "-", "write the report to `FILE`, or - for standard output")
 	completeWords(cmd, "suite", "quick", "standard")
 	return cmd
 }

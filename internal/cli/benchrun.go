@@ -4,64 +4,66 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
-	"github.com/setmeet/setmeet/internal/bench/harness"
-	"github.com/setmeet/setmeet/internal/bench/method"
-	"github.com/setmeet/setmeet/internal/bench/results"
-	"github.com/setmeet/setmeet/internal/bench/runfile"
-	"github.com/setmeet/setmeet/internal/input"
+	"github.com/setmeet/setmeet/bench"
 	"github.com/setmeet/setmeet/internal/records"
 	"github.com/setmeet/setmeet/internal/server/runqueue"
 	"github.com/setmeet/setmeet/internal/wire"
 )
 
-// A measurement is the flags that `bench run` and `bench submit` share.
-type measurement struct {
-	request          runfile.Request
+// localRunLimits only catch a mistyped size, since the machine is the user's own.
+var localRunLimits = bench.Limits{Keys: 100_000_000, Bytes: 16 << 30, Sessions: 1_000_000}
+
+// measureFlags holds the flags that `bench run`, `bench submit` and `bench lock` share.
+type measureFlags struct {
+	request bench.Request
+	// parse moves these three into the request. A pair is two files or stored sets, as A,B.
 	workloads, pairs []string
 	seed             uint64
-	output, token    string
+
+	output, token string
 }
 
-func (m *measurement) addFlags(cmd *cobra.Command, pairFlag, pairUsage string) {
-	flags, r := cmd.Flags(), &m.request
+// add declares the flags of `bench run` and `bench submit`, which name their pairs differently.
+func (m *measureFlags) add(cmd *cobra.Command, pairFlag, pairUsage string) {
+	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&r.Suite, "suite", "", "`quick|standard`; quick if no workload is given")
-	flags.StringArrayVar(&m.workloads, "workload", nil, "`NAME|N,M,COMMON[,KEYBYTES]`; the names are "+strings.Join(harness.Names(), ", "))
+	flags.StringVar(&m.request.Suite, "suite", "", "measure the suite `NAME`, quick or standard (default: quick, if no workload is given)")
+	flags.StringArrayVar(&m.workloads, "workload", nil,
+		"measure the two sets `SETS`: their sizes as MINE,THEIRS,COMMON[,KEYBYTES], or one of "+strings.Join(bench.WorkloadNames(), ", "))
 	flags.StringArrayVar(&m.pairs, pairFlag, nil, pairUsage)
-	flags.StringSliceVar(&r.Methods, "method", nil, "`auto|auto-bytes|paper|naive|naive-zstd|hashes` (default all)")
-	flags.StringSliceVar(&r.Links, "link", nil, "`loopback|lan|wan|mobile` (default: the suite's, or loopback and wan)")
-	flags.IntVar(&r.Trials, "trials", 0, "`N` for each cell (default: the suite's, or 5)")
-	flags.Uint64Var(&m.seed, "seed", 1, "the same seed gives the same sets and, without --against, bytes")
-	flags.StringVar(&r.Label, "label", "", "the report's title")
+	flags.StringSliceVar(&m.request.Methods, "method", nil, "measure only the method `NAME`: "+strings.Join(bench.MethodNames(bench.Intersect), ", ")+" (default: all)")
+	flags.StringSliceVar(&m.request.Links, "link", nil, "imitate the network `NAME`: loopback, lan, wan or mobile (default: the suite's, or loopback and wan)")
+	flags.IntVar(&m.request.Trials, "trials", 0, "repeat each measurement `N` times (default: the suite's, or 5)")
+	flags.Uint64Var(&m.seed, "seed", 1, "generate the sets from `SEED`; the same one also gives the same bytes, except with --against")
+	flags.StringVar(&m.request.Label, "label", "", "give the report this `TITLE`")
 	flags.StringVarP(&m.output, "output", "o", "", "write the run to `FILE`, or - for standard output")
 	tokenFlag(flags, &m.token)
 	completeWords(cmd, "suite", "quick", "standard")
-	completeWords(cmd, "workload", harness.Names()...)
+	completeWords(cmd, "workload", bench.WorkloadNames()...)
 }
 
-func (m *measurement) parse(cmd *cobra.Command) error {
-	switch {
-	case m.output == "":
+// parse checks the flags, and completes the request from them.
+func (m *measureFlags) parse(cmd *cobra.Command) error {
+	if m.output == "" {
 		return usageError(cmd, errors.New("name the run file with -o"))
-	case cmd.Flags().Changed("trials") && m.request.Trials == 0:
+	}
+	// In a request, zero would stand for the default.
+	if cmd.Flags().Changed("trials") && m.request.Trials == 0 {
 		return errors.New("trials must be from 1 to 1000")
 	}
-	if err := checkOutput(m.output); err != nil {
+	if err := checkWritable(m.output); err != nil {
 		return err
 	}
 	m.request.Seed = &m.seed
 	for _, text := range m.workloads {
-		w, err := runfile.ParseWanted(text)
+		w, err := bench.ParseWorkload(text)
 		if err != nil {
 			return err
 		}
@@ -72,157 +74,149 @@ func (m *measurement) parse(cmd *cobra.Command) error {
 		if len(pair) != 2 || slices.Contains(pair, "") {
 			return fmt.Errorf("%s: want two names with a comma between", text)
 		}
-		m.request.Workloads = append(m.request.Workloads, runfile.Wanted{Sets: pair})
+		m.request.Workloads = append(m.request.Workloads, bench.Workload{Sets: pair})
 	}
 	return fromEnvironment(cmd.Flags(), "token")
 }
 
-// A task makes a run, and tells of its progress.
-type task func(ctx context.Context, progress func(fraction float64, doing string)) (*runfile.Run, error)
-
-// watch shows a bar while the task runs, and lets Ctrl-C end that cleanly.
-func (work task) watch(ctx context.Context) (*runfile.Run, error) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop)
-	bar := newProgress(1000, "")
-	run, err := work(ctx, func(fraction float64, doing string) {
-		bar.Describe(fmt.Sprintf("%-36.36s", doing))
-		_ = bar.Set(int(999 * fraction))
-	})
-	_ = bar.Finish()
-	return run, err
-}
-
-// follow writes the task's run.
-func (m *measurement) follow(ctx context.Context, work task) error {
-	run, err := work.watch(ctx)
+// measureAndSave prints the run's findings, and writes its run file.
+func (m *measureFlags) measureAndSave(ctx context.Context, measure measureFunc) error {
+	run, err := measureWithBar(ctx, measure)
 	if err != nil {
 		return err
 	}
-	for _, finding := range results.Document(run).Findings {
+	report := bench.NewReport(run)
+	for _, finding := range report.Findings() {
 		fmt.Fprintln(os.Stderr, wire.Printable(finding))
 	}
-	return writeOutput(m.output, func(w io.Writer) error { _, err := w.Write(run.JSON()); return err })
-}
-
-func withRuns(bench *cobra.Command) *cobra.Command {
-	bench.AddCommand(benchRunCommand(), benchLockCommand(), benchSubmitCommand(), benchReportCommand(), benchCompareCommand(), benchWorkerCommand())
-	return bench
+	return writeReport(m.output, report, bench.JSON)
 }
 
 func benchRunCommand() *cobra.Command {
-	var m measurement
-	var options harness.Options
+	var m measureFlags
+	var against string
 	peer := choice{words: []string{"native", "wasm"}}
 	cmd := &cobra.Command{
-		Use: "run [flags] -o FILE", Short: "Measure bits, rounds and latency in real sessions", Args: operands(0),
+		Use:     "run [flags] -o FILE",
+		Short:   "Measure the bytes, messages and time of real intersections",
 		Example: "  setmeet bench run -o run.json\n  setmeet bench run --files mine.txt,theirs.txt --link mobile -o run.json",
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			available := method.All
-			switch {
-			case options.Against != "" && (len(m.request.Links) > 0 || peer.index > 0):
-				return errors.New("--against measures the real link from this process, so it takes no --link and no --peer wasm")
-			case options.Against != "":
-				available = method.Spoken
-			case peer.index > 0:
-				options.Browser, err = harness.FindBrowser()
-			}
-			if err = errors.Join(err, m.parse(cmd)); err != nil {
+		Args:    operands(0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := m.parse(cmd); err != nil {
 				return err
 			}
-			if options.Keys, err = m.readFiles(cmd.Context()); err != nil {
-				return err
-			}
-			plan, err := harness.NewPlan(m.request, available)
-			if err == nil {
-				err = plan.CheckSize(100_000_000, 16<<30, 1_000_000, func(string) (int64, int64) { return 0, 0 })
-			}
+			files, err := m.readFiles(cmd.Context())
 			if err != nil {
 				return err
 			}
-			return m.follow(cmd.Context(), func(ctx context.Context, progress func(float64, string)) (*runfile.Run, error) {
-				options.Token, options.Progress = m.token, progress
-				return plan.Run(ctx, options)
+			plan, err := bench.NewPlan(m.request, bench.Options{
+				Keys:    func(name string) ([][]byte, error) { return files[name], nil },
+				Against: against,
+				Token:   m.token,
+				Browser: peer.String() == "wasm",
 			})
+			if err != nil {
+				return err
+			}
+			if err := plan.CheckSize(localRunLimits); err != nil {
+				return err
+			}
+			return m.measureAndSave(cmd.Context(), plan.Measure)
 		},
 	}
-	m.addFlags(cmd, "files", "`A,B`: two files of lines as a workload")
-	cmd.Flags().Var(&peer, "peer", "wasm also runs the client in headless Chromium")
-	cmd.Flags().StringVar(&options.Against, "against", "", "use the real link to the server at `URL`, which stores a set meanwhile")
+	m.add(cmd, "files", "measure your own two files of lines, `A,B`")
+	cmd.Flags().Var(&peer, "peer", "with wasm, also run the client in headless Chromium")
+	cmd.Flags().StringVar(&against, "against", "", "measure over the real network to the server at `URL`, which stores a set meanwhile")
 	return cmd
 }
 
-// readFiles renames the files to their base names, since a run may be published.
-func (m *measurement) readFiles(ctx context.Context) (func(string) ([][]byte, error), error) {
-	read := map[string][][]byte{}
+// readFiles returns the keys of the files that the request names. It renames them
+// there to their base names, since a run may be published.
+func (m *measureFlags) readFiles(ctx context.Context) (map[string][][]byte, error) {
+	files := map[string][][]byte{}
 	for _, w := range m.request.Workloads {
 		for i, path := range w.Sets {
-			source, err := findLocal(path)
+			keys, err := m.readFile(ctx, path)
 			if err != nil {
 				return nil, err
 			}
-			if source.IsDir() || source.Is(m.output) {
-				return nil, fmt.Errorf("%s: want a file of lines, and not the run file", path)
+			name := filepath.Base(path)
+			for files[name] != nil {
+				name += "'"
 			}
-			format, err := source.Format(records.Options{Lines: true}, false)
-			if err == nil {
-				format, err = format.WithOwnRules()
-			}
-			if err != nil {
-				return nil, err
-			}
-			loaded, err := source.Load(ctx, format, true)
-			if err != nil {
-				return nil, err
-			}
-			for w.Sets[i] = filepath.Base(path); read[w.Sets[i]] != nil; {
-				w.Sets[i] += "'"
-			}
-			if read[w.Sets[i]], err = collect(loaded); err != nil {
-				return nil, err
-			}
-			source.Close()
+			w.Sets[i] = name
+			files[name] = keys
 		}
 	}
-	return func(name string) ([][]byte, error) { return read[name], nil }, nil
+	return files, nil
 }
 
-func collect(records *input.Records) ([][]byte, error) {
-	all := make([][]byte, 0, records.Count)
-	for key, err := range records.Keys() {
+// readFile returns a key for each line of a file. The result is not nil, even for an empty file.
+func (m *measureFlags) readFile(ctx context.Context, path string) ([][]byte, error) {
+	source, err := findLocal(path)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	if source.IsDir() || source.Is(m.output) {
+		return nil, fmt.Errorf("%s: want a file of lines, and not the run file", path)
+	}
+	format, err := source.Format(records.Options{Lines: true}, false)
+	if err != nil {
+		return nil, err
+	}
+	format, err = format.WithOwnRules()
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := source.Load(ctx, format, true)
+	if err != nil {
+		return nil, err
+	}
+	keys := make([][]byte, 0, loaded.Count)
+	for key, err := range loaded.Keys() {
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, slices.Clone(key))
+		keys = append(keys, slices.Clone(key))
 	}
-	return all, nil
+	return keys, nil
 }
 
 func benchSubmitCommand() *cobra.Command {
-	var m measurement
+	var m measureFlags
 	cmd := &cobra.Command{
-		Use: "submit [flags] SERVER -o FILE", Short: "Start a run on a server, wait for it and fetch it", Args: operands(1),
+		Use:     "submit [flags] SERVER -o FILE",
+		Short:   "Have a server measure, wait for it, and fetch the run",
 		Example: "  setmeet bench submit http://127.0.0.1:8080 --sets customers,leads -o run.json",
+		Args:    operands(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			server, err := parseServerURL(args[0])
-			if err = errors.Join(err, m.parse(cmd)); err != nil {
+			if err != nil {
 				return err
 			}
-			return m.follow(cmd.Context(), func(ctx context.Context, progress func(float64, string)) (*runfile.Run, error) {
+			if err := m.parse(cmd); err != nil {
+				return err
+			}
+			return m.measureAndSave(cmd.Context(), func(ctx context.Context, progress bench.Progress) (*bench.Run, error) {
 				return runqueue.Submit(ctx, server, m.token, m.request, progress)
 			})
 		},
 	}
-	m.addFlags(cmd, "sets", "`A,B`: two sets stored on the server as a workload")
-	cmd.Flags().StringVar(&m.request.Kind, "kind", "", "`intersect|lock`; a lock has the workloads and methods of bench lock")
-	completeWords(cmd, "kind", runfile.Intersect, runfile.Lock)
+	m.add(cmd, "sets", "measure two sets that the server stores, `A,B`")
+	cmd.Flags().StringVar(&m.request.Kind, "kind", "", "measure `KIND`, intersect or lock; lock takes the workloads and methods of bench lock")
+	completeWords(cmd, "kind", bench.Intersect, bench.Lock)
 	return cmd
 }
 
 func benchWorkerCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "worker", Short: "Carry out a server's run", Hidden: true, Args: operands(0),
-		RunE: func(cmd *cobra.Command, _ []string) error { return runqueue.Work(cmd.Context(), os.Stdin, os.Stdout) },
+		Use:    "worker",
+		Short:  "Carry out a server's run",
+		Hidden: true,
+		Args:   operands(0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return runqueue.Work(cmd.Context(), os.Stdin, os.Stdout)
+		},
 	}
 }

@@ -35,7 +35,7 @@ func Main(args []string) int {
 		root.Version = build.Main.Version
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(intersectCommand(), serveCommand(), setsCommand(), importCommand(), lockCommand(), guardCommand(), withRuns(benchCommand()), peerCommand(), healthCommand())
+	root.AddCommand(intersectCommand(), serveCommand(), setsCommand(), importCommand(), lockCommand(), guardCommand(), benchCommand(), peerCommand(), healthCommand())
 	completeChoices(root)
 	root.SetArgs(args)
 

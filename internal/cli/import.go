@@ -86,10 +86,8 @@ func importData(cmd *cobra.Command, config cluster.Config, dir string) error {
 			return err
 		}
 	}
-	queue, ran, sets := &runqueue.Queue{Store: from}, 0, 0
-	if err = queue.Open(); err == nil {
-		ran, err = (&runqueue.SharedQueue{Cluster: to}).Import(cmd.Context(), queue)
-	}
+	sets := 0
+	ran, err := runqueue.Import(cmd.Context(), from, to)
 	if err != nil {
 		return err
 	}

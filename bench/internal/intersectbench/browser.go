@@ -24,7 +24,8 @@ import (
 
 // FindBrowser returns the Chromium that CHROME names, or one that is installed.
 func FindBrowser() (string, error) {
-	for _, name := range []string{os.Getenv("CHROME"), "chromium", "chromium-browser", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"} {
+	names := []string{os.Getenv("CHROME"), "chromium", "chromium-browser", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"}
+	for _, name := range names {
 		if path, err := exec.LookPath(name); err == nil {
 			return path, nil
 		}
@@ -32,65 +33,40 @@ func FindBrowser() (string, error) {
 	return "", errors.New("install Chromium or Chrome, or name it in CHROME")
 }
 
-// A browser is a headless tab that runs the module, one job at a time. It answers
-// a job with the request for the next.
+// A browser is a headless tab that runs the WebAssembly module, one job at a time.
+// The tab posts its answer to a job, and the response to that is its next job.
 type browser struct {
-	*local
+	*localServer
 	version string
-	stop    context.CancelFunc
+	stop    func()
 	exited  chan struct{}
 	jobs    chan job
 	answers chan answer
-	current *data
+	current *setPair // It holds the keys that the tab fetches for its job.
 }
 
+// A job asks the tab for one session. frontend/static/bench/tab.js reads it.
 type job struct {
 	URL      string         `json:"url"`
 	Workload string         `json:"workload"`
 	Options  map[string]any `json:"options"`
 }
 
+// An answer is the tab's result for a job. Its first answer has only its user agent.
 type answer struct {
-	Error, Agent   string
-	Shared         []int // places in the list of keys
-	LatencyMs      float64
+	Error, Agent string
+	Shared       []int // It lists the places of the shared keys.
+	LatencyMs    float64
+	// BusyMs is the time spent in WebAssembly, and Memory is the module's in bytes.
 	BusyMs, Memory float64
 }
 
-func startBrowser(ctx context.Context, path string, l *local) (*browser, error) {
-	profile, err := os.MkdirTemp("", "setmeet-")
-	if err != nil {
+func startBrowser(ctx context.Context, path string, server *localServer) (*browser, error) {
+	b := &browser{localServer: server, exited: make(chan struct{}), jobs: make(chan job), answers: make(chan answer, 1)}
+	b.addRoutes()
+	if err := b.launch(path); err != nil {
 		return nil, err
 	}
-	b := &browser{local: l, exited: make(chan struct{}), jobs: make(chan job), answers: make(chan answer, 1)}
-	b.addRoutes()
-	args := []string{
-		"--headless", "--disable-gpu", "--no-first-run", "--user-data-dir=" + profile, "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--disable-quic", "--disable-breakpad", "--disable-dev-shm-usage", "--remote-debugging-pipe",
-	}
-	if os.Getuid() == 0 {
-		args = append(args, "--no-sandbox") // or it will not start
-	}
-	cmd := exec.Command(path, append(args, l.url(runfile.Links[0]).String()+"/page")...)
-	// It quits when its debugging pipe closes, so it cannot outlive this process.
-	commands, lifeline, err := os.Pipe()
-	if err != nil {
-		return nil, errors.Join(err, os.Remove(profile))
-	}
-	defer commands.Close()
-	cmd.ExtraFiles = []*os.File{commands, os.Stderr} // it is asked nothing, and so writes nothing
-	if err := cmd.Start(); err != nil {
-		return nil, errors.Join(err, lifeline.Close(), os.Remove(profile))
-	}
-	b.stop = func() {
-		_ = lifeline.Close()
-		time.AfterFunc(5*time.Second, func() { _ = cmd.Process.Kill() })
-	}
-	go func() {
-		_ = cmd.Wait() // await reports an early end
-		_ = os.RemoveAll(profile)
-		close(b.exited)
-	}()
 	starting, cancel := context.WithTimeoutCause(ctx, time.Minute, errors.New("the browser did not start"))
 	defer cancel()
 	hello, err := b.await(starting)
@@ -102,8 +78,47 @@ func startBrowser(ctx context.Context, path string, l *local) (*browser, error) 
 	return b, nil
 }
 
+// launch starts Chromium on the benchmark's page, with a profile of its own.
+func (b *browser) launch(path string) error {
+	profile, err := os.MkdirTemp("", "setmeet-")
+	if err != nil {
+		return err
+	}
+	args := []string{
+		"--headless", "--disable-gpu", "--no-first-run", "--user-data-dir=" + profile, "--disable-background-networking",
+		"--disable-component-update", "--disable-sync", "--disable-quic", "--disable-breakpad", "--disable-dev-shm-usage", "--remote-debugging-pipe",
+	}
+	if os.Getuid() == 0 {
+		args = append(args, "--no-sandbox") // Chromium refuses to start as root without this.
+	}
+	page := b.endpoint(runfile.Loopback).set.String() + "/page"
+	cmd := exec.Command(path, append(args, page)...)
+	// Chromium quits when its debugging pipe closes, so it cannot outlive this process.
+	theirEnd, ourEnd, err := os.Pipe()
+	if err != nil {
+		return errors.Join(err, os.Remove(profile))
+	}
+	defer theirEnd.Close()
+	// The second file is for the pipe's replies. Nothing is asked, so nothing is written there.
+	cmd.ExtraFiles = []*os.File{theirEnd, os.Stderr}
+	if err := cmd.Start(); err != nil {
+		return errors.Join(err, ourEnd.Close(), os.Remove(profile))
+	}
+	b.stop = func() {
+		_ = ourEnd.Close()
+		time.AfterFunc(5*time.Second, func() { _ = cmd.Process.Kill() })
+	}
+	go func() {
+		_ = cmd.Wait() // await reports an early end.
+		_ = os.RemoveAll(profile)
+		close(b.exited)
+	}()
+	return nil
+}
+
+// addRoutes serves the tab its page, the module, its keys and its jobs.
 func (b *browser) addRoutes() {
-	static, _ := fs.Sub(frontend.Files, "static") // which is embedded
+	static, _ := fs.Sub(frontend.Files, "static") // The directory is embedded, so it exists.
 	b.routes.Handle("GET /", http.FileServerFS(static))
 	b.routes.HandleFunc("GET /peer/setmeet.wasm", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/wasm")
@@ -115,13 +130,14 @@ func (b *browser) addRoutes() {
 		_, _ = io.WriteString(w, `<!doctype html><script type="module" src="/bench/tab.js"></script>`)
 	})
 	b.routes.HandleFunc("GET "+b.path, func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Access-Control-Allow-Origin", "*") // a shaper is another origin
+		w.Header().Set("Access-Control-Allow-Origin", "*") // A shaper has its own port, so it is another origin.
 		_, _ = fmt.Fprintf(w, `{"key_rules": %q}`, methods.KeyRules)
 	})
 	b.routes.HandleFunc("GET "+b.path+"/keys", func(w http.ResponseWriter, _ *http.Request) {
 		var packed []byte
 		for _, key := range b.current.mine {
-			packed = append(binary.LittleEndian.AppendUint32(packed, uint32(len(key))), key...)
+			packed = binary.LittleEndian.AppendUint32(packed, uint32(len(key)))
+			packed = append(packed, key...)
 		}
 		_, _ = w.Write(packed)
 	})
@@ -139,6 +155,7 @@ func (b *browser) addRoutes() {
 	})
 }
 
+// await returns the tab's next answer.
 func (b *browser) await(ctx context.Context) (a answer, err error) {
 	select {
 	case a = <-b.answers:
@@ -153,34 +170,52 @@ func (b *browser) await(ctx context.Context) (a answer, err error) {
 	return a, err
 }
 
-func (b *browser) trial(ctx context.Context, d *data, m methods.Method, link runfile.Link, seed uint64) (runfile.Sample, []bool, error) {
+// runTrial takes the traffic from the server's count, and the rest from the tab's answer.
+func (b *browser) runTrial(ctx context.Context, t trial) (runfile.Sample, []bool, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, transport.DefaultLimits.Total, errors.New("the tab has not answered"))
 	defer cancel()
-	var s methods.Session
-	s.RoundTrip, s.BitsPerSecond = planned(link)
-	o := m.Options(&s)
-	options := map[string]any{
-		"seed": seed, "method": []string{intersect.Auto: "auto", intersect.Naive: "naive", intersect.Paper: "paper"}[o.Method],
-		"optimize": map[bool]string{true: "time", false: "bytes"}[o.BitsPerSecond > 0], "bandwidth": cmp.Or(o.BitsPerSecond, 1),
-	}
-	b.current = d
-	done, before := b.expect(d, m, seed), usageNow()
+	to := b.endpoint(t.link)
+	// The module works out the paper's cost rule itself, so the options need no keys.
+	options := t.method.Options(&methods.Session{RoundTrip: to.roundTrip, BitsPerSecond: to.bitsPerSecond})
+	next := job{URL: to.set.String(), Workload: t.sets.Name, Options: scriptOptions(options, t.seed)}
+	b.current = t.sets
+	done := b.expect(t)
+	before := usageNow()
 	select {
-	case b.jobs <- job{b.url(link).String(), d.Name, options}:
+	case b.jobs <- next:
 	case <-b.exited:
 	}
 	a, err := b.await(ctx)
 	if err != nil {
 		return runfile.Sample{}, nil, err
 	}
-	server, shared := <-done, make([]bool, len(d.mine))
+	served := <-done
+	shared := make([]bool, len(t.sets.mine))
 	for _, place := range a.Shared {
 		shared[place] = true
 	}
-	sample := server.Sample
-	sample.LatencyMs, sample.CPUMs, sample.MemoryBytes = a.LatencyMs, a.BusyMs, int64(a.Memory)
+	sample := served.Sample
+	sample.LatencyMs = a.LatencyMs
+	sample.CPUMs = a.BusyMs
+	sample.MemoryBytes = int64(a.Memory)
 	before.addSince(&sample)
-	return sample, shared, server.err
+	return sample, shared, served.err
+}
+
+// scriptOptions spells a session's options as the JavaScript module takes them.
+func scriptOptions(o intersect.Options, seed uint64) map[string]any {
+	method := "auto"
+	switch o.Method {
+	case intersect.Naive:
+		method = "naive"
+	case intersect.Paper:
+		method = "paper"
+	}
+	optimize := "bytes"
+	if o.BitsPerSecond > 0 {
+		optimize = "time"
+	}
+	return map[string]any{"seed": seed, "method": method, "optimize": optimize, "bandwidth": cmp.Or(o.BitsPerSecond, 1)}
 }
 
 func (b *browser) close() {

@@ -16,140 +16,141 @@ import (
 	"github.com/setmeet/setmeet/internal/transport"
 )
 
-// local is a server in this process, with a shaper for each link.
-type local struct {
-	routes    *http.ServeMux
-	server    *http.Server
-	path      string // of the set; random, since other users share loopback
+// A localServer is a server in this process, with a shaper in front of it for each link.
+type localServer struct {
+	routes *http.ServeMux
+	server *http.Server
+	// path is the set's. It is random, since the machine's other users share loopback.
+	path string
+	// addresses says, by a link's name, where its clients connect.
 	addresses map[string]string
 	shapers   []*shaper.Shaper
 
-	stored map[string]methods.Server // for the workload in hand
-	next   chan turn
+	// prepared holds the methods' servers for the current workload.
+	prepared map[string]methods.Server
+	next     chan expectedSession
 }
 
-// A turn is the server's part in the next session.
-type turn struct {
+// An expectedSession tells the handler how to serve the next connection.
+type expectedSession struct {
 	serve methods.Server
 	seed  uint64
-	done  chan served
+	done  chan serverResult
 }
 
-// served has the sample's traffic, as the server counted it.
-type served struct {
+// A serverResult is how a session ended for the server. Its sample has only the traffic.
+type serverResult struct {
 	runfile.Sample
 	err error
 }
 
+// connKey finds a request's *countingConn in its context.
 type connKey struct{}
 
-type countingListener struct{ net.Listener }
-
-func (l countingListener) Accept() (net.Conn, error) {
-	conn, err := l.Listener.Accept()
-	return &counted{Conn: conn}, err
-}
-
-// openLocal also calibrates the links.
-func openLocal(links []runfile.Link) (*local, error) {
+// openLocal starts the server, and writes each shaper's calibration into its link.
+func openLocal(links []runfile.Link) (*localServer, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	l := &local{
-		routes: http.NewServeMux(), path: "/v1/sets/" + rand.Text(), next: make(chan turn, 1),
-		addresses: map[string]string{"loopback": listener.Addr().String()},
+	l := &localServer{
+		routes:    http.NewServeMux(),
+		path:      "/v1/sets/" + rand.Text(),
+		addresses: map[string]string{runfile.Loopback.Name: listener.Addr().String()},
+		next:      make(chan expectedSession, 1),
 	}
 	l.routes.HandleFunc("GET "+l.path+"/intersect", l.serve)
 	l.server = &http.Server{
-		Handler: l.routes, ReadHeaderTimeout: time.Minute,
+		Handler:           l.routes,
+		ReadHeaderTimeout: time.Minute,
 		ConnContext: func(ctx context.Context, conn net.Conn) context.Context {
 			return context.WithValue(ctx, connKey{}, conn)
 		},
 	}
-	go func() { _ = l.server.Serve(countingListener{listener}) }() // a client reports its end
+	go func() { _ = l.server.Serve(countingListener{listener}) }() // If it fails, the next client reports that.
 	for i := range links {
-		if err := l.shape(&links[i]); err != nil {
+		if err := l.addShaper(&links[i]); err != nil {
 			return nil, errors.Join(err, l.close())
 		}
 	}
 	return l, nil
 }
 
-func (l *local) shape(link *runfile.Link) error {
-	if link.BitsPerSecond == 0 {
+func (l *localServer) addShaper(link *runfile.Link) error {
+	if !link.Shaped() {
 		return nil
 	}
 	roundTrip, rate, err := shaper.Calibrate(link.RoundTrip(), link.BitsPerSecond)
 	if err != nil {
 		return err
 	}
-	link.MeasuredRoundTripMs, link.MeasuredBitsPerSecond = milliseconds(roundTrip), float64(int64(rate))
-	s, err := shaper.Start(l.addresses["loopback"], link.RoundTrip(), link.BitsPerSecond)
-	if err == nil {
-		l.shapers, l.addresses[link.Name] = append(l.shapers, s), s.Address()
+	link.MeasuredRoundTripMs = milliseconds(roundTrip)
+	link.MeasuredBitsPerSecond = float64(int64(rate))
+	s, err := shaper.Start(l.addresses[runfile.Loopback.Name], link.RoundTrip(), link.BitsPerSecond)
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-func (l *local) serve(w http.ResponseWriter, r *http.Request) {
-	t := <-l.next
-	var s served
-	link, err := transport.Accept(context.WithoutCancel(r.Context()), w, r, transport.DefaultLimits)
-	if s.err = err; err == nil {
-		conn := r.Context().Value(connKey{}).(*counted)
-		s.err = t.serve(link, t.seed)
-		s.BytesReceived, s.BytesSent, s.Messages = link.Traffic()
-		s.WireSent, s.WireReceived = conn.read.Load(), conn.written.Load()
-	}
-	if t.done <- s; s.err == nil {
-		_, _ = io.Copy(io.Discard, link) // until the client hangs up
-	}
-	if link != nil {
-		_ = link.Close(nil)
-	}
-}
-
-func (l *local) hold(context.Context, *data) error {
-	l.stored = map[string]methods.Server{}
+	l.shapers = append(l.shapers, s)
+	l.addresses[link.Name] = s.Address()
 	return nil
 }
 
-// expect readies the server for one session.
-func (l *local) expect(d *data, m methods.Method, seed uint64) <-chan served {
-	name := m.Name
-	if m.Options != nil {
-		name = "" // setmeet's own methods share one set
+func (l *localServer) serve(w http.ResponseWriter, r *http.Request) {
+	session := <-l.next
+	link, err := transport.Accept(context.WithoutCancel(r.Context()), w, r, transport.DefaultLimits)
+	if err != nil {
+		session.done <- serverResult{err: err}
+		return
 	}
-	if l.stored[name] == nil {
-		l.stored[name] = m.Store(d.theirs)
+	defer link.Close(nil)
+	result := serverResult{err: session.serve(link, session.seed)}
+	// A sample is from the client's side, so the directions are swapped.
+	conn := r.Context().Value(connKey{}).(*countingConn)
+	result.BytesReceived, result.BytesSent, result.Messages = link.Traffic()
+	result.WireSent = conn.read.Load()
+	result.WireReceived = conn.written.Load()
+	session.done <- result
+	if result.err == nil {
+		_, _ = io.Copy(io.Discard, link) // This waits for the client to hang up.
 	}
-	t := turn{l.stored[name], ^seed, make(chan served, 1)}
-	l.next <- t
-	return t.done
 }
 
-func (l *local) url(link runfile.Link) *url.URL {
-	return &url.URL{Scheme: "http", Host: l.addresses[link.Name], Path: l.path}
+// store forgets the last workload. Each method prepares the new one when it first needs it.
+func (l *localServer) store(context.Context, *setPair) error {
+	l.prepared = map[string]methods.Server{}
+	return nil
 }
 
-// planned returns what a client is told of a link. It is not measured, so that the
-// same seed gives the same bytes.
-func planned(link runfile.Link) (time.Duration, int64) {
-	if link.BitsPerSecond == 0 {
-		return 100 * time.Microsecond, 10e9
+// expect readies the server for a trial's session.
+func (l *localServer) expect(t trial) <-chan serverResult {
+	name := t.method.Name
+	if t.method.Options != nil {
+		name = "" // The methods of setmeet's own protocol share one server.
 	}
-	return link.RoundTrip(), int64(link.BitsPerSecond)
+	if l.prepared[name] == nil {
+		l.prepared[name] = t.method.Prepare(t.sets.theirs)
+	}
+	session := expectedSession{serve: l.prepared[name], seed: ^t.seed, done: make(chan serverResult, 1)}
+	l.next <- session
+	return session.done
 }
 
-func (l *local) trial(ctx context.Context, d *data, m methods.Method, link runfile.Link, seed uint64) (runfile.Sample, []bool, error) {
-	s := methods.Session{Mine: d.mine, Seed: seed}
-	s.RoundTrip, s.BitsPerSecond = planned(link)
-	done := l.expect(d, m, seed)
-	return meet(ctx, l.url(link), "", m, s, func() error { return (<-done).err })
+// endpoint tells a client the link's nominal figures and not measured ones, so that
+// the same seed gives the same bytes.
+func (l *localServer) endpoint(link runfile.Link) endpoint {
+	set := &url.URL{Scheme: "http", Host: l.addresses[link.Name], Path: l.path}
+	if !link.Shaped() {
+		return endpoint{set: set, roundTrip: 100 * time.Microsecond, bitsPerSecond: 10e9}
+	}
+	return endpoint{set: set, roundTrip: link.RoundTrip(), bitsPerSecond: int64(link.BitsPerSecond)}
 }
 
-func (l *local) close() error {
+func (l *localServer) runTrial(ctx context.Context, t trial) (runfile.Sample, []bool, error) {
+	done := l.expect(t)
+	return runClient(ctx, l.endpoint(t.link), t, func() error { return (<-done).err })
+}
+
+func (l *localServer) close() error {
 	for _, s := range l.shapers {
 		s.Close()
 	}

@@ -2,206 +2,193 @@ package intersectbench
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"al.essio.dev/pkg/shellescape"
+	"github.com/kballard/go-shellquote"
 
 	"github.com/setmeet/setmeet/bench/internal/methods"
 	"github.com/setmeet/setmeet/bench/internal/runfile"
-	"github.com/setmeet/setmeet/internal/workload"
 )
-
-// An item is a workload, and the links that it runs on.
-type item struct {
-	workload.Workload
-	sweep string
-	sets  []string
-	links []string
-}
 
 // A Plan is a request that has been checked.
 type Plan struct {
-	request runfile.Request
-	items   []item
-	methods []methods.Method
-	seed    uint64
-	// A suite fits its time by giving slow cells fewer trials, and leaving out the slowest.
-	trials              int
-	cellTime, trialTime float64 // seconds; 0 is no limit
+	request   runfile.Request
+	workloads []plannedWorkload
+	methods   []methods.Method
+	seed      uint64
+	trials    int
+
+	// A suite fits its time in two ways, for which 0 is no limit. A cell gets fewer
+	// trials if they would take over cellSecondsMax together, and it is left out if
+	// one would take over trialSecondsMax.
+	cellSecondsMax, trialSecondsMax float64
 }
 
-func sweep(kind string, n int, links ...string) (items []item) {
-	add := func(name string, w workload.Workload) {
-		w.Name = name
-		items = append(items, item{Workload: w, sweep: kind, links: links})
-	}
-	switch kind {
-	case "overlap":
-		for _, percent := range []float64{0, 10, 25, 50, 75, 90, 99, 100} {
-			add(fmt.Sprintf("overlap-%v%%", percent), workload.Workload{Mine: n, Theirs: n, Common: int(float64(n) * percent / 100)})
-		}
-	case "size":
-		for size := 1000; size <= 10*n; size *= 10 {
-			add(fmt.Sprint("size-", size), workload.Workload{Mine: size, Theirs: size, Common: size / 100 * 99})
-		}
-	case "key":
-		for _, size := range []int{8, 64, 512, 4096} {
-			add(fmt.Sprintf("key-%dB", size), workload.Workload{Mine: n / 10, Theirs: n / 10, Common: n / 20, KeyBytes: size})
-		}
-	}
-	return items
-}
-
-func named(links []string, names ...string) (items []item) {
-	for _, w := range workload.Named {
-		if len(names) == 0 || slices.Contains(names, w.Name) {
-			items = append(items, item{Workload: w, links: links})
-		}
-	}
-	return items
-}
-
-// NewPlan checks a request, for the given methods. Its errors are the caller's.
+// NewPlan checks a request, which may name any of the available methods. Every
+// error that it returns is a fault of the request.
 func NewPlan(r runfile.Request, available []methods.Method) (*Plan, error) {
 	if err := r.Check(); err != nil {
 		return nil, err
 	}
-	p := &Plan{request: r, seed: 1, trials: 5, methods: available}
+	p := &Plan{request: r, seed: 1, trials: 5}
 	if r.Seed != nil {
 		p.seed = *r.Seed
 	}
 	if r.Suite == "" && len(r.Workloads) == 0 {
 		p.request.Suite = "quick"
 	}
-	switch p.request.Suite {
-	case "quick":
-		p.trials, p.trialTime = 3, 10
-		p.items = slices.Concat(named([]string{"lan"}, "disjoint"), named([]string{"lan", "wan"}, "high"), sweep("overlap", 1e4, "lan"), sweep("size", 1e4, "lan"))
-	case "standard":
-		p.trials, p.cellTime, p.trialTime = 11, 1.5, 10
-		p.items = slices.Concat(named([]string{"loopback", "lan", "wan", "mobile"}), sweep("overlap", 1e5, "wan"), sweep("size", 1e5, "lan"), sweep("key", 1e5, "lan"))
-	}
+	p.useSuite(p.request.Suite)
 	if r.Trials > 0 {
-		p.trials, p.cellTime = r.Trials, 0
+		p.trials = r.Trials
+		p.cellSecondsMax = 0
 	}
 	if len(r.Workloads) > 0 {
-		p.items, p.cellTime, p.trialTime = nil, 0, 0
-		if r.Suite != "" { // of which only the trials are left
-			p.request.Suite, p.request.Trials = "", p.trials
-		}
+		p.dropSuite()
 	}
-	for _, wanted := range r.Workloads {
-		if err := p.add(wanted); err != nil {
+	for _, spec := range r.Workloads {
+		if err := p.add(spec); err != nil {
 			return nil, err
 		}
 	}
 	links, err := runfile.Pick("link", r.Links, runfile.Links, func(l runfile.Link) string { return l.Name })
-	if len(r.Links) > 0 {
-		p.setLinks(namesOf(links, func(l runfile.Link) string { return l.Name }))
-	}
 	if err != nil {
 		return nil, err
 	}
+	if len(r.Links) > 0 {
+		p.setLinks(links...)
+	}
 	p.methods, err = runfile.Pick("method", r.Methods, available, func(m methods.Method) string { return m.Name })
-	return p, err
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
 }
 
-func (p *Plan) setLinks(links []string) {
-	for i := range p.items {
-		p.items[i].links = links
+func (p *Plan) useSuite(name string) {
+	switch name {
+	case "quick":
+		p.trials = 3
+		p.trialSecondsMax = 10
+		p.workloads = slices.Concat(
+			named([]string{"lan"}, "disjoint"),
+			named([]string{"lan", "wan"}, "high"),
+			sweep("overlap", 1e4, "lan"),
+			sweep("size", 1e4, "lan"))
+	case "standard":
+		p.trials = 11
+		p.cellSecondsMax = 1.5
+		p.trialSecondsMax = 10
+		p.workloads = slices.Concat(
+			named([]string{"loopback", "lan", "wan", "mobile"}),
+			sweep("overlap", 1e5, "wan"),
+			sweep("size", 1e5, "lan"),
+			sweep("key", 1e5, "lan"))
 	}
 }
 
-func namesOf[T any](all []T, name func(T) string) (names []string) {
-	for _, one := range all {
-		names = append(names, name(one))
+// dropSuite keeps nothing of a suite but its number of trials, which is all that
+// counts in a request with workloads of its own.
+func (p *Plan) dropSuite() {
+	p.workloads = nil
+	p.cellSecondsMax = 0
+	p.trialSecondsMax = 0
+	if p.request.Suite != "" {
+		p.request.Suite = ""
+		p.request.Trials = p.trials
 	}
-	return names
 }
 
-// Names are the workloads that have one.
-func Names() []string {
-	return append(namesOf(workload.Named, func(w workload.Workload) string { return w.Name }), "overlap-sweep", "size-sweep", "key-sweep")
+// setLinks makes every workload run on the given links.
+func (p *Plan) setLinks(links ...runfile.Link) {
+	var names []string
+	for _, link := range links {
+		names = append(names, link.Name)
+	}
+	for i := range p.workloads {
+		p.workloads[i].links = names
+	}
 }
 
-func (p *Plan) add(w runfile.Wanted) error {
-	links := []string{"loopback", "wan"}
-	items := []item{{links: links, Workload: workload.Workload{Name: w.String(), Mine: w.Mine, Theirs: w.Theirs, Common: w.Common, KeyBytes: w.KeyBytes}}}
-	switch kind, isSweep := strings.CutSuffix(w.Name, "-sweep"); {
-	case w.Sets != nil:
-		items[0].Name, items[0].sets = strings.Join(w.Sets, " and "), w.Sets
-	case w.Name != "" && !slices.Contains(Names(), w.Name):
-		return fmt.Errorf("there is no workload %.50q; there are %s", w.Name, strings.Join(Names(), ", "))
-	case isSweep:
-		items = sweep(kind, 1e5, "lan")
-	case w.Name != "":
-		if items = named(links, w.Name); !items[0].Available() {
-			return fmt.Errorf("the workload %s needs Debian's wamerican, wbritish and wngerman", w.Name)
-		}
-	case w.Common < 0 || w.Common > min(w.Mine, w.Theirs) || max(w.Mine, w.Theirs) == 0:
-		return fmt.Errorf("the workload %v needs keys on a side, and no more in common than either has", w)
-	case w.KeyBytes != 0 && (w.KeyBytes < 8 || w.KeyBytes > 4096):
-		return errors.New("generated keys have from 8 to 4096 bytes")
+// add adds the workloads that a spec asks for, but for those that the plan has already.
+func (p *Plan) add(spec runfile.WorkloadSpec) error {
+	workloads, err := expand(spec)
+	if err != nil {
+		return err
 	}
-	for _, it := range items {
-		if !slices.ContainsFunc(p.items, func(other item) bool { return other.Name == it.Name }) {
-			p.items = append(p.items, it)
+	for _, w := range workloads {
+		if !slices.ContainsFunc(p.workloads, func(other plannedWorkload) bool { return other.Name == w.Name }) {
+			p.workloads = append(p.workloads, w)
 		}
 	}
 	return nil
 }
 
-// CheckSize refuses a plan beyond so many keys on a side, bytes of keys in a
-// workload, or sessions. sizeOf gives those of a stored set.
-func (p *Plan) CheckSize(keysMax, bytesMax int64, sessionsMax int, sizeOf func(set string) (keys, bytes int64)) error {
+// Limits bound the size of a plan.
+type Limits struct {
+	Keys     int64 // It is the most keys on one side of a workload.
+	Bytes    int64 // It is the most bytes of keys in a workload, on both sides together.
+	Sessions int   // It is the most trials in the whole run.
+	// SizeOf returns the size of a set that a workload names. If it is nil, such sets are not counted.
+	SizeOf func(set string) (keys, bytes int64)
+}
+
+// CheckSize refuses a plan that is beyond the limits.
+func (p *Plan) CheckSize(limits Limits) error {
 	sessions := 0
-	for _, it := range p.items {
-		keys := int64(max(it.Mine, it.Theirs))
-		bytes := 2 * min(keys, keysMax) * int64(cmp.Or(it.KeyBytes, 32))
-		for _, name := range it.sets {
-			n, size := sizeOf(name)
-			keys, bytes = max(keys, n), bytes+size
-		}
-		if keys > keysMax || bytes > bytesMax {
-			return fmt.Errorf("the workload %s is beyond the limit of %d keys on a side, and %d MiB of them", it.Name, keysMax, bytesMax>>20)
-		}
-		sessions += len(it.links) * len(p.methods) * p.trials
-	}
-	if sessions > sessionsMax {
-		return fmt.Errorf("that is %d sessions, beyond the limit of %d", sessions, sessionsMax)
-	}
-	return nil
-}
-
-// command would repeat the run.
-func (p *Plan) command(o *Options) string {
-	words, r := []string{cmp.Or(o.Command, "setmeet bench run")}, p.request
-	add := func(flag string, values ...string) {
-		for _, value := range values {
-			if value != "" && value != "0" {
-				words = append(words, "--"+flag, shellescape.Quote(value))
+	for _, w := range p.workloads {
+		keys := int64(max(w.Mine, w.Theirs))
+		// The count is capped so that the product cannot overflow.
+		bytes := 2 * min(keys, limits.Keys) * int64(cmp.Or(w.KeyBytes, 32))
+		if limits.SizeOf != nil {
+			for _, name := range w.sets {
+				setKeys, setBytes := limits.SizeOf(name)
+				keys = max(keys, setKeys)
+				bytes += setBytes
 			}
 		}
+		if keys > limits.Keys || bytes > limits.Bytes {
+			return fmt.Errorf("the workload %s is beyond the limit of %d keys on a side, and %d MiB of them", w.Name, limits.Keys, limits.Bytes>>20)
+		}
+		sessions += len(w.links) * len(p.methods) * p.trials
 	}
-	add("suite", r.Suite)
+	if sessions > limits.Sessions {
+		return fmt.Errorf("that is %d sessions, beyond the limit of %d", sessions, limits.Sessions)
+	}
+	return nil
+}
+
+// command returns the command line that would repeat the run. It leaves out the
+// server's address, since runs are published.
+func (p *Plan) command(o *Options) string {
+	r := p.request
+	var words []string
+	if r.Suite != "" {
+		words = append(words, "--suite", r.Suite)
+	}
 	for _, w := range r.Workloads {
 		if w.Sets != nil {
-			add("files", strings.Join(w.Sets, ","))
+			words = append(words, "--files", strings.Join(w.Sets, ","))
 		} else {
-			add("workload", w.String())
+			words = append(words, "--workload", w.String())
 		}
 	}
-	add("method", r.Methods...)
-	add("link", r.Links...)
-	add("trials", fmt.Sprint(r.Trials))
+	for _, name := range r.Methods {
+		words = append(words, "--method", name)
+	}
+	for _, name := range r.Links {
+		words = append(words, "--link", name)
+	}
+	if r.Trials > 0 {
+		words = append(words, "--trials", fmt.Sprint(r.Trials))
+	}
 	if o.Browser != "" {
-		add("peer", "wasm")
+		words = append(words, "--peer", "wasm")
 	}
 	if o.Against != "" {
-		add("against", "URL")
+		words = append(words, "--against", "URL")
 	}
-	return strings.Join(append(words, "--seed", fmt.Sprint(p.seed)), " ")
+	words = append(words, "--seed", fmt.Sprint(p.seed))
+	return cmp.Or(o.Command, "setmeet bench run") + " " + shellquote.Join(words...)
 }

@@ -7,66 +7,63 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/setmeet/setmeet/bench/internal/methods"
 	"github.com/setmeet/setmeet/bench/internal/runfile"
 	"github.com/setmeet/setmeet/client"
 )
 
-// remote is a running server, on which a set is stored for the length of the run.
-type remote struct {
-	client      *client.Client
-	set         *url.URL
-	name, token string
-	roundTrip   time.Duration
-	stored      bool
+// assumedBitsPerSecond is the bandwidth that the command plans for when it is told none.
+const assumedBitsPerSecond = 50e6
+
+// A remoteServer is a running setmeet server, which stores a set for the length of the run.
+type remoteServer struct {
+	client   *client.Client
+	endpoint endpoint
+	setName  string
+	stored   bool // It says that the set exists, and must be deleted at the end.
 }
 
-func openRemote(ctx context.Context, server, token string, link *runfile.Link) (r *remote, err error) {
-	r = &remote{name: "bench-" + rand.Text(), token: token, roundTrip: time.Hour}
-	if r.client, err = client.New(server, client.Options{Token: token}); err != nil {
+// openRemote writes into the link the least of five round trips to the server.
+func openRemote(ctx context.Context, address, token string, link *runfile.Link) (*remoteServer, error) {
+	c, err := client.New(address, client.Options{Token: token})
+	if err != nil {
 		return nil, err
 	}
-	base, _ := url.Parse(server) // New has checked it
-	r.set = base.JoinPath("v1", "sets", r.name)
+	roundTrip := time.Hour
 	for range 5 {
 		start := time.Now()
-		if _, err := r.client.Describe(ctx, "sample-1k"); err != nil {
+		if _, err := c.Describe(ctx, "sample-1k"); err != nil {
 			return nil, err
 		}
-		r.roundTrip = min(r.roundTrip, time.Since(start))
+		roundTrip = min(roundTrip, time.Since(start))
 	}
-	link.MeasuredRoundTripMs = milliseconds(r.roundTrip)
-	return r, nil
+	link.MeasuredRoundTripMs = milliseconds(roundTrip)
+	base, _ := url.Parse(address) // client.New has checked it.
+	name := "bench-" + rand.Text()
+	to := endpoint{set: base.JoinPath("v1", "sets", name), token: token, roundTrip: roundTrip, bitsPerSecond: assumedBitsPerSecond}
+	return &remoteServer{client: c, endpoint: to, setName: name}, nil
 }
 
-// uploadable takes the line feeds out of a generated key.
-func uploadable(key []byte) {
-	for i, c := range key {
-		if c == '\n' {
-			key[i]++
-		}
-	}
-}
-
-func (r *remote) hold(ctx context.Context, d *data) error {
+func (r *remoteServer) store(ctx context.Context, sets *setPair) error {
 	var lines bytes.Buffer
-	for _, key := range d.theirs {
+	for _, key := range sets.theirs {
 		lines.Write(key)
 		lines.WriteByte('\n')
 	}
-	_, err := r.client.Put(ctx, r.name, client.Upload{Lines: &lines, Format: client.Format{Raw: true}})
-	r.stored = r.stored || err == nil
-	return err
+	_, err := r.client.Put(ctx, r.setName, client.Upload{Lines: &lines, Format: client.Format{Raw: true}})
+	if err != nil {
+		return err
+	}
+	r.stored = true
+	return nil
 }
 
-func (r *remote) trial(ctx context.Context, d *data, m methods.Method, _ runfile.Link, seed uint64) (runfile.Sample, []bool, error) {
-	s := methods.Session{Mine: d.mine, Seed: seed, RoundTrip: r.roundTrip, BitsPerSecond: 50e6} // the command's default
-	return meet(ctx, r.set, r.token, m, s, func() error { return nil })
+func (r *remoteServer) runTrial(ctx context.Context, t trial) (runfile.Sample, []bool, error) {
+	return runClient(ctx, r.endpoint, t, func() error { return nil })
 }
 
-func (r *remote) close() error {
+func (r *remoteServer) close() error {
 	if !r.stored {
 		return nil
 	}
-	return r.client.Delete(context.Background(), r.name, client.Condition{})
+	return r.client.Delete(context.Background(), r.setName, client.Condition{})
 }

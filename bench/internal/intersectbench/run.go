@@ -1,5 +1,5 @@
-// Package intersectbench measures real sessions over real sockets, and checks the result
-// of every one. docs/benchmarks.md gives the method.
+// Package intersectbench measures real sessions over real sockets, and checks the
+// result of every one. docs/benchmarks.md gives the method.
 package intersectbench
 
 import (
@@ -17,228 +17,262 @@ import (
 	"github.com/setmeet/setmeet/internal/ids"
 )
 
-// Options are what only the machine's own user may choose.
+// Options are the choices that only the machine's own user may make. They are kept
+// out of the request, which may come from a server's client.
 type Options struct {
-	// Keys returns those of a file or a stored set that a workload names.
+	// Keys returns the keys of a file or a stored set that a workload names.
 	Keys func(name string) ([][]byte, error)
-	// Against is a server to use in place of this process and its shaper.
+	// Against is the URL of a server to use in place of this process and its
+	// shaper, and Token is that server's full token.
 	Against, Token string
-	// Browser is a Chromium, in which to run the client too.
+	// Browser is the path of a Chromium, in which to run the client too. It cannot go with Against.
 	Browser string
-
-	Command  string // how the run's command begins, if it is another program's
+	// Command is how the run's command line begins, if another program than setmeet makes it.
+	Command string
+	// Progress is told how much of the run is done, from 0 to 1. It may be nil.
 	Progress func(fraction float64, doing string)
 }
 
-// data is a workload in memory.
-type data struct {
-	runfile.Workload
-	mine, theirs [][]byte
-	truth        []bool // for each of mine
-}
-
-// A site is where the server's side runs.
-type site interface {
-	// hold makes the workload's set the one that sessions meet.
-	hold(ctx context.Context, d *data) error
-	// trial returns a session's sample and its result.
-	trial(ctx context.Context, d *data, m methods.Method, link runfile.Link, seed uint64) (runfile.Sample, []bool, error)
+// A server is where the server's side of the sessions runs.
+type server interface {
+	// store makes the pair's second set the one that sessions meet.
+	store(ctx context.Context, sets *setPair) error
+	// runTrial runs a session, and returns its sample and which keys it found shared.
+	runTrial(ctx context.Context, t trial) (runfile.Sample, []bool, error)
 	close() error
 }
 
+// A trial describes one session to run.
+type trial struct {
+	sets   *setPair
+	method methods.Method
+	link   runfile.Link
+	seed   uint64
+}
+
+// A runner is a run under way.
 type runner struct {
 	*Plan
 	*Options
 	run     *runfile.Run
-	site    site
-	browser *browser
+	server  server
+	browser *browser // It is nil unless the options name one.
 }
 
-// Run carries out the plan. A wrong result ends it.
+// Run carries out the plan. A session with a wrong result ends it with an error.
 func (p *Plan) Run(ctx context.Context, options Options) (_ *runfile.Run, err error) {
-	r := &runner{Plan: p, Options: &options, run: runfile.Begin(runfile.Intersect, p.request.Label, p.command(&options), p.seed)}
-	if r.Progress == nil {
-		r.Progress = func(float64, string) {}
+	if options.Progress == nil {
+		options.Progress = func(float64, string) {}
 	}
-	if err := r.open(ctx); err != nil {
+	r := &runner{Plan: p, Options: &options}
+	r.run = runfile.Begin(runfile.Intersect, p.request.Label, p.command(&options), p.seed)
+	if err := r.openServer(ctx); err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, r.site.close()) }()
+	defer func() { err = errors.Join(err, r.server.close()) }()
 	if r.Browser != "" {
-		if r.browser, err = startBrowser(ctx, r.Browser, r.site.(*local)); err != nil {
+		r.browser, err = startBrowser(ctx, r.Browser, r.server.(*localServer))
+		if err != nil {
 			return nil, err
 		}
 		defer r.browser.close()
 		r.run.Machine.Browser = r.browser.version
 	}
-	for i, it := range p.items {
-		if !it.Available() {
-			r.run.Notes = append(r.run.Notes, "The workload "+it.Name+" was left out, for want of Debian's word lists.")
-		} else if err := r.measure(ctx, it, func(part float64, doing string) { r.Progress((float64(i)+part)/float64(len(p.items)), doing) }); err != nil {
-			return nil, fmt.Errorf("%s: %w", it.Name, err)
+	for _, m := range p.methods {
+		if _, known := methods.Lookup(m.Name); !known && m.About != "" {
+			r.run.Notes = append(r.run.Notes, m.About)
+		}
+	}
+	for i, w := range p.workloads {
+		if !w.Available() {
+			r.run.Notes = append(r.run.Notes, "The workload "+w.Name+" was left out, for want of Debian's word lists.")
+			continue
+		}
+		progress := func(part float64, doing string) {
+			r.Progress((float64(i)+part)/float64(len(p.workloads)), doing)
+		}
+		if err := r.measure(ctx, w, progress); err != nil {
+			return nil, fmt.Errorf("%s: %w", w.Name, err)
 		}
 	}
 	r.run.End()
 	return r.run, nil
 }
 
-func (r *runner) open(ctx context.Context) (err error) {
+// openServer also records the run's links, with what it measures of them.
+func (r *runner) openServer(ctx context.Context) (err error) {
 	if r.Against != "" {
-		r.setLinks([]string{runfile.Real})
 		r.run.Links = []runfile.Link{{Name: runfile.Real}}
-		r.site, err = openRemote(ctx, r.Against, r.Token, &r.run.Links[0])
+		r.setLinks(r.run.Links...)
+		r.server, err = openRemote(ctx, r.Against, r.Token, &r.run.Links[0])
 		return err
 	}
 	for _, link := range runfile.Links {
-		if slices.ContainsFunc(r.items, func(it item) bool { return slices.Contains(it.links, link.Name) }) {
+		if slices.ContainsFunc(r.workloads, func(w plannedWorkload) bool { return w.runsOn(link) }) {
 			r.run.Links = append(r.run.Links, link)
 		}
 	}
 	r.Progress(0, "calibrating")
-	r.site, err = openLocal(r.run.Links)
+	r.server, err = openLocal(r.run.Links)
 	return err
 }
 
-func (r *runner) load(it item) (d *data, err error) {
-	d = &data{Workload: runfile.Workload{Name: it.Name, Sweep: it.sweep}}
-	if it.sets == nil {
-		d.mine, d.theirs, err = it.Elements(r.seed)
-	} else if d.mine, err = r.Keys(it.sets[0]); err == nil {
-		d.theirs, err = r.Keys(it.sets[1])
-	}
-	if err != nil {
-		return nil, err
-	}
-	// The truth comes from a plain map, and not from how the sets were made.
-	sides, size := make(map[string]uint8, len(d.theirs)), 0
-	for side, keys := range []*[][]byte{&d.theirs, &d.mine} {
-		*keys = slices.DeleteFunc(*keys, func(key []byte) bool {
-			if r.Against != "" {
-				uploadable(key)
-			}
-			seen := sides[string(key)]
-			if seen>>side == 0 {
-				sides[string(key)], size = seen|1<<side, size+len(key)
-				d.truth, d.Common = append(d.truth, seen == 1), d.Common+int(seen)
-			}
-			return seen>>side != 0
-		})
-	}
-	d.Mine, d.Theirs, d.truth = len(d.mine), len(d.theirs), d.truth[len(d.theirs):]
-	d.KeyBytes = float64(100*size/max(d.Mine+d.Theirs, 1)) / 100
-	return d, nil
-}
-
-// A cell is one under way.
-type cell struct {
+// A plannedCell is a cell that is being measured.
+type plannedCell struct {
 	runfile.Cell
 	method methods.Method
 	link   runfile.Link
 	trials int
 }
 
-func (r *runner) measure(ctx context.Context, it item, progress func(float64, string)) error {
-	progress(0, it.Name+": preparing")
-	d, err := r.load(it)
-	if err == nil {
-		err = r.site.hold(ctx, d)
-	}
+// measure adds one workload and its cells to the run.
+func (r *runner) measure(ctx context.Context, w plannedWorkload, progress func(float64, string)) error {
+	progress(0, w.Name+": preparing")
+	sets, err := r.load(w)
 	if err != nil {
 		return err
 	}
-	cells, err := r.warmUp(ctx, it, d)
+	if err := r.server.store(ctx, sets); err != nil {
+		return err
+	}
+	cells, err := r.warmUp(ctx, w, sets)
 	if err != nil {
 		return err
 	}
-	total, done := 0, 0
+	total := 0
 	for _, c := range cells {
 		total += c.trials
 	}
 	// Each cell has one trial before any has two, so that a slow spell hits them alike.
-	for trial := range r.trials {
+	done := 0
+	for number := range r.trials {
 		for i := range cells {
-			if c := cells[(i+trial)%len(cells)]; trial < c.trials {
-				progress(float64(done)/float64(total), fmt.Sprintf("%s: %s on %s", it.Name, c.Method, c.Link))
-				sample, err := r.trial(ctx, d, c, c.link, uint64(trial))
-				if err != nil {
-					return err
-				}
-				c.Samples, done = append(c.Samples, sample), done+1
+			c := cells[(i+number)%len(cells)]
+			if number >= c.trials {
+				continue
 			}
+			progress(float64(done)/float64(total), fmt.Sprintf("%s: %s on %s", w.Name, c.Method, c.Link))
+			sample, err := r.runAndCheck(ctx, sets, c, uint64(number))
+			if err != nil {
+				return err
+			}
+			c.Samples = append(c.Samples, sample)
+			done++
 		}
 	}
-	r.run.Workloads = append(r.run.Workloads, d.Workload)
+	r.run.Workloads = append(r.run.Workloads, sets.Workload)
 	for _, c := range cells {
 		r.run.Cells = append(r.run.Cells, c.Cell)
 	}
 	return nil
 }
 
-// warmUp runs each method once without a shaper. Its bytes tell how many trials
-// each link has time for, and the same on every machine.
-func (r *runner) warmUp(ctx context.Context, it item, d *data) (cells []*cell, err error) {
-	var entrants []cell
-	for _, m := range r.methods {
-		entrants = append(entrants, cell{Cell: runfile.Cell{Key: runfile.Key{Workload: it.Name, Method: m.Name, Peer: "native"}}, method: m})
-	}
-	for _, m := range methods.Spoken {
-		if r.browser != nil && slices.ContainsFunc(r.methods, func(other methods.Method) bool { return other.Name == m.Name }) {
-			entrants = append(entrants, cell{Cell: runfile.Cell{Key: runfile.Key{Workload: it.Name, Method: m.Name, Peer: "wasm"}}, method: m})
-		}
-	}
+// warmUpTrial is the number of the trial that is not recorded. No recorded one has its seed.
+const warmUpTrial = 1 << 32
+
+// warmUp runs each method once without a shaper, and returns the cells to measure.
+// It judges from bytes how many trials each link has time for, so that the answer
+// is the same on every machine.
+func (r *runner) warmUp(ctx context.Context, w plannedWorkload, sets *setPair) ([]*plannedCell, error) {
+	var cells []*plannedCell
 	var tooSlow []string
-	for _, entrant := range entrants {
-		warm, err := r.trial(ctx, d, &entrant, runfile.Links[0], 1<<32)
+	for _, unshaped := range r.loopbackCells(w) {
+		sample, err := r.runAndCheck(ctx, sets, &unshaped, warmUpTrial)
 		if err != nil {
 			return nil, err
 		}
 		for _, link := range r.run.Links {
-			c := entrant
-			c.link, c.Link, c.trials = link, link.Name, r.trials
-			seconds := 0.01 + 2e-7*float64(d.Mine+d.Theirs) + link.RoundTrip().Seconds()*(1+float64(warm.Messages)/2)
-			if link.BitsPerSecond > 0 {
-				seconds += 8 * float64(max(warm.BytesSent, warm.BytesReceived)) / link.BitsPerSecond
+			if !w.runsOn(link) {
+				continue
 			}
-			if r.cellTime > 0 && !r.isHeadline(it, c.Key) {
-				// Three at least, unless one alone is slower than a cell should be.
-				c.trials = min(max(int(r.cellTime/seconds), 1+2*min(int(r.cellTime/seconds), 1)), r.trials)
+			seconds := estimateSeconds(sets, sample, link)
+			if r.trialSecondsMax > 0 && seconds > r.trialSecondsMax {
+				tooSlow = append(tooSlow, unshaped.Method+" on "+link.Name)
+				continue
 			}
-			switch {
-			case !slices.Contains(it.links, link.Name):
-			case r.trialTime > 0 && seconds > r.trialTime:
-				tooSlow = append(tooSlow, c.Method+" on "+c.Link)
-			default:
-				cells = append(cells, &c)
-			}
+			c := unshaped
+			c.link = link
+			c.Link = link.Name
+			c.trials = r.trialsFor(w, &c, seconds)
+			cells = append(cells, &c)
 		}
 	}
 	if len(tooSlow) > 0 {
-		r.run.Notes = append(r.run.Notes, fmt.Sprintf("For %s, %s would take over %v s just to send, and the suite leaves that out.",
-			it.Name, english.WordSeries(tooSlow, "and"), r.trialTime))
+		note := fmt.Sprintf("For %s, %s would take over %v s just to send, and the suite leaves that out.",
+			w.Name, english.WordSeries(tooSlow, "and"), r.trialSecondsMax)
+		r.run.Notes = append(r.run.Notes, note)
 	}
 	return cells, nil
 }
 
-// isHeadline picks the cell whose bytes are quoted, which keeps every trial. They are
-// the same on any link, so it is on the fastest.
-func (r *runner) isHeadline(it item, k runfile.Key) bool {
-	fastest := slices.IndexFunc(r.run.Links, func(l runfile.Link) bool { return slices.Contains(it.links, l.Name) })
-	return it.sweep == "" && k.Method == "auto-bytes" && k.Peer == "native" && k.Link == r.run.Links[fastest].Name
+// loopbackCells returns a cell for each method, and another for each that the browser has too.
+func (r *runner) loopbackCells(w plannedWorkload) []plannedCell {
+	var cells []plannedCell
+	add := func(m methods.Method, peer string) {
+		id := runfile.CellID{Workload: w.Name, Method: m.Name, Link: runfile.Loopback.Name, Peer: peer}
+		cells = append(cells, plannedCell{Cell: runfile.Cell{CellID: id}, method: m, link: runfile.Loopback})
+	}
+	for _, m := range r.methods {
+		add(m, runfile.Native)
+	}
+	if r.browser == nil {
+		return cells
+	}
+	for _, m := range methods.OwnProtocol {
+		if slices.ContainsFunc(r.methods, func(wanted methods.Method) bool { return wanted.Name == m.Name }) {
+			add(m, runfile.Wasm)
+		}
+	}
+	return cells
 }
 
-func (r *runner) trial(ctx context.Context, d *data, c *cell, link runfile.Link, trial uint64) (sample runfile.Sample, err error) {
-	run := r.site.trial
-	if c.Peer == "wasm" {
-		run = r.browser.trial
+// estimateSeconds guesses a trial's length on a link from the traffic of another trial.
+func estimateSeconds(sets *setPair, sample runfile.Sample, link runfile.Link) float64 {
+	const setUpSeconds, secondsPerKey = 0.01, 2e-7
+	roundTrips := 1 + float64(sample.Messages)/2
+	seconds := setUpSeconds + secondsPerKey*float64(sets.Mine+sets.Theirs) + link.RoundTrip().Seconds()*roundTrips
+	if link.Shaped() {
+		seconds += 8 * float64(max(sample.BytesSent, sample.BytesReceived)) / link.BitsPerSecond
 	}
+	return seconds
+}
+
+// trialsFor returns how many trials a cell gets if each takes so many seconds. That
+// is at least three, unless one alone takes longer than a whole cell should.
+func (r *runner) trialsFor(w plannedWorkload, c *plannedCell, seconds float64) int {
+	if r.cellSecondsMax == 0 || r.isHeadline(w, c) {
+		return r.trials
+	}
+	fitting := int(r.cellSecondsMax / seconds)
+	if fitting == 0 {
+		return 1
+	}
+	return min(max(fitting, 3), r.trials)
+}
+
+// isHeadline reports whether the reports quote the cell's bytes, in which case it keeps
+// every trial. Those bytes are the same on any link, so the cell is on the fastest.
+func (r *runner) isHeadline(w plannedWorkload, c *plannedCell) bool {
+	fastest := r.run.Links[slices.IndexFunc(r.run.Links, w.runsOn)]
+	return w.sweep == "" && c.method.Role == methods.ForBytes && c.Peer == runfile.Native && c.Link == fastest.Name
+}
+
+// runAndCheck runs the trial of a cell that has the given number, and checks its result.
+func (r *runner) runAndCheck(ctx context.Context, sets *setPair, c *plannedCell, number uint64) (runfile.Sample, error) {
+	runTrial := r.server.runTrial
+	if c.Peer == runfile.Wasm {
+		runTrial = r.browser.runTrial
+	}
+	seed := ids.Mix(ids.Mix(r.seed)+number) >> 11 // A JavaScript number holds 53 bits.
 	runtime.GC()
-	// Within what JavaScript can hold.
-	sample, shared, err := run(ctx, d, c.method, link, ids.Mix(ids.Mix(r.seed)+trial)>>11)
-	if err == nil && !slices.Equal(shared, d.truth) {
+	sample, shared, err := runTrial(ctx, trial{sets: sets, method: c.method, link: c.link, seed: seed})
+	if err == nil && !slices.Equal(shared, sets.shared) {
 		err = errors.New("the result is wrong")
 	}
-	if err = cmp.Or(context.Cause(ctx), err); err != nil {
-		err = fmt.Errorf("%s on %s: %w", c.Method, link.Name, err)
+	// An interruption breaks the session too, and is the better explanation.
+	err = cmp.Or(context.Cause(ctx), err)
+	if err != nil {
+		return sample, fmt.Errorf("%s on %s: %w", c.Method, c.Link, err)
 	}
-	return sample, err
+	return sample, nil
 }

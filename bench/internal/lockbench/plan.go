@@ -1,5 +1,5 @@
 // Package lockbench measures locks: peers in this process take turns over real
-// sockets, and every entry is checked to be alone. docs/lock.md gives the method.
+// sockets, and every entry is checked to be alone. docs/benchmarks.md gives the method.
 package lockbench
 
 import (
@@ -10,75 +10,104 @@ import (
 	"strconv"
 	"strings"
 
-	"al.essio.dev/pkg/shellescape"
+	"github.com/kballard/go-shellquote"
 
 	"github.com/setmeet/setmeet/bench/internal/runfile"
 )
 
 const (
-	peersMax  = 64 // each two of them may have a link each way
+	peersMax  = 64 // Every two peers may have a connection each way.
 	trialsMax = 10_000
 )
 
 // A Plan is a request that has been checked.
 type Plan struct {
-	request runfile.Request
-	crowds  []runfile.Crowd
-	methods []Method
-	trials  int
-	seed    uint64
+	request   runfile.Request
+	workloads []runfile.LockWorkload
+	methods   []Method
+	trials    int
+	seed      uint64
 }
 
-var suites = map[string]struct {
+// A suite measures each of its numbers of peers under every load.
+type suite struct {
 	peers  []int
 	trials int
-}{"quick": {[]int{1, 2, 8}, 3}, "standard": {[]int{1, 2, 4, 8, 16, 32}, 7}}
-
-// wanting is how many of a crowd want the lock at a time.
-func wanting(c runfile.Crowd) int {
-	return max(1, slices.Index(runfile.Loads, c.Load)*c.Peers/(len(runfile.Loads)-1))
 }
 
-// NewPlan checks a request, for the given methods. Its errors are the caller's.
-func NewPlan(r runfile.Request, available []Method) (p *Plan, err error) {
+var suites = map[string]suite{
+	"quick":    {peers: []int{1, 2, 8}, trials: 3},
+	"standard": {peers: []int{1, 2, 4, 8, 16, 32}, trials: 7},
+}
+
+// openRequests returns how many of a workload's peers want the lock at a time.
+func openRequests(w runfile.LockWorkload) int {
+	switch w.Load {
+	case runfile.Saturated:
+		return w.Peers
+	case runfile.Medium:
+		return max(1, w.Peers/2)
+	}
+	return 1
+}
+
+// NewPlan checks a request, which may name any of the available methods. Every
+// error that it returns is a fault of the request.
+func NewPlan(r runfile.Request, available []Method) (*Plan, error) {
+	if err := r.Check(); err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(r.Links, func(link string) bool { return link != runfile.Loopback.Name }) {
+		return nil, errors.New("a lock is measured on loopback alone")
+	}
 	if len(r.Workloads) == 0 {
 		r.Suite = cmp.Or(r.Suite, "quick")
 	}
 	suite := suites[r.Suite]
-	p = &Plan{request: r, trials: cmp.Or(r.Trials, suite.trials, 5), seed: *cmp.Or(r.Seed, new(uint64(1)))}
-	if err := r.Check(); err != nil {
-		return nil, err
-	}
-	if slices.ContainsFunc(r.Links, func(link string) bool { return link != "loopback" }) {
-		return nil, errors.New("a lock is measured on loopback alone")
+	p := &Plan{request: r, trials: cmp.Or(r.Trials, suite.trials, 5), seed: 1}
+	if r.Seed != nil {
+		p.seed = *r.Seed
 	}
 	for _, peers := range suite.peers {
 		for _, load := range runfile.Loads {
-			// Few peers make fewer different loads.
-			if c := (runfile.Crowd{Peers: peers, Load: load}); load == "light" || wanting(c) > 1 {
-				p.crowds = append(p.crowds, c)
+			w := runfile.LockWorkload{Peers: peers, Load: load}
+			// With few peers, a heavier load would only repeat the light one.
+			if load == runfile.Light || openRequests(w) > 1 {
+				p.workloads = append(p.workloads, w)
 			}
 		}
 	}
-	for _, w := range r.Workloads {
-		number, load, _ := strings.Cut(w.Name, "-")
-		peers, _ := strconv.Atoi(number) // 0 is refused
-		if peers < 1 || peers > peersMax || !slices.Contains(runfile.Loads, load) {
-			return nil, fmt.Errorf("a lock's workload is 1 to %d peers and light, medium or saturated, such as 8-saturated; not %.50q", peersMax, w)
+	for _, spec := range r.Workloads {
+		w, err := parseWorkload(spec)
+		if err != nil {
+			return nil, err
 		}
-		if c := (runfile.Crowd{Peers: peers, Load: load}); !slices.Contains(p.crowds, c) {
-			p.crowds = append(p.crowds, c)
+		if !slices.Contains(p.workloads, w) {
+			p.workloads = append(p.workloads, w)
 		}
 	}
-	if p.methods, err = runfile.Pick("method", r.Methods, available, func(m Method) string { return m.Name }); err != nil {
+	methods, err := runfile.Pick("method", r.Methods, available, func(m Method) string { return m.Name })
+	if err != nil {
 		return nil, err
 	}
-	if n := len(p.crowds) * len(p.methods) * p.trials; n > trialsMax {
-		return nil, fmt.Errorf("that is %d trials in all, and the limit is %d", n, trialsMax)
+	p.methods = methods
+	trials := len(p.workloads) * len(p.methods) * p.trials
+	if trials > trialsMax {
+		return nil, fmt.Errorf("that is %d trials in all, and the limit is %d", trials, trialsMax)
 	}
 	return p, nil
 }
 
+func parseWorkload(spec runfile.WorkloadSpec) (runfile.LockWorkload, error) {
+	number, load, _ := strings.Cut(spec.Name, "-")
+	peers, err := strconv.Atoi(number)
+	if err != nil || peers < 1 || peers > peersMax || !slices.Contains(runfile.Loads, load) {
+		return runfile.LockWorkload{}, fmt.Errorf("a lock's workload is 1 to %d peers and light, medium or saturated, such as 8-saturated; not %.50q", peersMax, spec)
+	}
+	return runfile.LockWorkload{Peers: peers, Load: load}, nil
+}
+
+// command returns the command line that would repeat the run.
 func (p *Plan) command(o *Options) string {
 	var words []string
 	if p.request.Suite != "" {
@@ -93,5 +122,6 @@ func (p *Plan) command(o *Options) string {
 	if o.Against != nil && o.Command == "" {
 		words = append(words, "--against", "URL")
 	}
-	return fmt.Sprint(cmp.Or(o.Command, "setmeet bench lock"), " ", shellescape.QuoteCommand(words), " --trials ", p.trials, " --seed ", p.seed)
+	words = append(words, "--trials", fmt.Sprint(p.trials), "--seed", fmt.Sprint(p.seed))
+	return cmp.Or(o.Command, "setmeet bench lock") + " " + shellquote.Join(words...)
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func TestMessagesForAnEntry(t *testing.T) {
-	plan, err := NewPlan(runfile.Request{Workloads: []runfile.Wanted{{Name: "1-light"}, {Name: "4-light"}, {Name: "4-saturated"}}, Trials: 1}, Methods)
+	plan, err := NewPlan(runfile.Request{Workloads: []runfile.WorkloadSpec{{Name: "1-light"}, {Name: "4-light"}, {Name: "4-saturated"}}, Trials: 1}, Methods)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -29,20 +29,20 @@ func TestMessagesForAnEntry(t *testing.T) {
 		}
 		least := math.Max(each[0]*float64(s.Entries), float64(s.HandOvers))
 		if got := float64(s.Messages); got < least-slack || got > each[1]*float64(s.Entries)+slack || s.Bytes < s.Messages {
-			t.Errorf("%s with %v: %+v", c.Method, c.Crowd, s)
+			t.Errorf("%s with %v: %+v", c.Method, c.LockWorkload, s)
 		}
 	}
 }
 
 // open is no lock at all.
-type open struct{ end }
+type open struct{ tcpPeer }
 
 func (*open) Lock(ctx context.Context) error { return ctx.Err() }
 
 func (*open) Unlock() error { return nil }
 
 func TestAnOverlapEndsTheRun(t *testing.T) {
-	b := &bout{group: []Contender{new(open)}, idle: []int{0}, random: rand.New(rand.NewPCG(1, 1))}
+	b := &trial{group: []Peer{new(open)}, idle: []int{0}, random: rand.New(rand.NewPCG(1, 1))}
 	b.inside.Store(1)
 	if _, err := b.work(t.Context()); err == nil || !strings.Contains(err.Error(), "inside at once") {
 		t.Errorf("got %v", err)

@@ -9,40 +9,21 @@ import (
 	"github.com/setmeet/setmeet/intersect"
 )
 
-// Greet sends a baseline's hello, which is the size of the server's set.
-func Greet(stream io.ReadWriter, size int) (*wire.Reader, *wire.Writer) {
-	in, out := wire.NewReader(stream), wire.NewWriter(stream)
-	out.Int(size)
-	_ = out.End() // the next End repeats any error
-	in.Begin()
-	return in, out
-}
-
-// Greeted reads that hello, and starts the clock.
-func (s *Session) Greeted() (in *wire.Reader, out *wire.Writer, theirs int) {
-	in, out = wire.NewReader(s), wire.NewWriter(s)
-	in.Begin()
-	theirs = in.Int("a set size", 0, intersect.MaxLen)
-	s.Start()
-	in.Begin()
-	return in, out, theirs
-}
-
 // naive has both sides send everything at once, each looking keys up as they arrive.
 var naive = Method{
-	Name: "naive",
-	Store: func(theirs [][]byte) Server {
+	Info: Info{Name: "naive", Role: Naive, About: "In naive, both sides send all their keys at once; in a browser or against a server, one after the other."},
+	Prepare: func(theirs [][]byte) Server {
 		stored := newIndex(theirs)
 		return func(stream io.ReadWriter, _ uint64) error {
-			in, out := Greet(stream, len(theirs))
-			in.More() // the client starts
+			in, out := SendHello(stream, len(theirs))
+			in.More() // This waits for the client, whose clock must have started.
 			sent := sendAll(out, theirs)
 			_, err := receiveAll(in, stored)
 			return errors.Join(err, <-sent)
 		}
 	},
-	Meet: func(s *Session) error {
-		in, out, _ := s.Greeted()
+	Client: func(s *Session) error {
+		in, out, _ := s.ReadHello()
 		sent := sendAll(out, s.Mine)
 		shared, err := receiveAll(in, newIndex(s.Mine))
 		s.Finish(shared)
@@ -50,6 +31,7 @@ var naive = Method{
 	},
 }
 
+// sendAll sends the keys in the background, and then reports on the channel.
 func sendAll(out *wire.Writer, keys [][]byte) <-chan error {
 	sent := make(chan error, 1)
 	go func() {
@@ -61,6 +43,7 @@ func sendAll(out *wire.Writer, keys [][]byte) <-chan error {
 	return sent
 }
 
+// receiveAll reads the other side's keys, and returns which of this side's were among them.
 func receiveAll(in *wire.Reader, mine *index) ([]bool, error) {
 	shared := make([]bool, len(mine.keys))
 	batches := parallel.Locate(mine.findAll, func(_ []byte, place int) error {
@@ -69,9 +52,10 @@ func receiveAll(in *wire.Reader, mine *index) ([]bool, error) {
 		}
 		return nil
 	})
-	for key := []byte(nil); in.More(); {
+	var key []byte
+	for in.More() {
 		key = in.Blob(key[:0], "a key's length", intersect.MaxElementSize)
-		_ = batches.Add(key) // the visit cannot fail
+		_ = batches.Add(key) // Only the visit above could fail, and it never does.
 	}
 	return shared, errors.Join(batches.Wait(), in.Err())
 }

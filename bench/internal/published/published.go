@@ -4,7 +4,7 @@ package published
 
 import (
 	"bytes"
-	_ "embed" // the run
+	_ "embed" // The run is embedded.
 	"io"
 	"sync"
 
@@ -16,7 +16,7 @@ import (
 //go:embed run.json.gz
 var zipped []byte
 
-// Run returns it, not to be changed.
+// Run returns the published run. Every caller gets the same value, and must not change it.
 var Run = sync.OnceValues(func() (*runfile.Run, error) {
 	content, err := gzip.NewReader(bytes.NewReader(zipped))
 	if err != nil {

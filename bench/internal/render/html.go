@@ -1,7 +1,7 @@
 package render
 
 import (
-	_ "embed" // the page and its style
+	_ "embed" // The page and its style are embedded.
 	"html/template"
 	"io"
 )
@@ -20,7 +20,7 @@ func (d *Document) HTML(w io.Writer) error {
 		"color": func(s Series) int { return s.Color % paletteSize },
 		"look":  Series.look,
 		"svg": func(c Chart) (template.HTML, error) {
-			svg, err := c.SVG() // which escapes its text
+			svg, err := c.SVG() // The SVG has its text escaped already.
 			return template.HTML(svg), err
 		},
 	}).Parse(pageText)

@@ -11,7 +11,7 @@ import (
 
 func TestTextStaysText(t *testing.T) {
 	const hostile = "<img src=x onerror=alert(1)> [a](http://b) |\t\x1b[2J\n# *c*"
-	table := Table{Caption: hostile, Words: 1, Head: []string{hostile, "n"}}
+	table := Table{Caption: hostile, TextColumns: 1, Head: []string{hostile, "n"}}
 	table.Add("%s\t%d%%", hostile, 7)
 	axis := Axis{Label: hostile, Ticks: map[float64]string{1: hostile}}
 	d := &Document{Title: hostile, Findings: []string{hostile}, Sections: []Section{{
@@ -55,7 +55,7 @@ func TestMarkdownHasNoEmojiAndNoLinks(t *testing.T) {
 func TestEveryLogAxisHasTicks(t *testing.T) {
 	for least := 0.01; least < 1e4; least *= 1.13 {
 		for _, span := range []float64{1.44, 2, 4, 9.9, 10, 199, 201} {
-			ticks := slices.DeleteFunc(decades(least, least*span), func(tick plot.Tick) bool {
+			ticks := slices.DeleteFunc(Axis{Log: true}.ticks(least, least*span), func(tick plot.Tick) bool {
 				return tick.IsMinor() || tick.Value < least || tick.Value > least*span
 			})
 			if len(ticks) < 2 {

@@ -13,100 +13,130 @@ var (
 	latencyAxis = render.Axis{Label: "milliseconds", Log: true}
 )
 
-// chart has a series for each entrant, over the places that cell knows.
-func (g *grid) chart(c render.Chart, m metric, xs []float64, cell func(place int, entrant string) *runfile.Cell) render.Chart {
-	for color, entrant := range g.entrants {
-		s := render.Series{Name: entrant, Color: color, Joined: true}
-		for place, x := range xs {
-			if found := cell(place, entrant); found != nil {
-				e := stats.Median(m.values(found))
-				s.Points = append(s.Points, render.Point{X: x, Y: e.Value, Low: e.Low, High: e.High})
+// grey is the place of that colour in the charts' palette.
+const grey = 7
+
+// series returns a line for each column that has any cells. cellAt returns the
+// column's cell to plot at xs[i], or nil.
+func (g *grid) series(m metric, xs []float64, cellAt func(i int, column string) *runfile.Cell) []render.Series {
+	var all []render.Series
+	for color, column := range g.columns {
+		series := render.Series{Name: column, Color: color, Joined: true}
+		for i, x := range xs {
+			if c := cellAt(i, column); c != nil {
+				series.Points = append(series.Points, render.EstimateAt(x, stats.Median(m.values(c))))
 			}
 		}
-		if len(s.Points) > 0 {
-			c.Series = append(c.Series, s)
+		if len(series.Points) > 0 {
+			all = append(all, series)
 		}
 	}
-	return c
+	return all
 }
 
-// sweep has a sweep's workloads. Merged runs may have swept sets of several sizes,
-// and each size is then apart.
-func (g *grid) sweep(kind string) (groups [][]runfile.Workload) {
+// A sweepChart says how to plot one kind of sweep.
+type sweepChart struct {
+	kind    string
+	against string // It names in the title what varies.
+	axis    render.Axis
+	x       func(runfile.Workload) float64
+}
+
+var (
+	overlapSweep = sweepChart{
+		kind: "overlap", against: "overlap", axis: render.Axis{Label: "keys in common, %"},
+		x: func(w runfile.Workload) float64 { return 100 * float64(w.Common) / float64(max(w.Mine, 1)) },
+	}
+	sizeSweep = sweepChart{
+		kind: "size", against: "size", axis: render.Axis{Label: "keys on each side", Log: true},
+		x: func(w runfile.Workload) float64 { return float64(w.Mine) },
+	}
+	keySweep = sweepChart{
+		kind: "key", against: "the length of a key", axis: render.Axis{Label: "bytes in a key", Log: true},
+		x: func(w runfile.Workload) float64 { return w.KeyBytes },
+	}
+)
+
+func (g *grid) overlapCharts() []render.Chart { return g.sweepCharts(overlapSweep) }
+
+func (g *grid) growthCharts() []render.Chart {
+	return slices.Concat(g.sweepCharts(sizeSweep), g.sweepCharts(keySweep))
+}
+
+// sweepGroups returns a sweep's workloads. Merged runs may have swept sets of several
+// sizes, and each size is then a group of its own.
+func (g *grid) sweepGroups(kind string) [][]runfile.Workload {
+	var groups [][]runfile.Workload
 	for _, w := range g.Workloads {
 		if w.Sweep != kind {
 			continue
 		}
-		at := slices.IndexFunc(groups, func(ws []runfile.Workload) bool { return kind == "size" || ws[0].Mine == w.Mine })
+		at := slices.IndexFunc(groups, func(group []runfile.Workload) bool { return kind == sizeSweep.kind || group[0].Mine == w.Mine })
 		if at < 0 {
-			at, groups = len(groups), append(groups, nil)
+			groups = append(groups, []runfile.Workload{w})
+		} else {
+			groups[at] = append(groups[at], w)
 		}
-		groups[at] = append(groups[at], w)
 	}
 	return groups
 }
 
-func (g *grid) sweepCharts(kind, against string, x render.Axis, place func(runfile.Workload) float64) (charts []render.Chart) {
-	for _, ws := range g.sweep(kind) {
-		sets := ", for two sets of " + whole(float64(ws[0].Mine)) + " keys"
-		if kind == "size" {
-			sets = ", with 99% in common"
+// sweepCharts returns a chart of bytes and one of latency for each group of a sweep,
+// on the first link that the group ran on.
+func (g *grid) sweepCharts(sweep sweepChart) []render.Chart {
+	var charts []render.Chart
+	for _, group := range g.sweepGroups(sweep.kind) {
+		first := slices.IndexFunc(g.Cells, func(c runfile.Cell) bool { return c.Workload == group[0].Name })
+		if first < 0 {
+			continue
 		}
-		charts = append(charts, g.bytesAndLatency(ws, against+sets, x, place)...)
+		link := g.Cells[first].Link
+		against := sweep.against + ", for two sets of " + whole(float64(group[0].Mine)) + " keys"
+		if sweep.kind == sizeSweep.kind {
+			against = sweep.against + ", with 99% in common"
+		}
+		xs := stats.Of(group, sweep.x)
+		cellAt := func(i int, column string) *runfile.Cell { return g.at(group[i].Name, column, link) }
+		limit := render.Series{Name: "the limit", Color: grey, Predicted: true}
+		for i, w := range group {
+			limit.Points = append(limit.Points, render.Point{X: xs[i], Y: w.Limit()})
+		}
+		charts = append(charts,
+			render.Chart{Title: "Bytes against " + against, X: sweep.axis, Y: bytesAxis, Series: append(g.series(bytesUsed, xs, cellAt), limit)},
+			render.Chart{Title: "Latency on " + link + " against " + against, X: sweep.axis, Y: latencyAxis, Series: g.series(latency, xs, cellAt)})
 	}
 	return charts
 }
 
-func (g *grid) bytesAndLatency(ws []runfile.Workload, against string, x render.Axis, place func(runfile.Workload) float64) []render.Chart {
-	at := slices.IndexFunc(g.Cells, func(c runfile.Cell) bool { return c.Workload == ws[0].Name })
-	if at < 0 {
-		return nil
+// linkCharts plots up to four of the workloads that ran on several links. The tables have them all.
+func (g *grid) linkCharts() []render.Chart {
+	axis := render.Axis{Label: "link", Ticks: map[float64]string{}}
+	var xs []float64
+	for i, link := range g.links {
+		xs = append(xs, float64(i))
+		axis.Ticks[float64(i)] = link
 	}
-	link, xs := g.Cells[at].Link, stats.Of(ws, place)
-	onLink := func(i int, entrant string) *runfile.Cell { return g.at(ws[i].Name, entrant, link) }
-	bytes := g.chart(render.Chart{Title: "Bytes against " + against, X: x, Y: bytesAxis}, bytesUsed, xs, onLink)
-	limit := render.Series{Name: "the limit", Color: 7, Predicted: true}
-	for i, w := range ws {
-		limit.Points = append(limit.Points, render.Point{X: xs[i], Y: w.Limit()})
-	}
-	bytes.Series = append(bytes.Series, limit)
-	return []render.Chart{bytes, g.chart(render.Chart{Title: "Latency on " + link + " against " + against, X: x, Y: latencyAxis}, latency, xs, onLink)}
-}
-
-func (g *grid) overlapCharts() []render.Chart {
-	return g.sweepCharts("overlap", "overlap", render.Axis{Label: "keys in common, %"}, func(w runfile.Workload) float64 { return 100 * float64(w.Common) / float64(max(w.Mine, 1)) })
-}
-
-func (g *grid) growthCharts() []render.Chart {
-	return slices.Concat(
-		g.sweepCharts("size", "size", render.Axis{Label: "keys on each side", Log: true}, func(w runfile.Workload) float64 { return float64(w.Mine) }),
-		g.sweepCharts("key", "the length of a key", render.Axis{Label: "bytes in a key", Log: true}, func(w runfile.Workload) float64 { return w.KeyBytes }))
-}
-
-// byName is for a chart whose places are names.
-func byName(label string, names []string) (render.Axis, []float64) {
-	axis, xs := render.Axis{Label: label, Ticks: map[float64]string{}}, make([]float64, len(names))
-	for i, name := range names {
-		xs[i], axis.Ticks[float64(i)] = float64(i), name
-	}
-	return axis, xs
-}
-
-// linkCharts are of a few workloads that ran on several links. The tables have them all.
-func (g *grid) linkCharts() (charts []render.Chart) {
-	axis, xs := byName("link", g.links)
-	main := slices.DeleteFunc(slices.Clone(g.main()), func(w runfile.Workload) bool {
-		links := map[string]bool{}
-		for _, c := range g.Cells {
-			if c.Workload == w.Name {
-				links[c.Link] = true
-			}
+	var names []string
+	for _, w := range g.mainWorkloads() {
+		if g.countLinks(w.Name) > 1 {
+			names = append(names, w.Name)
 		}
-		return len(links) < 2
-	})
-	for i := 0; i < len(main); i += (len(main) + 3) / 4 {
-		charts = append(charts, g.chart(render.Chart{Title: "Latency by link: " + main[i].Name, X: axis, Y: latencyAxis}, latency, xs,
-			func(place int, entrant string) *runfile.Cell { return g.at(main[i].Name, entrant, g.links[place]) }))
+	}
+	var charts []render.Chart
+	stride := (len(names) + 3) / 4
+	for at := 0; at < len(names); at += stride {
+		cellAt := func(i int, column string) *runfile.Cell { return g.at(names[at], column, g.links[i]) }
+		charts = append(charts, render.Chart{Title: "Latency by link: " + names[at], X: axis, Y: latencyAxis, Series: g.series(latency, xs, cellAt)})
 	}
 	return charts
+}
+
+func (g *grid) countLinks(workload string) int {
+	var links []string
+	for _, c := range g.Cells {
+		if c.Workload == workload {
+			links = appendNew(links, c.Link)
+		}
+	}
+	return len(links)
 }

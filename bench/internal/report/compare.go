@@ -13,24 +13,31 @@ import (
 	"github.com/setmeet/setmeet/bench/internal/render"
 	"github.com/setmeet/setmeet/bench/internal/runfile"
 	"github.com/setmeet/setmeet/bench/internal/stats"
+	"github.com/setmeet/setmeet/internal/failure"
 )
 
-// Thresholds are the percentages by which metrics may grow. Others are ignored.
+// TooFewTrials is a comparison whose samples could not show even the plainest change.
+const TooFewTrials failure.Code = "too-few-trials"
+
+// Thresholds give, by a metric's name, the percentage by which it may grow. A metric
+// without a threshold is never a regression.
 type Thresholds map[string]float64
+
+// csvNames lets a threshold also name a metric as the CSV does.
+var csvNames = strings.NewReplacer("bits", "bytes", "_ms", "", "memory_bytes", "memory")
 
 // ParseThresholds adds METRIC=PERCENT settings to the defaults.
 func ParseThresholds(settings ...string) (Thresholds, error) {
-	t := Thresholds{"bytes": 1, "messages": 0}
+	t := Thresholds{bytesUsed.name: 1, messages.name: 0}
 	var names []string
-	for _, m := range guardable {
+	for _, m := range comparedMetrics {
 		names = append(names, m.name)
 	}
 	for _, setting := range settings {
 		name, value, _ := strings.Cut(setting, "=")
-		// Also by their names in the CSV.
-		name = strings.NewReplacer("bits", "bytes", "_ms", "", "memory_bytes", "memory").Replace(name)
+		name = csvNames.Replace(name)
 		percent, err := strconv.ParseFloat(strings.TrimSuffix(value, "%"), 64)
-		if err != nil || !(percent >= 0) || !slices.Contains(names, name) {
+		if err != nil || percent < 0 || math.IsNaN(percent) || !slices.Contains(names, name) {
 			return nil, fmt.Errorf("the threshold %.50q is not METRIC=PERCENT, with one of %s", setting, strings.Join(names, ", "))
 		}
 		t[name] = percent
@@ -50,9 +57,9 @@ func checkComparable(before, after *runfile.Run, t Thresholds) error {
 			return fmt.Errorf("their workloads named %q differ", w.Name)
 		}
 	}
-	for _, timed := range []string{"latency", "cpu"} {
-		if _, asked := t[timed]; asked && !sameMachine(before, after) {
-			return fmt.Errorf("they are from different machines, so their %s says nothing", timed)
+	for _, timed := range []metric{latency, cpu} {
+		if _, asked := t[timed.name]; asked && !sameMachine(before, after) {
+			return fmt.Errorf("they are from different machines, so their %s says nothing", timed.name)
 		}
 	}
 	return nil
@@ -61,21 +68,21 @@ func checkComparable(before, after *runfile.Run, t Thresholds) error {
 // A pair is one cell in two runs.
 type pair struct{ before, after runfile.Cell }
 
-// pairsOf also returns the cells that only the first run has.
-func pairsOf(before, after *runfile.Run) (pairs []pair, missing []runfile.Key) {
+// pairsOf returns the cells that both runs have, and those that only the first has.
+func pairsOf(before, after *runfile.Run) (pairs []pair, missing []runfile.CellID) {
 	g := gridOf(after)
-	for _, was := range before.Cells {
-		if c := g.at(was.Workload, entrantOf(was.Key), was.Link); c != nil {
-			pairs = append(pairs, pair{was, *c})
+	for _, old := range before.Cells {
+		if c := g.at(old.Workload, columnOf(old.CellID), old.Link); c != nil {
+			pairs = append(pairs, pair{before: old, after: *c})
 		} else {
-			missing = append(missing, was.Key)
+			missing = append(missing, old.CellID)
 		}
 	}
 	return pairs, missing
 }
 
-func cellName(k runfile.Key) string {
-	return fmt.Sprintf("%q", entrantOf(k)+" on "+k.Link+" for "+k.Workload)
+func cellName(id runfile.CellID) string {
+	return strconv.Quote(columnOf(id) + " on " + id.Link + " for " + id.Workload)
 }
 
 // CheckComplete refuses a second run that lacks any cell of the first.
@@ -87,50 +94,61 @@ func CheckComplete(before, after *runfile.Run) error {
 }
 
 // varies reports whether one seed can give two figures. A real server picks its own
-// seeds, and a browser's auto plans on the round trip that it measures.
+// seeds, and a browser plans on the round trip that it measures.
 func (p pair) varies(m metric) bool {
-	return m.noisy || p.after.Link == runfile.Real || p.after.Peer == "wasm" && plansForLink(&p.after)
+	return m.noisy || p.after.Link == runfile.Real || p.after.Peer == runfile.Wasm && plansForLink(&p.after)
 }
 
-// change compares the trials that both cells have, since those had the same seeds.
-// Where the metric varies it takes them all, and is real only if chance would show
-// as much no more often than the level.
-func (p pair) change(m metric, level float64) (from, to float64, shown bool) {
+// change returns a metric's two medians, and whether they really differ. A metric
+// that does not vary is compared on the trials that both cells have, since those had
+// the same seeds. One that varies is compared on all, and really differs only if
+// chance would show as much no more often than the significance level.
+func (p pair) change(m metric, level float64) (from, to float64, significant bool) {
 	if !p.varies(m) {
-		n := min(len(p.before.Samples), len(p.after.Samples))
-		p.before.Samples, p.after.Samples = p.before.Samples[:n], p.after.Samples[:n]
+		trials := min(len(p.before.Samples), len(p.after.Samples))
+		p.before.Samples = p.before.Samples[:trials]
+		p.after.Samples = p.after.Samples[:trials]
 	}
-	a, b := m.values(&p.before), m.values(&p.after)
-	if from, to = m.median(&p.before), m.median(&p.after); to < from {
-		a, b = b, a
+	from = m.median(&p.before)
+	to = m.median(&p.after)
+	if from == to || !p.varies(m) {
+		return from, to, from != to
 	}
-	return from, to, from != to && (!p.varies(m) || stats.ChanceAbove(a, b) <= level)
+	lower := m.values(&p.before)
+	higher := m.values(&p.after)
+	if to < from {
+		lower, higher = higher, lower
+	}
+	return from, to, stats.ChanceAbove(lower, higher) <= level
 }
 
 // checkTrials refuses samples that could not show even the plainest change.
 func (p pair) checkTrials(m metric, level float64) error {
+	name := cellName(p.after.CellID)
 	if m.median(&p.before) == 0 || m.median(&p.after) == 0 {
-		return fmt.Errorf("the %s of %s was not measured in both", m.name, cellName(p.after.Key))
+		return fmt.Errorf("the %s of %s was not measured in both", m.name, name)
 	}
-	n, other := len(p.before.Samples), len(p.after.Samples)
-	if stats.LeastChance(n, other) <= level {
+	before := len(p.before.Samples)
+	after := len(p.after.Samples)
+	if stats.LeastChance(before, after) <= level {
 		return nil
 	}
 	needed := 3
 	for stats.LeastChance(needed, needed) > level {
 		needed++
 	}
-	return fmt.Errorf("%s has %d and %d trials, too few to show a change in %s; run both with --trials %d or more", cellName(p.after.Key), n, other, m.name, needed)
+	return failure.New(TooFewTrials, "%s has %d and %d trials, too few to show a change in %s", name, before, after, m.name).
+		Advise(fmt.Sprintf("run both with {trials} %d or more", needed))
 }
 
-// falseAlarms is how often two runs of the same code may differ in any cell at all.
+// falseAlarms is how often two runs of the same code may seem to differ in any cell at all.
 const falseAlarms = 0.05
 
-// levelFor shares that among the tests, as Bonferroni does.
-func levelFor(pairs []pair, t Thresholds) float64 {
+// significanceLevel divides falseAlarms among the tests, which is Bonferroni's correction.
+func significanceLevel(pairs []pair, t Thresholds) float64 {
 	tests := 0
 	for _, p := range pairs {
-		for _, m := range guardable {
+		for _, m := range comparedMetrics {
 			if _, guarded := t[m.name]; guarded && p.varies(m) {
 				tests++
 			}
@@ -139,8 +157,42 @@ func levelFor(pairs []pair, t Thresholds) float64 {
 	return falseAlarms / float64(max(tests, len(pairs)))
 }
 
+// A comparison collects the changes between two runs.
+type comparison struct {
+	thresholds          Thresholds
+	level               float64
+	regressions, others render.Table
+	// unproven counts the medians that are past their threshold, perhaps by chance.
+	unproven int
+}
+
+// add records the change in one metric of one cell, if that is worth telling.
+func (c *comparison) add(p pair, m metric) error {
+	from, to, significant := p.change(m, c.level)
+	percent := 100 * (to - from) / from
+	threshold, guarded := c.thresholds[m.name]
+	pastThreshold := guarded && percent > threshold
+	// Bytes and messages are guarded by default, so they need trials only once they have grown.
+	if guarded && p.varies(m) && (m.noisy || pastThreshold) {
+		if err := p.checkTrials(m, c.level); err != nil {
+			return err
+		}
+	}
+	row := []string{p.after.Workload, columnOf(p.after.CellID), p.after.Link, m.name, m.format(from), m.format(to), fmt.Sprintf("%+.1f%%", percent)}
+	notable := guarded || m.name == latency.name && math.Abs(percent) > 10
+	switch {
+	case pastThreshold && significant:
+		c.regressions.Rows = append(c.regressions.Rows, row)
+	case pastThreshold:
+		c.unproven++
+	case significant && notable:
+		c.others.Rows = append(c.others.Rows, row)
+	}
+	return nil
+}
+
 // Compare returns what differs between two runs, and how many of those changes are
-// regressions. Its error means that they cannot be compared.
+// regressions. An error means that they cannot be compared.
 func Compare(before, after *runfile.Run, t Thresholds) (d *render.Document, regressions int, err error) {
 	if err := checkComparable(before, after, t); err != nil {
 		return nil, 0, err
@@ -149,49 +201,38 @@ func Compare(before, after *runfile.Run, t Thresholds) (d *render.Document, regr
 	if pairs == nil {
 		return nil, 0, errors.New("they have no cell in common")
 	}
-	head := []string{"Workload", "Method", "Link", "Metric", "Before", "After", "Change"}
-	worse, others := render.Table{Words: 4, Head: head}, render.Table{Words: 4, Head: head}
-	level, compared, unproven := levelFor(pairs, t), len(pairs), 0
+	empty := render.Table{TextColumns: 4, Head: []string{"Workload", "Method", "Link", "Metric", "Before", "After", "Change"}}
+	c := comparison{thresholds: t, level: significanceLevel(pairs, t), regressions: empty, others: empty}
 	for _, p := range pairs {
-		for _, m := range guardable {
-			from, to, shown := p.change(m, level)
-			percent := 100 * (to - from) / from
-			threshold, guarded := t[m.name]
-			// Bytes and messages are guarded unasked, so they need trials only once they have grown.
-			if guarded && p.varies(m) && (m.noisy || percent > threshold) {
-				if err := p.checkTrials(m, level); err != nil {
-					return nil, 0, err
-				}
-			}
-			add := func(table *render.Table) {
-				table.Add("%s\t%s\t%s\t%s\t%s\t%s\t%+.1f%%", p.after.Workload, entrantOf(p.after.Key), p.after.Link, m.name, m.text(from), m.text(to), percent)
-			}
-			switch {
-			case guarded && percent > threshold && shown:
-				add(&worse)
-			case guarded && percent > threshold:
-				unproven++
-			case shown && (guarded || m.name == "latency" && math.Abs(percent) > 10):
-				add(&others)
+		for _, m := range comparedMetrics {
+			if err := c.add(p, m); err != nil {
+				return nil, 0, err
 			}
 		}
 	}
-	d = &render.Document{Title: "Two runs compared", Findings: []string{
-		fmt.Sprintf("%s in %s.", english.Plural(len(worse.Rows), "regression", ""), english.Plural(compared, "cell", "")),
-	}}
-	if unproven > 0 {
-		d.Findings = append(d.Findings, fmt.Sprintf("Another %d medians are past their threshold, but their samples do not show a real change.", unproven))
+	regressions = len(c.regressions.Rows)
+	d = &render.Document{Title: "Two runs compared"}
+	d.Findings = []string{fmt.Sprintf("%s in %s.", english.Plural(regressions, "regression", ""), english.Plural(len(pairs), "cell", ""))}
+	if c.unproven > 0 {
+		d.Findings = append(d.Findings, fmt.Sprintf("Another %d medians are past their threshold, but their samples do not show a real change.", c.unproven))
 	}
-	if gone, added := len(missing), len(after.Cells)-compared; gone+added > 0 {
-		d.Findings = append(d.Findings, fmt.Sprintf("Not compared: %d cells that only the first run has, and %d that only the second has.", gone, added))
+	added := len(after.Cells) - len(pairs)
+	if len(missing)+added > 0 {
+		d.Findings = append(d.Findings, fmt.Sprintf("Not compared: %d cells that only the first run has, and %d that only the second has.", len(missing), added))
 	}
-	for i, table := range []render.Table{worse, others} {
-		if len(table.Rows) > 0 {
-			d.Sections = append(d.Sections, render.Section{Heading: []string{"Regressions", "Other changes"}[i], Tables: []render.Table{table}})
-		}
+	if regressions > 0 {
+		d.Sections = append(d.Sections, render.Section{Heading: "Regressions", Tables: []render.Table{c.regressions}})
 	}
-	d.Sections = append(d.Sections, render.Section{Heading: "The runs", Text: []string{
-		strings.TrimLeft(before.Label+". ", ". ") + provenance(before), strings.TrimLeft(after.Label+". ", ". ") + provenance(after),
-	}})
-	return d, len(worse.Rows), nil
+	if len(c.others.Rows) > 0 {
+		d.Sections = append(d.Sections, render.Section{Heading: "Other changes", Tables: []render.Table{c.others}})
+	}
+	d.Sections = append(d.Sections, render.Section{Heading: "The runs", Text: []string{describeRun(before), describeRun(after)}})
+	return d, regressions, nil
+}
+
+func describeRun(r *runfile.Run) string {
+	if r.Label == "" {
+		return provenance(r)
+	}
+	return r.Label + ". " + provenance(r)
 }

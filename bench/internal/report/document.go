@@ -6,157 +6,189 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/setmeet/setmeet/bench/internal/methods"
 	"github.com/setmeet/setmeet/bench/internal/render"
 	"github.com/setmeet/setmeet/bench/internal/runfile"
 	"github.com/setmeet/setmeet/bench/internal/stats"
 )
 
-// Document is a run's report: the conclusion, then charts, tables and the method.
+// Document returns a run's report: the conclusions, then charts, tables and the method.
 func Document(r *runfile.Run) *render.Document {
 	if r.Kind == runfile.Lock {
 		return lockDocument(r)
 	}
 	g := gridOf(r)
-	d := &render.Document{Title: cmp.Or(r.Label, "Set intersection, measured"), Findings: g.findings()}
-	d.Sections = []render.Section{{
-		Heading: "Bytes", Charts: g.overlapCharts(), Tables: []render.Table{g.bytesTable(g.main())},
-		Text: []string{"Protocol bytes in both directions, the median of the trials. auto plans for time on the link, here wan where that was run; " +
-			"auto-bytes plans for the fewest bytes. The limit is a reference for any method with unlimited rounds, not a proven bound."},
-	}, {
-		Heading: "Latency", Charts: g.linkCharts(), Tables: g.latencyTables(g.main()),
-		Text: []string{"The median, from when the client holds the server's hello until it knows which of its keys are shared. Its keys are in memory " +
-			"and not yet hashed; the server's set is stored. The last column is the fastest baseline's time over auto's, so below 1 the baseline wins. " +
-			"A † marks a time that is too noisy, or has too few trials, to trust."},
-	}}
+	sections := []render.Section{g.bytesSection(), g.latencySection()}
 	if charts := g.growthCharts(); charts != nil {
-		d.Sections = append(d.Sections, render.Section{Heading: "Growth", Charts: charts})
+		sections = append(sections, render.Section{Heading: "Growth", Charts: charts})
 	}
-	d.Sections = append(d.Sections, g.method(), render.Section{
-		Heading: "Every cell", Tables: g.details(),
-		Text: []string{"Medians. Framed bytes are all that crossed the connection, with its handshake and keepalives. The interval is the latency's: " +
-			"with six trials or more at 95%, by the bootstrap, and with fewer just the least and the most. The spread is its median absolute deviation. " +
-			"CPU time and memory allocated are of both sides, or against a server of the client. On a shaped link, CPU time includes the shaper's."},
-	})
-	return d
+	sections = append(sections, g.methodSection(), g.everyCellSection())
+	return &render.Document{Title: cmp.Or(r.Label, "Set intersection, measured"), Findings: g.findings(), Sections: sections}
 }
 
-func (g *grid) bytesTable(workloads []runfile.Workload) render.Table {
-	t := render.Table{Words: 1, Head: slices.Concat([]string{"Workload", "Mine", "Theirs", "Common"}, g.entrants, []string{"Limit"})}
-	for _, w := range workloads {
+func (g *grid) bytesSection() render.Section {
+	table := render.Table{TextColumns: 1, Head: slices.Concat([]string{"Workload", "Mine", "Theirs", "Common"}, g.columns, []string{"Limit"})}
+	for _, w := range g.mainWorkloads() {
 		row := []string{w.Name, whole(float64(w.Mine)), whole(float64(w.Theirs)), whole(float64(w.Common))}
-		for _, entrant := range g.entrants {
-			row = append(row, bytesUsed.show(g.forBytes(w.Name, entrant)))
+		for _, column := range g.columns {
+			row = append(row, bytesUsed.show(g.forBytes(w.Name, column)))
 		}
-		t.Rows = append(t.Rows, append(row, whole(w.Limit())))
+		table.Rows = append(table.Rows, append(row, whole(w.Limit())))
 	}
-	return t
+	text := "Protocol bytes in both directions, the median of the trials. " +
+		timeMethod + " plans for time on the link, here wan where that was run; " + bytesMethod + " plans for the fewest bytes. " +
+		"The limit is a reference for any method with unlimited rounds, not a proven bound."
+	return render.Section{Heading: "Bytes", Text: []string{text}, Charts: g.overlapCharts(), Tables: []render.Table{table}}
 }
 
-func marked(c *runfile.Cell) string {
-	if c != nil && doubt(c) != "" {
+func (g *grid) latencySection() render.Section {
+	text := "The median, from when the client holds the server's hello until it knows which of its keys are shared. " +
+		"Its keys are in memory and not yet hashed; the server's set is stored. " +
+		"The last column is the fastest baseline's time over " + timeMethod + "'s, so below 1 the baseline wins. " +
+		"A † marks a time that is too noisy, or has too few trials, to trust."
+	section := render.Section{Heading: "Latency", Text: []string{text}, Charts: g.linkCharts()}
+	for _, link := range g.links {
+		if table := g.latencyTable(link); len(table.Rows) > 0 {
+			section.Tables = append(section.Tables, table)
+		}
+	}
+	return section
+}
+
+// latencyTable has only the columns and the workloads that ran on the link.
+func (g *grid) latencyTable(link string) render.Table {
+	find := g.onLink(link)
+	workloads := g.mainWorkloads()
+	var columns []string
+	for _, column := range g.columns {
+		if slices.ContainsFunc(workloads, func(w runfile.Workload) bool { return find(w.Name, column) != nil }) {
+			columns = append(columns, column)
+		}
+	}
+	table := render.Table{Caption: "On " + link, TextColumns: 1, Head: slices.Concat([]string{"Workload"}, columns, []string{"Baseline ÷ " + timeMethod})}
+	for _, w := range workloads {
+		if !slices.ContainsFunc(columns, func(column string) bool { return find(w.Name, column) != nil }) {
+			continue
+		}
+		row := []string{w.Name}
+		for _, column := range columns {
+			row = append(row, showLatency(find(w.Name, column)))
+		}
+		ours := find(w.Name, timeMethod)
+		rival := g.bestRival(latency, w.Name, find)
+		ratio := dash
+		if rival != nil && ours != nil && latency.median(ours) > 0 {
+			ratio = rough(latency.median(rival) / latency.median(ours))
+		}
+		table.Rows = append(table.Rows, append(row, ratio))
+	}
+	return table
+}
+
+// showLatency puts a dagger before a latency that is not to be trusted.
+func showLatency(c *runfile.Cell) string {
+	if c != nil && latencyWarning(c) != "" {
 		return "† " + latency.show(c)
 	}
 	return latency.show(c)
 }
 
-func (g *grid) latencyTables(workloads []runfile.Workload) (tables []render.Table) {
-	for _, link := range g.links {
-		entrants := slices.DeleteFunc(slices.Clone(g.entrants), func(entrant string) bool {
-			return !slices.ContainsFunc(workloads, func(w runfile.Workload) bool { return g.at(w.Name, entrant, link) != nil })
-		})
-		t := render.Table{Caption: "On " + link, Words: 1, Head: slices.Concat([]string{"Workload"}, entrants, []string{"Baseline ÷ auto"})}
-		for _, w := range workloads {
-			cell := func(entrant string) *runfile.Cell { return g.at(w.Name, entrant, link) }
-			row, ratio := []string{w.Name}, "–"
-			for _, entrant := range entrants {
-				row = append(row, marked(cell(entrant)))
-			}
-			if rival, ours := g.bestBaseline(latency, cell), cell("auto"); rival != nil && ours != nil && latency.median(ours) > 0 {
-				ratio = rough(latency.median(rival) / latency.median(ours))
-			}
-			if slices.ContainsFunc(entrants, func(entrant string) bool { return cell(entrant) != nil }) {
-				t.Rows = append(t.Rows, append(row, ratio))
-			}
-		}
-		if len(t.Rows) > 0 {
-			tables = append(tables, t)
-		}
-	}
-	return tables
-}
-
-func (g *grid) details() (tables []render.Table) {
+func (g *grid) everyCellSection() render.Section {
+	text := "Medians. Framed bytes are all that crossed the connection, with its handshake and keepalives. The interval is the latency's: " +
+		"with six trials or more at 95%, by the bootstrap, and with fewer just the least and the most. The spread is its median absolute deviation. " +
+		"CPU time and memory allocated are of both sides, or against a server of the client. On a shaped link, CPU time includes the shaper's."
+	section := render.Section{Heading: "Every cell", Text: []string{text}}
 	for _, w := range g.Workloads {
-		t := render.Table{
-			Caption: fmt.Sprintf("%s: %s and %s keys of %s bytes, %s in common", w.Name, whole(float64(w.Mine)), whole(float64(w.Theirs)), rough(w.KeyBytes), whole(float64(w.Common))),
-			Words:   2, Folded: len(g.Cells) > 30,
-			Head: []string{"Method", "Link", "Trials", "Sent", "Received", "Framed", "Messages", "Rounds", "Latency", "Interval", "Spread", "p95", "CPU", "Memory"},
+		table := render.Table{
+			Caption: fmt.Sprintf("%s: %s and %s keys of %s bytes, %s in common",
+				w.Name, whole(float64(w.Mine)), whole(float64(w.Theirs)), rough(w.KeyBytes), whole(float64(w.Common))),
+			Head:        []string{"Method", "Link", "Trials", "Sent", "Received", "Framed", "Messages", "Rounds", "Latency", "Interval", "Spread", "p95", "CPU", "Memory"},
+			TextColumns: 2,
+			Folded:      len(g.Cells) > 30,
 		}
-		for i := range g.Cells {
-			if c := &g.Cells[i]; c.Workload == w.Name {
-				times := latency.values(c)
-				e := stats.Median(times)
-				t.Rows = append(t.Rows, []string{
-					entrantOf(c.Key), c.Link, fmt.Sprint(len(times)), sent.show(c), received.show(c), wireBytes.show(c), messages.show(c), rounds.show(c), marked(c),
-					rough(e.Low) + "–" + rough(e.High) + " ms", duration(stats.Spread(times)), duration(stats.Percentile(times, 95)), cpu.show(c), memory.show(c),
-				})
+		for _, c := range g.Cells {
+			if c.Workload == w.Name {
+				table.Rows = append(table.Rows, cellRow(&c))
 			}
 		}
-		tables = append(tables, t)
+		section.Tables = append(section.Tables, table)
 	}
-	return tables
+	return section
 }
 
-var descriptions = [][2]string{
-	{"paper", "paper is Kurtz and Manber's algorithm as published, with its cost rule."},
-	{"naive", "In naive, both sides send all their keys at once; in a browser or against a server, one after the other."},
-	{"naive-zstd", "In naive-zstd, the smaller side sends its sorted keys, front-coded, under zstd, and gets a bitmap back."},
-	{"hashes", "hashes does the same with Rice-coded 64-bit XXH3 hashes, which chosen keys could fool."},
-	{"negentropy", "negentropy is go-nostr's range-based reconciliation, over 32-byte ids."},
-	{"bloom", "bloom sends a Bloom filter of the smaller set, and then hashes of the keys that pass it."},
+func cellRow(c *runfile.Cell) []string {
+	times := latency.values(c)
+	median := stats.Median(times)
+	interval := rough(median.Low) + "–" + rough(median.High) + " ms"
+	return []string{
+		columnOf(c.CellID), c.Link, fmt.Sprint(len(times)),
+		sent.show(c), received.show(c), wireBytes.show(c), messages.show(c), rounds.show(c),
+		showLatency(c), interval, duration(stats.Spread(times)), duration(stats.Percentile(times, 95)),
+		cpu.show(c), memory.show(c),
+	}
 }
 
-func (g *grid) method() render.Section {
-	var methods []string
-	for _, described := range descriptions {
-		if slices.ContainsFunc(g.Cells, func(c runfile.Cell) bool { return c.Method == described[0] }) {
-			methods = append(methods, described[1])
-		}
+func (g *grid) methodSection() render.Section {
+	text := []string{provenance(g.Run)}
+	if sentences := g.describeSetUp(); sentences != nil {
+		text = append(text, strings.Join(sentences, " "))
 	}
-	s := render.Section{Heading: "Method", Text: []string{provenance(g.Run)}}
-	var how []string
-	if g.Commit != "page" {
-		how = append(how, "Every trial is a real session on a WebSocket, and its result was checked against a plain map. Each method is warmed up "+
-			"once, and then the cells take turns.")
+	if sentences := g.describeMethods(); sentences != nil {
+		text = append(text, strings.Join(sentences, " "))
 	}
-	if slices.ContainsFunc(g.Links, func(l runfile.Link) bool { return l.BitsPerSecond > 0 }) {
-		how = append(how, "A shaper adds a link's delay and bandwidth each way, with no loss and no slow start.")
+	text = append(text, g.Notes...)
+	return render.Section{Heading: "Method", Text: text, Tables: []render.Table{g.linksTable()}}
+}
+
+// demoPageCommit stands for the commit in a run that the demo page made of its own sessions.
+const demoPageCommit = "page"
+
+// describeSetUp returns only the sentences that are true of this run.
+func (g *grid) describeSetUp() []string {
+	var sentences []string
+	if g.Commit != demoPageCommit {
+		sentences = append(sentences, "Every trial is a real session on a WebSocket, and its result was checked against a plain map. "+
+			"Each method is warmed up once, and then the cells take turns.")
+	}
+	if slices.ContainsFunc(g.Links, runfile.Link.Shaped) {
+		sentences = append(sentences, "A shaper adds a link's delay and bandwidth each way, with no loss and no slow start.")
 	}
 	if slices.Contains(g.links, runfile.Real) {
-		how = append(how, "The link real is the network to a running server. That picks its own seeds, and auto plans on the measured round trip, "+
-			"so another run's bytes will differ.")
+		sentences = append(sentences, "The link real is the network to a running server. That picks its own seeds, and "+
+			timeMethod+" plans on the measured round trip, so another run's bytes will differ.")
 	}
-	if slices.ContainsFunc(g.Cells, func(c runfile.Cell) bool { return c.Peer == "wasm" }) {
-		how = append(how, "A browser's latency begins when the module first reads its keys, and includes sorting out the records. Each session has "+
-			"a new instance, whose cold code adds tens of milliseconds however small the sets are.")
+	if slices.ContainsFunc(g.Cells, func(c runfile.Cell) bool { return c.Peer == runfile.Wasm }) {
+		sentences = append(sentences, "A browser's latency begins when the module first reads its keys, and includes sorting out the records. "+
+			"Each session has a new instance, whose cold code adds tens of milliseconds however small the sets are.")
 	}
-	if how != nil {
-		s.Text = append(s.Text, strings.Join(how, " "))
-	}
-	if methods != nil {
-		s.Text = append(s.Text, strings.Join(methods, " "))
-	}
-	s.Text = append(s.Text, g.Notes...)
-	links := render.Table{Caption: "The links, and their calibration", Words: 1, Head: []string{"Link", "Round trip", "Measured", "Mbit/s", "Measured"}}
-	for _, l := range g.Links {
-		row := []string{l.Name, duration(l.RoundTripMs), duration(l.MeasuredRoundTripMs), rough(l.BitsPerSecond / 1e6), rough(l.MeasuredBitsPerSecond / 1e6)}
-		for i, figure := range []float64{l.RoundTripMs, l.MeasuredRoundTripMs, l.BitsPerSecond, l.MeasuredBitsPerSecond} {
-			if figure == 0 {
-				row[i+1] = "–"
-			}
+	return sentences
+}
+
+func (g *grid) describeMethods() []string {
+	var sentences []string
+	for _, info := range methods.Known() {
+		ran := slices.ContainsFunc(g.Cells, func(c runfile.Cell) bool { return c.Method == info.Name })
+		if ran && info.About != "" {
+			sentences = append(sentences, info.About)
 		}
-		links.Rows = append(links.Rows, row)
 	}
-	s.Tables = []render.Table{links}
-	return s
+	return sentences
+}
+
+func (g *grid) linksTable() render.Table {
+	show := func(figure float64, format func(float64) string) string {
+		if figure == 0 {
+			return dash
+		}
+		return format(figure)
+	}
+	table := render.Table{Caption: "The links, and their calibration", TextColumns: 1, Head: []string{"Link", "Round trip", "Measured", "Mbit/s", "Measured"}}
+	for _, l := range g.Links {
+		table.Rows = append(table.Rows, []string{
+			l.Name,
+			show(l.RoundTripMs, duration), show(l.MeasuredRoundTripMs, duration),
+			show(l.BitsPerSecond/1e6, rough), show(l.MeasuredBitsPerSecond/1e6, rough),
+		})
+	}
+	return table
 }

@@ -11,157 +11,144 @@ import (
 	"github.com/setmeet/setmeet/bench/internal/runfile"
 )
 
-func isOurs(entrant string) bool {
-	return strings.HasPrefix(entrant, "auto") || strings.HasPrefix(entrant, "paper")
-}
-
-// bestBaseline returns the native cell with the least of a metric, among the others' methods.
-// One that Merge has marked is no rival of the first run's auto.
-func (g *grid) bestBaseline(m metric, cell func(entrant string) *runfile.Cell) (best *runfile.Cell) {
-	for _, entrant := range g.entrants {
-		if isOurs(entrant) || strings.Contains(entrant, runMark) {
-			continue
-		}
-		if c := cell(entrant); c != nil && c.Peer == "native" && (best == nil || m.median(c) < m.median(best)) {
-			best = c
+// findings returns the report's conclusions. They are computed, so they cannot outlive the figures.
+func (g *grid) findings() []string {
+	var found []string
+	add := func(subject, text string) {
+		if text != "" {
+			found = append(found, subject+": "+text)
 		}
 	}
-	return best
-}
-
-// main leaves out the sweeps, unless they are all there is.
-func (g *grid) main() []runfile.Workload {
-	if plain := slices.DeleteFunc(slices.Clone(g.Workloads), func(w runfile.Workload) bool { return w.Sweep != "" }); len(plain) > 0 {
-		return plain
+	fewestBytes := timeMethod
+	if slices.Contains(g.columns, bytesMethod) {
+		fewestBytes = bytesMethod
 	}
-	return g.Workloads
-}
-
-func span(ratios []float64) string {
-	if least, most := rough(slices.Min(ratios)), rough(slices.Max(ratios)); least != most {
-		return least + " to " + most
+	add("Bytes", g.verdict(bytesUsed, fewestBytes, g.forBytes, "sends less"))
+	for _, link := range slices.Backward(g.links) {
+		add("Time on "+link, g.verdict(latency, timeMethod, g.onLink(link), "is faster"))
 	}
-	return rough(ratios[0])
+	add("In a browser", g.browserFinding())
+	add("Caution", g.noiseFinding())
+	for _, link := range g.Links {
+		if link.Miscalibrated() {
+			add("Caution", fmt.Sprintf("the shaper missed the %s link in its calibration; the machine may have been busy.", link.Name))
+		}
+	}
+	if len(found) == 0 {
+		return []string{fmt.Sprintf("This run has %s, and no baseline to compare %s with.", english.Plural(len(g.Cells), "cell", ""), timeMethod)}
+	}
+	return found
 }
 
-// A duel is one of our methods against the best baseline on a workload.
-type duel struct {
+// A matchup holds one of setmeet's methods against its best rival on one workload.
+type matchup struct {
 	workload, rival string
-	ratio, naive    float64 // of the rival's figure to ours, and of naive's if it ran
+	// ratio is the rival's figure over ours, so below 1 the rival wins.
+	ratio float64
+	// naiveRatio is the same for the naive exchange, or 0 if that did not run.
+	naiveRatio float64
 }
 
-func (d duel) loss() string {
-	return fmt.Sprintf("%s (to %s, by %s times)", d.workload, d.rival, rough(1/d.ratio))
-}
-
-// duels has the worst first, and the sweeps apart unless they are all there is.
-func (g *grid) duels(m metric, ours string, cell func(workload, entrant string) *runfile.Cell) (main, sweeps []duel) {
+// matchups returns them with the worst first. The sweeps are apart, unless they are all there is.
+func (g *grid) matchups(m metric, method string, find cellFinder) (main, sweeps []matchup) {
 	for _, w := range g.Workloads {
-		c := cell(w.Name, ours)
-		rival := g.bestBaseline(m, func(entrant string) *runfile.Cell { return cell(w.Name, entrant) })
-		if c == nil || rival == nil || m.median(c) <= 0 || m.median(rival) <= 0 {
+		ours := find(w.Name, method)
+		rival := g.bestRival(m, w.Name, find)
+		if ours == nil || rival == nil || m.median(ours) <= 0 || m.median(rival) <= 0 {
 			continue
 		}
-		d := duel{workload: w.Name, rival: rival.Method, ratio: m.median(rival) / m.median(c)}
-		if naive := cell(w.Name, "naive"); naive != nil {
-			d.naive = m.median(naive) / m.median(c)
+		result := matchup{workload: w.Name, rival: rival.Method, ratio: m.median(rival) / m.median(ours)}
+		if naive := find(w.Name, naiveMethod); naive != nil {
+			result.naiveRatio = m.median(naive) / m.median(ours)
 		}
 		if w.Sweep == "" {
-			main = append(main, d)
+			main = append(main, result)
 		} else {
-			sweeps = append(sweeps, d)
+			sweeps = append(sweeps, result)
 		}
 	}
-	for _, duels := range [][]duel{main, sweeps} {
-		slices.SortStableFunc(duels, func(a, b duel) int { return cmp.Compare(a.ratio, b.ratio) })
-	}
+	byRatio := func(a, b matchup) int { return cmp.Compare(a.ratio, b.ratio) }
+	slices.SortStableFunc(main, byRatio)
+	slices.SortStableFunc(sweeps, byRatio)
 	if main == nil {
 		return sweeps, nil
 	}
 	return main, sweeps
 }
 
-func lost(duels []duel) (losses []string) {
-	for _, d := range duels {
-		if d.ratio < 1 {
-			losses = append(losses, d.loss())
+// describeLosses returns a phrase for each matchup that the rival wins.
+func describeLosses(matchups []matchup) []string {
+	var losses []string
+	for _, m := range matchups {
+		if m.ratio < 1 {
+			losses = append(losses, fmt.Sprintf("%s (to %s, by %s times)", m.workload, m.rival, rough(1/m.ratio)))
 		}
 	}
 	return losses
 }
 
-// contest says how one of our methods fares against the best baseline, and where that wins.
-func (g *grid) contest(m metric, ours string, cell func(workload, entrant string) *runfile.Cell, better string) string {
-	main, sweeps := g.duels(m, ours, cell)
+// verdict says how one of setmeet's methods fares against its best rivals, and where
+// they win. The verb says what a win is. It is empty if there is nothing to compare.
+func (g *grid) verdict(m metric, method string, find cellFinder, verb string) string {
+	main, sweeps := g.matchups(m, method, find)
 	if main == nil {
 		return ""
 	}
 	var wins, againstNaive []float64
-	for _, d := range main {
-		if d.ratio > 1 {
-			wins = append(wins, d.ratio)
+	for _, result := range main {
+		if result.ratio > 1 {
+			wins = append(wins, result.ratio)
 		}
-		if d.naive > 0 {
-			againstNaive = append(againstNaive, d.naive)
+		if result.naiveRatio > 0 {
+			againstNaive = append(againstNaive, result.naiveRatio)
 		}
 	}
-	text := fmt.Sprintf("%s %s than the best baseline on %d of %s", ours, better, len(wins), english.Plural(len(main), "workload", ""))
+	text := fmt.Sprintf("%s %s than the best baseline on %d of %s", method, verb, len(wins), english.Plural(len(main), "workload", ""))
 	if wins != nil {
-		text += ", by " + span(wins) + " times"
+		text += ", by " + roughRange(wins) + " times"
 	}
-	if losses := lost(main); len(losses) > 2 {
+	losses := describeLosses(main)
+	if len(losses) > 2 {
 		text += fmt.Sprintf(". It loses on %d, worst on %s and %s", len(losses), losses[0], losses[1])
 	} else if losses != nil {
 		text += ". It loses on " + strings.Join(losses, " and ")
 	}
 	if againstNaive != nil {
-		text += ". The naive exchange takes " + span(againstNaive) + " times as much"
+		text += ". The naive exchange takes " + roughRange(againstNaive) + " times as much"
 	}
-	if losses := lost(sweeps); losses != nil {
-		text += fmt.Sprintf(". In the sweeps %s loses %d of %d, worst on %s", ours, len(losses), len(sweeps), losses[0])
+	if losses := describeLosses(sweeps); losses != nil {
+		text += fmt.Sprintf(". In the sweeps %s loses %d of %d, worst on %s", method, len(losses), len(sweeps), losses[0])
 	}
 	return text + "."
 }
 
-// findings are computed, so they cannot outlive the figures.
-func (g *grid) findings() (found []string) {
-	add := func(subject, text string) {
-		if text != "" {
-			found = append(found, subject+": "+text)
+// browserFinding compares the cells of a browser with their native twins.
+func (g *grid) browserFinding() string {
+	var ratios []float64
+	extraMs := 0.0
+	for _, c := range g.Cells {
+		native := g.at(c.Workload, c.Method, c.Link)
+		if c.Peer != runfile.Wasm || native == nil || latency.median(native) <= 0 {
+			continue
 		}
+		ratios = append(ratios, latency.median(&c)/latency.median(native))
+		extraMs = max(extraMs, latency.median(&c)-latency.median(native))
 	}
-	frugal := "auto"
-	if slices.Contains(g.entrants, "auto-bytes") {
-		frugal = "auto-bytes"
+	if ratios == nil {
+		return ""
 	}
-	add("Bytes", g.contest(bytesUsed, frugal, g.forBytes, "sends less"))
-	for _, link := range slices.Backward(g.links) {
-		add("Time on "+link, g.contest(latency, "auto", func(workload, entrant string) *runfile.Cell { return g.at(workload, entrant, link) }, "is faster"))
-	}
-	var slower, later []float64
+	return fmt.Sprintf("a session takes %s times as long as natively, and at most %s more.", roughRange(ratios), duration(extraMs))
+}
+
+func (g *grid) noiseFinding() string {
 	noisy := 0
-	for i, c := range g.Cells {
-		if native := g.at(c.Workload, c.Method, c.Link); c.Peer == "wasm" && native != nil && latency.median(native) > 0 {
-			slower = append(slower, latency.median(&g.Cells[i])/latency.median(native))
-			later = append(later, latency.median(&g.Cells[i])-latency.median(native))
-		}
-		if doubt(&g.Cells[i]) != "" {
+	for _, c := range g.Cells {
+		if latencyWarning(&c) != "" {
 			noisy++
 		}
 	}
-	if len(slower) > 0 {
-		add("In a browser", fmt.Sprintf("a session takes %s times as long as natively, and at most %s more.", span(slower), duration(max(slices.Max(later), 0))))
+	if noisy == 0 {
+		return ""
 	}
-	if noisy > 0 {
-		add("Caution", fmt.Sprintf("the latency of %d of the %d cells is too noisy, or has too few trials, to trust.", noisy, len(g.Cells)))
-	}
-	for _, link := range g.Links {
-		if link.Off() {
-			add("Caution", fmt.Sprintf("the shaper missed the %s link in its calibration; the machine may have been busy.", link.Name))
-		}
-	}
-	if len(found) == 0 {
-		found = append(found, fmt.Sprintf("This run has %s, and no baseline to compare auto with.", english.Plural(len(g.Cells), "cell", "")))
-	}
-	return found
+	return fmt.Sprintf("the latency of %d of the %d cells is too noisy, or has too few trials, to trust.", noisy, len(g.Cells))
 }

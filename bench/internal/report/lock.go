@@ -2,9 +2,7 @@ package report
 
 import (
 	"cmp"
-	"encoding/csv"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,163 +12,183 @@ import (
 	"github.com/setmeet/setmeet/bench/internal/stats"
 )
 
-// A gauge is a figure of a lock's trial.
-type gauge struct {
-	title, column string
-	of            func(runfile.LockSample) float64
-	show          func(float64) string
+// A lockMetric is one figure of a lock's sample.
+type lockMetric struct {
+	title, csvName string
+	format         func(float64) string
+	of             func(runfile.LockSample) float64
 }
 
 var (
-	handOvers    = gauge{"Hand-overs a second", "hand_overs_per_second", func(s runfile.LockSample) float64 { return float64(s.HandOvers) / s.Seconds }, whole}
-	entries      = gauge{"Entries a second", "entries_per_second", func(s runfile.LockSample) float64 { return float64(s.Entries) / s.Seconds }, whole}
-	lockMessages = gauge{"Messages for an entry", "messages", func(s runfile.LockSample) float64 { return float64(s.Messages) / float64(s.Entries) }, hundredths}
-	lockBits     = gauge{"Bits for an entry", "bits", func(s runfile.LockSample) float64 { return 8 * float64(s.Bytes) / float64(s.Entries) }, whole}
-	meanWait     = gauge{"Mean wait", "latency_ms", func(s runfile.LockSample) float64 { return s.MeanWaitMs }, microseconds}
-	longWait     = gauge{"Wait at the 99th percentile", "latency_p99_ms", func(s runfile.LockSample) float64 { return s.P99WaitMs }, microseconds}
+	handOvers = lockMetric{
+		title: "Hand-overs a second", csvName: "hand_overs_per_second", format: whole,
+		of: func(s runfile.LockSample) float64 { return float64(s.HandOvers) / s.Seconds },
+	}
+	entries = lockMetric{
+		title: "Entries a second", csvName: "entries_per_second", format: whole,
+		of: func(s runfile.LockSample) float64 { return float64(s.Entries) / s.Seconds },
+	}
+	lockMessages = lockMetric{
+		title: "Messages for an entry", csvName: "messages", format: hundredths,
+		of: func(s runfile.LockSample) float64 { return float64(s.Messages) / float64(s.Entries) },
+	}
+	lockBits = lockMetric{
+		title: "Bits for an entry", csvName: "bits", format: whole,
+		of: func(s runfile.LockSample) float64 { return 8 * float64(s.Bytes) / float64(s.Entries) },
+	}
+	meanWait = lockMetric{
+		title: "Mean wait", csvName: "latency_ms", format: microseconds,
+		of: func(s runfile.LockSample) float64 { return s.MeanWaitMs },
+	}
+	longWait = lockMetric{
+		title: "Wait at the 99th percentile", csvName: "latency_p99_ms", format: microseconds,
+		of: func(s runfile.LockSample) float64 { return s.P99WaitMs },
+	}
 
-	gauges = []gauge{handOvers, entries, lockMessages, lockBits, meanWait, longWait}
+	lockMetrics = []lockMetric{handOvers, entries, lockMessages, lockBits, meanWait, longWait}
 )
 
-func hundredths(n float64) string { return strconv.FormatFloat(n, 'f', 2, 64) }
-
-func microseconds(ms float64) string { return rough(1000*ms) + " µs" }
-
-func (g gauge) estimate(c *runfile.LockCell) stats.Estimate {
-	return stats.Median(stats.Of(c.Samples, g.of))
+func (m lockMetric) median(c *runfile.LockCell) stats.Estimate {
+	return stats.Median(stats.Of(c.Samples, m.of))
 }
 
-func (g gauge) median(c *runfile.LockCell) float64 { return g.estimate(c).Value }
+// show formats the cell's median, or gives a dash for a cell that was not run.
+func (m lockMetric) show(c *runfile.LockCell) string {
+	if c == nil {
+		return dash
+	}
+	return m.format(m.median(c).Value)
+}
 
-// A lockGrid is a run's crowds and methods, each in order of appearance.
+// A lockGrid finds the cells of a lock's run. Its workloads and methods are in order of appearance.
 type lockGrid struct {
 	*runfile.Run
-	crowds  []runfile.Crowd
-	methods []string
+	workloads []runfile.LockWorkload
+	methods   []string
 }
 
 func lockGridOf(r *runfile.Run) *lockGrid {
 	g := &lockGrid{Run: r}
 	for _, c := range r.Locks {
-		if !slices.Contains(g.crowds, c.Crowd) {
-			g.crowds = append(g.crowds, c.Crowd)
-		}
-		if !slices.Contains(g.methods, c.Method) {
-			g.methods = append(g.methods, c.Method)
-		}
+		g.workloads = appendNew(g.workloads, c.LockWorkload)
+		g.methods = appendNew(g.methods, c.Method)
 	}
 	return g
 }
 
-func (g *lockGrid) at(crowd runfile.Crowd, method string) *runfile.LockCell {
-	if i := slices.IndexFunc(g.Locks, func(c runfile.LockCell) bool { return c.Crowd == crowd && c.Method == method }); i >= 0 {
-		return &g.Locks[i]
+// at returns a cell, or nil if the run has none there.
+func (g *lockGrid) at(w runfile.LockWorkload, method string) *runfile.LockCell {
+	for i, c := range g.Locks {
+		if c.LockWorkload == w && c.Method == method {
+			return &g.Locks[i]
+		}
 	}
 	return nil
 }
 
 func lockDocument(r *runfile.Run) *render.Document {
+	const setUp = "The peers share one process, and talk over loopback. Each leaves the lock as soon as it has entered, " +
+		"and every entry is checked to be alone. Under a light load one request is open at a time, from a peer chosen at random; under a medium one, " +
+		"half as many as there are peers; and saturated, all. The methods take turns, and every figure is the median of the trials."
 	g := lockGridOf(r)
-	section := func(heading, text string, gauges ...gauge) render.Section {
-		s := render.Section{Heading: heading, Text: []string{text}, Charts: g.charts(gauges[0])}
-		for _, each := range gauges {
-			s.Tables = append(s.Tables, g.table(each))
-		}
-		return s
+	return &render.Document{
+		Title:    cmp.Or(r.Label, "The lock, measured"),
+		Findings: g.findings(),
+		Sections: []render.Section{
+			g.section("Messages", lockMessages, lockBits,
+				"A message counts once for each link that it crosses. Bits are the protocol's own, without the framing of TCP, TLS or WebSocket."),
+			g.section("Latency", meanWait, longWait,
+				"The wait is from asking to entering. With every peer waiting, it is mostly the others' turns."),
+			g.section("Throughput", handOvers, entries,
+				"A hand-over is an entry by another peer than the one before. An entry by the same peer counts only in the second table."),
+			{Heading: "Method", Text: append([]string{provenance(r), setUp}, r.Notes...)},
+		},
 	}
-	return &render.Document{Title: cmp.Or(r.Label, "The lock, measured"), Findings: g.findings(), Sections: []render.Section{
-		section("Messages", "A message counts once for each link that it crosses. Bits are the protocol's own, without the framing of TCP, TLS or WebSocket.", lockMessages, lockBits),
-		section("Latency", "The wait is from asking to entering. With every peer waiting, it is mostly the others' turns.", meanWait, longWait),
-		section("Throughput", "A hand-over is an entry by another peer than the one before. An entry by the same peer counts only in the second table.", handOvers, entries),
-		{Heading: "Method", Text: append([]string{provenance(r), "The peers share one process, and talk over loopback. Each leaves the lock as soon as it has entered, " +
-			"and every entry is checked to be alone. Under a light load one request is open at a time, from a peer chosen at random; under a medium one, " +
-			"half as many as there are peers; and saturated, all. The methods take turns, and every figure is the median of the trials."}, r.Notes...)},
-	}}
 }
 
-func (g *lockGrid) table(of gauge) render.Table {
-	t := render.Table{Caption: of.title, Words: 1, Head: append([]string{"Peers and load"}, g.methods...)}
-	for _, crowd := range g.crowds {
-		row := []string{crowd.String()}
+// section has a table for each of two metrics, and charts of the first.
+func (g *lockGrid) section(heading string, first, second lockMetric, text string) render.Section {
+	section := render.Section{Heading: heading, Text: []string{text}, Tables: []render.Table{g.table(first), g.table(second)}}
+	for _, load := range []string{runfile.Light, runfile.Saturated} {
+		chart := g.chart(first, load)
+		peersVary := len(chart.X.Ticks) > 1
+		if peersVary {
+			section.Charts = append(section.Charts, chart)
+		}
+	}
+	return section
+}
+
+func (g *lockGrid) table(m lockMetric) render.Table {
+	table := render.Table{Caption: m.title, TextColumns: 1, Head: append([]string{"Peers and load"}, g.methods...)}
+	for _, w := range g.workloads {
+		row := []string{w.String()}
 		for _, method := range g.methods {
-			text := "–"
-			if c := g.at(crowd, method); c != nil {
-				text = of.show(of.median(c))
-			}
-			row = append(row, text)
+			row = append(row, m.show(g.at(w, method)))
 		}
-		t.Rows = append(t.Rows, row)
+		table.Rows = append(table.Rows, row)
 	}
-	return t
+	return table
 }
 
-// charts has one for the least load and one for the most, where the peers vary.
-func (g *lockGrid) charts(of gauge) (charts []render.Chart) {
-	for _, load := range []string{"light", "saturated"} {
-		chart := render.Chart{
-			Title: of.title + ", " + load, X: render.Axis{Label: "peers", Log: true, Ticks: map[float64]string{}},
-			Y: render.Axis{Label: strings.ReplaceAll(of.column, "_", " "), Log: true},
-		}
-		for color, method := range g.methods {
-			series := render.Series{Name: method, Color: color, Joined: true}
-			for _, c := range g.Locks {
-				if c.Method != method || c.Load != load || c.Peers == 1 {
-					continue
-				}
-				if e := of.estimate(&c); e.Low > 0 {
-					series.Points = append(series.Points, render.Point{X: float64(c.Peers), Y: e.Value, Low: e.Low, High: e.High})
-					chart.X.Ticks[float64(c.Peers)] = strconv.Itoa(c.Peers)
-				}
+// chart plots a metric against the number of peers, under one load.
+func (g *lockGrid) chart(m lockMetric, load string) render.Chart {
+	chart := render.Chart{
+		Title: m.title + ", " + load,
+		X:     render.Axis{Label: "peers", Log: true, Ticks: map[float64]string{}},
+		Y:     render.Axis{Label: strings.ReplaceAll(m.csvName, "_", " "), Log: true},
+	}
+	for color, method := range g.methods {
+		series := render.Series{Name: method, Color: color, Joined: true}
+		for _, c := range g.Locks {
+			if c.Method != method || c.Load != load || c.Peers == 1 {
+				continue
 			}
-			slices.SortFunc(series.Points, func(a, b render.Point) int { return cmp.Compare(a.X, b.X) })
-			if len(series.Points) > 0 {
-				chart.Series = append(chart.Series, series)
+			// A logarithmic axis has no place for zero.
+			if median := m.median(&c); median.Low > 0 {
+				series.Points = append(series.Points, render.EstimateAt(float64(c.Peers), median))
+				chart.X.Ticks[float64(c.Peers)] = strconv.Itoa(c.Peers)
 			}
 		}
-		if len(chart.X.Ticks) > 1 {
-			charts = append(charts, chart)
+		slices.SortFunc(series.Points, func(a, b render.Point) int { return cmp.Compare(a.X, b.X) })
+		if len(series.Points) > 0 {
+			chart.Series = append(chart.Series, series)
 		}
 	}
-	return charts
+	return chart
 }
 
-// findings are of the largest crowd under each of two loads, and of a peer alone.
-func (g *lockGrid) findings() (found []string) {
-	state := func(crowd runfile.Crowd, opening string, of gauge) {
-		var parts []string
+// findings quotes the most peers under each of two loads, and a peer alone.
+func (g *lockGrid) findings() []string {
+	var found []string
+	add := func(w runfile.LockWorkload, m lockMetric, subject string) {
+		var figures []string
 		for _, method := range g.methods {
-			if c := g.at(crowd, method); c != nil {
-				parts = append(parts, method+" "+of.show(of.median(c)))
+			if c := g.at(w, method); c != nil {
+				figures = append(figures, method+" "+m.show(c))
 			}
 		}
-		if parts != nil {
-			found = append(found, opening+": "+strings.Join(parts, "; ")+".")
+		if figures != nil {
+			found = append(found, subject+": "+strings.Join(figures, "; ")+".")
 		}
 	}
-	largest := map[string]runfile.Crowd{}
-	for _, crowd := range g.crowds {
-		if crowd.Peers > max(1, largest[crowd.Load].Peers) {
-			largest[crowd.Load] = crowd
-		}
-	}
-	state(largest["light"], fmt.Sprintf("Messages for an entry among %d peers, one request at a time", largest["light"].Peers), lockMessages)
-	state(largest["saturated"], fmt.Sprintf("Hand-overs a second among %d peers that all want the lock", largest["saturated"].Peers), handOvers)
-	state(runfile.Crowd{Peers: 1, Load: "light"}, "The wait of a peer that enters again, with no other asking", meanWait)
+	light := g.largest(runfile.Light)
+	saturated := g.largest(runfile.Saturated)
+	alone := runfile.LockWorkload{Peers: 1, Load: runfile.Light}
+	add(light, lockMessages, fmt.Sprintf("Messages for an entry among %d peers, one request at a time", light.Peers))
+	add(saturated, handOvers, fmt.Sprintf("Hand-overs a second among %d peers that all want the lock", saturated.Peers))
+	add(alone, meanWait, "The wait of a peer that enters again, with no other asking")
 	return found
 }
 
-func writeLockCSV(w io.Writer, r *runfile.Run) error {
-	head := []string{"workload", "method", "peers", "load", "trials"}
-	for _, g := range gauges {
-		head = append(head, g.column)
-	}
-	rows := [][]string{append(head, "label")}
-	for _, c := range r.Locks {
-		row := []string{inert(c.String()), inert(c.Method), strconv.Itoa(c.Peers), inert(c.Load), strconv.Itoa(len(c.Samples))}
-		for _, g := range gauges {
-			row = append(row, decimal(g.median(&c), 6))
+// largest returns the workload with the most peers under a load. If none has two
+// peers it returns the zero value, which matches no cell.
+func (g *lockGrid) largest(load string) runfile.LockWorkload {
+	var largest runfile.LockWorkload
+	for _, w := range g.workloads {
+		if w.Load == load && w.Peers > max(1, largest.Peers) {
+			largest = w
 		}
-		rows = append(rows, append(row, inert(r.Label)))
 	}
-	return csv.NewWriter(w).WriteAll(rows)
+	return largest
 }

@@ -18,8 +18,8 @@ import (
 // runOf has one cell of auto with these latencies, and one of naive that takes 50 ms.
 func runOf(bytes int64, messages int, latencies ...float64) *runfile.Run {
 	r := &runfile.Run{Format: 1, Kind: "intersect", Workloads: []runfile.Workload{{Name: "w", Mine: 10, Theirs: 10, Common: 5}}, Cells: []runfile.Cell{
-		{Key: runfile.Key{Workload: "w", Method: "auto", Link: "wan", Peer: "native"}},
-		{Key: runfile.Key{Workload: "w", Method: "naive", Link: "wan", Peer: "native"}, Samples: []runfile.Sample{{BytesSent: 9000, LatencyMs: 50}}},
+		{CellID: runfile.CellID{Workload: "w", Method: "auto", Link: "wan", Peer: "native"}},
+		{CellID: runfile.CellID{Workload: "w", Method: "naive", Link: "wan", Peer: "native"}, Samples: []runfile.Sample{{BytesSent: 9000, LatencyMs: 50}}},
 	}}
 	for _, ms := range latencies {
 		r.Cells[0].Samples = append(r.Cells[0].Samples, runfile.Sample{BytesSent: bytes, Messages: messages, LatencyMs: ms})

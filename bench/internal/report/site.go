@@ -16,86 +16,126 @@ import (
 	"github.com/setmeet/setmeet/bench/internal/runfile"
 )
 
-// Site adds runs to the static site in dir, which keeps the run files of all that
-// were added before, and renders every page anew.
+// siteTitle also tells the site's index.html from someone else's, which must not be replaced.
+const siteTitle = "Benchmarks of setmeet"
+
+// Site adds runs to the static site in dir. The site keeps the run files of all that
+// were added before, and every page is rendered anew from those.
 func Site(dir string, runs ...*runfile.Run) error {
-	if index, err := os.ReadFile(filepath.Join(dir, "index.html")); err == nil && !bytes.Contains(index, []byte(siteTitle)) {
+	index, err := os.ReadFile(filepath.Join(dir, "index.html"))
+	if err == nil && !bytes.Contains(index, []byte(siteTitle)) {
 		return fmt.Errorf("%s has an index.html of its own; choose another directory", dir)
 	}
-	all := map[string]*runfile.Run{}
+	// A stem is the path of a run's files within the site, without an extension.
+	byStem := map[string]*runfile.Run{}
 	for _, r := range runs {
-		all[fmt.Sprintf("runs/%s-%.4x", r.Started.UTC().Format("20060102-150405"), sha256.Sum256(r.JSON()))] = r
+		stem := fmt.Sprintf("runs/%s-%.4x", r.Started.UTC().Format("20060102-150405"), sha256.Sum256(r.JSON()))
+		byStem[stem] = r
 	}
-	earlier, _ := fs.Glob(os.DirFS(dir), "runs/*.json") // the pattern is good
+	earlier, _ := fs.Glob(os.DirFS(dir), "runs/*.json") // Only a bad pattern can fail.
 	for _, name := range earlier {
-		data, err := os.ReadFile(filepath.Join(dir, name))
-		if err == nil {
-			all[strings.TrimSuffix(name, ".json")], err = runfile.Parse(data)
-		}
+		path := filepath.Join(dir, name)
+		r, err := readRun(path)
 		if err != nil {
-			return fmt.Errorf("%s: %w", filepath.Join(dir, name), err)
+			return fmt.Errorf("%s: %w", path, err)
 		}
+		byStem[strings.TrimSuffix(name, ".json")] = r
 	}
-	pages := map[string]*bytes.Buffer{"index.html": {}}
-	for stem, r := range all {
-		for _, f := range Formats {
-			if name := stem + "." + f.Name; !slices.Contains(earlier, name) {
-				pages[name] = new(bytes.Buffer)
-				if err := f.Write(pages[name], r); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	if err := cmp.Or(history(all).HTML(pages["index.html"]), os.MkdirAll(filepath.Join(dir, "runs"), 0o777)); err != nil {
+	// Everything is rendered before anything is written, so that a bad run changes nothing.
+	files, err := renderSite(byStem)
+	if err != nil {
 		return err
 	}
-	for name, content := range pages {
-		if err := os.WriteFile(filepath.Join(dir, name), content.Bytes(), 0o666); err != nil {
+	if err := os.MkdirAll(filepath.Join(dir, "runs"), 0o777); err != nil {
+		return err
+	}
+	for name, content := range files {
+		if slices.Contains(earlier, name) {
+			continue
+		}
+		if err := os.WriteFile(filepath.Join(dir, name), content, 0o666); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-const siteTitle = "Benchmarks of setmeet"
+func readRun(path string) (*runfile.Run, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return runfile.Parse(data)
+}
 
-func history(all map[string]*runfile.Run) *render.Document {
-	stems := slices.SortedFunc(maps.Keys(all), func(a, b string) int { return cmp.Or(all[b].Started.Compare(all[a].Started), cmp.Compare(b, a)) })
-	table := render.Table{Words: 4, Head: []string{"Report", "Label", "Commit", "Machine", "Cells"}}
-	for _, stem := range stems {
-		r := all[stem]
+// renderSite returns the content of each of the site's files, by its path.
+func renderSite(byStem map[string]*runfile.Run) (map[string][]byte, error) {
+	files := map[string][]byte{}
+	for stem, r := range byStem {
+		for _, format := range Formats {
+			var content bytes.Buffer
+			if err := format.Write(&content, r); err != nil {
+				return nil, err
+			}
+			files[stem+"."+format.Name] = content.Bytes()
+		}
+	}
+	var index bytes.Buffer
+	err := history(byStem).HTML(&index)
+	files["index.html"] = index.Bytes()
+	return files, err
+}
+
+// history returns the site's index: the latest run's findings, and a list of all runs.
+func history(byStem map[string]*runfile.Run) *render.Document {
+	newestFirst := slices.SortedFunc(maps.Keys(byStem), func(a, b string) int {
+		return cmp.Or(byStem[b].Started.Compare(byStem[a].Started), cmp.Compare(b, a))
+	})
+	table := render.Table{TextColumns: 4, Head: []string{"Report", "Label", "Commit", "Machine", "Cells"}}
+	var intersections []*grid
+	for _, stem := range newestFirst {
+		r := byStem[stem]
 		table.Add("%s\t%s\t%s\t%d × %s\t%d", r.Started.Format("2006-01-02 15:04"), r.Label, shortCommit(r), r.Machine.Cores, r.Machine.CPU, len(r.Cells)+len(r.Locks))
 		table.Links = append(table.Links, stem+".html")
+		if r.Kind != runfile.Lock {
+			intersections = append(intersections, gridOf(r))
+		}
 	}
-	findings := Document(all[stems[0]]).Findings
-	// The charts are of intersections.
-	stems = slices.DeleteFunc(stems, func(stem string) bool { return all[stem].Kind == runfile.Lock })
-	latest := gridOf(new(runfile.Run))
-	if len(stems) > 0 {
-		latest = gridOf(all[stems[0]])
+	slices.Reverse(intersections)
+	section := render.Section{
+		Heading: "History",
+		Text:    []string{"The findings above are the latest run's. Beside each report, under the same name, are its .json, .csv, .md and .benchfmt."},
+		Charts:  historyCharts(intersections),
+		Tables:  []render.Table{table},
 	}
-	s := render.Section{Heading: "History", Tables: []render.Table{table}, Text: []string{
-		"The findings above are the latest run's. Beside each report, under the same name, are its .json, .csv, .md and .benchfmt.",
-	}}
-	axis := render.Axis{Label: "runs, oldest first", Ticks: map[float64]string{1: "1", float64(len(stems)): fmt.Sprint(len(stems))}}
-	bytes := render.Chart{Title: "Bytes of auto-bytes", X: axis, Y: bytesAxis}
-	times := render.Chart{Title: "Latency of auto on wan", X: axis, Y: latencyAxis}
-	for color, w := range latest.main()[:min(len(latest.main()), 8)] {
-		used, took := render.Series{Name: w.Name, Color: color, Joined: true}, render.Series{Name: w.Name, Color: color, Joined: true}
-		for age, stem := range slices.Backward(stems) {
-			g, x := gridOf(all[stem]), float64(len(stems)-age)
-			if c := g.forBytes(w.Name, "auto-bytes"); c != nil {
-				used.Points = append(used.Points, render.Point{X: x, Y: bytesUsed.median(c)})
+	latest := byStem[newestFirst[0]]
+	return &render.Document{Title: siteTitle, Findings: Document(latest).Findings, Sections: []render.Section{section}}
+}
+
+// historyCharts follows up to eight of the latest run's workloads through the runs,
+// which come oldest first.
+func historyCharts(runs []*grid) []render.Chart {
+	if len(runs) < 2 {
+		return nil
+	}
+	axis := render.Axis{Label: "runs, oldest first", Ticks: map[float64]string{1: "1", float64(len(runs)): fmt.Sprint(len(runs))}}
+	bytesChart := render.Chart{Title: "Bytes of " + bytesMethod, X: axis, Y: bytesAxis}
+	latencyChart := render.Chart{Title: "Latency of " + timeMethod + " on wan", X: axis, Y: latencyAxis}
+	workloads := runs[len(runs)-1].mainWorkloads()
+	for color, w := range workloads[:min(len(workloads), 8)] {
+		bytesLine := render.Series{Name: w.Name, Color: color, Joined: true}
+		latencyLine := bytesLine
+		for i, g := range runs {
+			x := float64(i + 1)
+			if c := g.forBytes(w.Name, bytesMethod); c != nil {
+				bytesLine.Points = append(bytesLine.Points, render.Point{X: x, Y: bytesUsed.median(c)})
 			}
-			if c := g.at(w.Name, "auto", "wan"); c != nil {
-				took.Points = append(took.Points, render.Point{X: x, Y: latency.median(c)})
+			if c := g.at(w.Name, timeMethod, "wan"); c != nil {
+				latencyLine.Points = append(latencyLine.Points, render.Point{X: x, Y: latency.median(c)})
 			}
 		}
-		bytes.Series, times.Series = append(bytes.Series, used), append(times.Series, took)
+		bytesChart.Series = append(bytesChart.Series, bytesLine)
+		latencyChart.Series = append(latencyChart.Series, latencyLine)
 	}
-	if len(stems) > 1 {
-		s.Charts = []render.Chart{bytes, times}
-	}
-	return &render.Document{Title: siteTitle, Findings: findings, Sections: []render.Section{s}}
+	return []render.Chart{bytesChart, latencyChart}
 }

@@ -11,18 +11,26 @@ import (
 // Begin returns a run that starts now, on this machine.
 func Begin(kind, label, command string, seed uint64) *Run {
 	return &Run{
-		Format: Format, Kind: kind, Label: label, Command: command, Seed: seed, Started: time.Now().UTC(), Commit: commit(),
+		Format:  Format,
+		Kind:    kind,
+		Label:   label,
+		Command: command,
+		Seed:    seed,
+		Started: time.Now().UTC(),
+		Commit:  commit(),
 		Machine: Machine{OS: runtime.GOOS, Arch: runtime.GOARCH, CPU: cpuid.CPU.BrandName, Cores: runtime.GOMAXPROCS(0), Go: runtime.Version()},
 	}
 }
 
 // End notes how long the run has taken.
 func (r *Run) End() {
-	r.Seconds, r.Started = time.Since(r.Started).Round(time.Millisecond).Seconds(), r.Started.Truncate(time.Second)
+	r.Seconds = time.Since(r.Started).Round(time.Millisecond).Seconds()
+	r.Started = r.Started.Truncate(time.Second)
 }
 
+// commit returns the revision that the program was built from, or else its version.
 func commit() string {
-	build, _ := debug.ReadBuildInfo() // a module's binary always has it
+	build, _ := debug.ReadBuildInfo() // A module's binary always has it.
 	revision := build.Main.Version
 	for _, setting := range build.Settings {
 		if setting.Key == "vcs.revision" {

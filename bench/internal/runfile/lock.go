@@ -2,50 +2,55 @@ package runfile
 
 import "fmt"
 
-// The kinds of run.
+// A load says how many of the peers want the lock at a time.
 const (
-	Intersect = "intersect"
-	Lock      = "lock"
+	Light     = "light"     // One peer wants it.
+	Medium    = "medium"    // Half of the peers want it.
+	Saturated = "saturated" // All the peers want it.
 )
 
-// Loads say how many peers want the lock at a time: one, half of them, or all.
-var Loads = []string{"light", "medium", "saturated"}
+// Loads lists the loads, the lightest first.
+var Loads = []string{Light, Medium, Saturated}
 
-// A Crowd is a lock's workload.
-type Crowd struct {
+// A LockWorkload is a number of peers under one of the Loads.
+type LockWorkload struct {
 	Peers int    `json:"peers"`
 	Load  string `json:"load"`
 }
 
-func (c Crowd) String() string { return fmt.Sprint(c.Peers, "-", c.Load) }
+// String returns the workload's name, such as 8-saturated.
+func (w LockWorkload) String() string { return fmt.Sprint(w.Peers, "-", w.Load) }
 
-// A LockCell has a sample for each trial of a method with a crowd.
+// A LockCell holds a sample for each trial of one method on one workload.
 type LockCell struct {
-	Crowd
+	LockWorkload
 	Method  string       `json:"method"`
 	Samples []LockSample `json:"samples"`
 }
 
-// A LockSample is the totals of one trial.
+// A LockSample holds the totals of one trial.
 type LockSample struct {
-	Seconds   float64 `json:"seconds"`
-	Entries   int64   `json:"entries"`
-	HandOvers int64   `json:"hand_overs"` // entries by another peer than the one before
-	Messages  int64   `json:"messages"`
-	Bytes     int64   `json:"bytes"`
-	// From asking to entering.
+	Seconds float64 `json:"seconds"`
+	// Entries counts the times that any peer took the lock.
+	Entries int64 `json:"entries"`
+	// HandOvers counts the entries by another peer than the one before.
+	HandOvers int64 `json:"hand_overs"`
+	Messages  int64 `json:"messages"`
+	Bytes     int64 `json:"bytes"`
+	// A wait lasts from asking for the lock until entering.
 	MeanWaitMs float64 `json:"mean_wait_ms"`
 	P99WaitMs  float64 `json:"p99_wait_ms"`
 }
 
-func (r *Run) checkLocks() error {
+// checkLockCells refuses cells that would make a report divide by zero.
+func (r *Run) checkLockCells() error {
 	for _, c := range r.Locks {
-		sound := c.Peers > 0 && len(c.Samples) > 0
+		usable := c.Peers > 0 && len(c.Samples) > 0
 		for _, s := range c.Samples {
-			sound = sound && s.Seconds >= 1e-9 && s.Entries > 0
+			usable = usable && s.Seconds >= 1e-9 && s.Entries > 0
 		}
-		if !sound {
-			return fmt.Errorf("the run is damaged: the cell of %q with %q lacks its peers or its samples", c.Method, c.Crowd)
+		if !usable {
+			return fmt.Errorf("the run is damaged: the cell of %q with %q lacks its peers or its samples", c.Method, c.LockWorkload)
 		}
 	}
 	return nil

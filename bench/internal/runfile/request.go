@@ -1,28 +1,38 @@
 package runfile
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/setmeet/setmeet/internal/failure"
+)
+
+// The kinds of run.
+const (
+	Intersect = "intersect"
+	Lock      = "lock"
 )
 
 // A Request says what to measure. Its tags describe the body of POST /v1/runs.
 type Request struct {
-	Kind      string   `json:"kind,omitempty" enum:"intersect,lock"`
-	Suite     string   `json:"suite,omitempty" enum:"quick,standard" doc:"quick, if there are no workloads"`
-	Workloads []Wanted `json:"workloads,omitempty" doc:"Each is a name, {mine, theirs, common, key_bytes}, or {sets: [A, B]}. A lock's is a name such as 8-saturated"`
-	Methods   []string `json:"methods,omitempty"`
-	Links     []string `json:"links,omitempty"`
-	Trials    int      `json:"trials,omitempty"`
-	Seed      *uint64  `json:"seed,omitempty"`
-	Label     string   `json:"label,omitempty"`
+	Kind      string         `json:"kind,omitempty" enum:"intersect,lock"`
+	Suite     string         `json:"suite,omitempty" enum:"quick,standard" doc:"quick, if there are no workloads"`
+	Workloads []WorkloadSpec `json:"workloads,omitempty" doc:"Each is a name, {mine, theirs, common, key_bytes}, or {sets: [A, B]}. A lock's is a name such as 8-saturated"`
+	Methods   []string       `json:"methods,omitempty"`
+	Links     []string       `json:"links,omitempty"`
+	Trials    int            `json:"trials,omitempty"`
+	Seed      *uint64        `json:"seed,omitempty"`
+	Label     string         `json:"label,omitempty"`
 }
 
-// Check refuses what no kind of run takes.
+// Check refuses a request that is wrong for every kind of run.
 func (r *Request) Check() error {
 	switch {
 	case r.Kind != "" && r.Kind != Intersect && r.Kind != Lock:
@@ -39,23 +49,29 @@ func (r *Request) Check() error {
 	return nil
 }
 
-// Pick returns those that are wanted, in their own order, or all if none is.
-func Pick[T any](kind string, wanted []string, all []T, name func(T) string) ([]T, error) {
+// Pick returns the members of all whose names are wanted, in the order of all. If
+// none is wanted it returns every one. The noun says in an error what they are.
+func Pick[T any](noun string, wanted []string, all []T, name func(T) string) ([]T, error) {
 	var known []string
+	var picked []T
 	for _, one := range all {
 		known = append(known, name(one))
+		if len(wanted) == 0 || slices.Contains(wanted, name(one)) {
+			picked = append(picked, one)
+		}
 	}
 	for _, one := range wanted {
 		if !slices.Contains(known, one) {
-			return nil, fmt.Errorf("there is no %s %.50q here; there are %s", kind, one, strings.Join(known, ", "))
+			return nil, fmt.Errorf("there is no %s %.50q here; there are %s", noun, one, strings.Join(known, ", "))
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(all), func(one T) bool { return len(wanted) > 0 && !slices.Contains(wanted, name(one)) }), nil
+	return picked, nil
 }
 
-// Wanted is a workload by its name, its sizes, or two stored sets.
-type Wanted struct {
-	Name     string   `json:"-"`
+// A WorkloadSpec asks for a workload in one of three ways: by its name, by the sizes
+// of sets to generate, or by the names of two sets that exist.
+type WorkloadSpec struct {
+	Name     string   `json:"-"` // In JSON, a name stands in place of the whole object.
 	Mine     int      `json:"mine,omitempty"`
 	Theirs   int      `json:"theirs,omitempty"`
 	Common   int      `json:"common,omitempty"`
@@ -63,48 +79,67 @@ type Wanted struct {
 	Sets     []string `json:"sets,omitempty"`
 }
 
-// UnmarshalJSON takes a string for a name.
-func (w *Wanted) UnmarshalJSON(data []byte) error {
+// specFields is a WorkloadSpec without its JSON methods.
+type specFields WorkloadSpec
+
+var errSpecJSON = errors.New(`a workload is a name, {"mine": N, "theirs": M, "common": C, "key_bytes": K}, or {"sets": [A, B]}`)
+
+// UnmarshalJSON reads a string as a name, and an object as sizes or sets.
+func (w *WorkloadSpec) UnmarshalJSON(data []byte) error {
 	if data[0] == '"' {
-		if err := json.Unmarshal(data, &w.Name); err != nil || w.Name != "" {
+		if err := json.Unmarshal(data, &w.Name); err != nil {
 			return err
 		}
+		if w.Name == "" {
+			return errSpecJSON
+		}
+		return nil
 	}
-	type fields Wanted
-	decoder := json.NewDecoder(strings.NewReader(string(data)))
+	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	if decoder.Decode((*fields)(w)) != nil || data[0] != '{' || w.Sets != nil && (len(w.Sets) != 2 || w.Mine|w.Theirs|w.Common|w.KeyBytes != 0) {
-		return errors.New(`a workload is a name, {"mine": N, "theirs": M, "common": C, "key_bytes": K}, or {"sets": [A, B]}`)
+	err := decoder.Decode((*specFields)(w))
+	if err != nil || data[0] != '{' {
+		return errSpecJSON
+	}
+	hasSizes := w.Mine != 0 || w.Theirs != 0 || w.Common != 0 || w.KeyBytes != 0
+	if w.Sets != nil && (len(w.Sets) != 2 || hasSizes) {
+		return errSpecJSON
 	}
 	return nil
 }
 
 // MarshalJSON is the inverse of UnmarshalJSON.
-func (w Wanted) MarshalJSON() ([]byte, error) {
+func (w WorkloadSpec) MarshalJSON() ([]byte, error) {
 	if w.Name != "" {
 		return json.Marshal(w.Name)
 	}
-	type fields Wanted
-	return json.Marshal(fields(w))
+	return json.Marshal(specFields(w))
 }
 
-// ParseWanted reads NAME or N,M,COMMON[,KEYBYTES]. A number may be written as 1e6.
-func ParseWanted(text string) (w Wanted, err error) {
+// ParseWorkloadSpec reads NAME or MINE,THEIRS,COMMON[,KEYBYTES]. A number may be written as 1e6.
+func ParseWorkloadSpec(text string) (WorkloadSpec, error) {
 	parts := strings.Split(text, ",")
 	if len(parts) == 1 && text != "" {
-		return Wanted{Name: text}, nil
+		return WorkloadSpec{Name: text}, nil
 	}
-	for i, to := range []*int{&w.Mine, &w.Theirs, &w.Common, &w.KeyBytes}[:min(len(parts), 4)] {
-		n, err := strconv.ParseFloat(strings.TrimSpace(parts[i]), 64)
-		if *to = int(min(n, 1<<31-1)); err != nil || float64(*to) != n || len(parts) < 3 || len(parts) > 4 {
-			return w, fmt.Errorf("--workload %s: want a name, or MINE,THEIRS,COMMON and perhaps KEYBYTES", text)
+	malformed := failure.New(failure.BadOption, "%.50q is not a workload", text).
+		Advise("{workload} takes a name, or MINE,THEIRS,COMMON and perhaps KEYBYTES")
+	if len(parts) < 3 || len(parts) > 4 {
+		return WorkloadSpec{}, malformed
+	}
+	var sizes [4]int
+	for i, part := range parts {
+		number, err := strconv.ParseFloat(strings.TrimSpace(part), 64)
+		sizes[i] = int(min(number, math.MaxInt32))
+		if err != nil || float64(sizes[i]) != number {
+			return WorkloadSpec{}, malformed
 		}
 	}
-	return w, nil
+	return WorkloadSpec{Mine: sizes[0], Theirs: sizes[1], Common: sizes[2], KeyBytes: sizes[3]}, nil
 }
 
-// String is the inverse of ParseWanted.
-func (w Wanted) String() string {
+// String is the inverse of ParseWorkloadSpec.
+func (w WorkloadSpec) String() string {
 	switch {
 	case w.Name != "":
 		return w.Name

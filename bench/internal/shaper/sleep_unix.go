@@ -12,6 +12,6 @@ import (
 func sleepUntil(due time.Time) {
 	for left := time.Until(due); left > 0; left = time.Until(due) {
 		timeout := unix.NsecToTimeval(left.Nanoseconds())
-		_, _ = unix.Select(0, nil, nil, nil, &timeout) // a signal only shortens it
+		_, _ = unix.Select(0, nil, nil, nil, &timeout) // A signal only ends it early, and the loop then goes on.
 	}
 }

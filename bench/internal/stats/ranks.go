@@ -5,7 +5,7 @@ import (
 	"math"
 )
 
-// ChanceAbove is how often chance alone would rank the second values so far above
+// ChanceAbove returns how often chance alone would rank the second values so far above
 // the first: Mann and Whitney's one-sided test, with ties as halves.
 func ChanceAbove(first, second []float64) float64 {
 	halves := 0
@@ -17,17 +17,23 @@ func ChanceAbove(first, second []float64) float64 {
 	return chanceOf((halves+1)/2, len(first), len(second))
 }
 
-// LeastChance is the least that ChanceAbove can give for so many values.
+// LeastChance returns the least that ChanceAbove can give for so many values.
 func LeastChance(n, m int) float64 { return chanceOf(0, n, m) }
 
-// chanceOf is that of at most so many pairs out of order.
+// chanceOf returns the chance that n and m values, in a random order, have at most
+// so many pairs out of order.
 func chanceOf(pairs, n, m int) float64 {
-	if n, m = min(n, m), max(n, m); n > 20 {
+	if n > m {
+		n, m = m, n
+	}
+	if n > 20 {
+		// With so many values, the normal approximation is close enough.
 		mean := float64(n) * float64(m) / 2
 		return math.Erfc((mean-float64(pairs)-0.5)/math.Sqrt(mean*float64(n+m+1)/3)) / 2
 	}
 	// The orders with u such pairs are the coefficient of q^u in Gauss's binomial.
-	orders, all := make([]float64, pairs+1), 1.0
+	orders := make([]float64, pairs+1)
+	all := 1.0
 	orders[0] = 1
 	for i := 1; i <= n; i++ {
 		for u := pairs; u >= m+i; u-- {

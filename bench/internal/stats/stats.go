@@ -9,6 +9,7 @@ import (
 	descriptive "github.com/montanaflynn/stats"
 )
 
+// z95 is how many standard deviations hold 95% of a normal distribution.
 const z95 = 1.96
 
 // An Estimate is a value and its 95% confidence interval.
@@ -18,26 +19,26 @@ type Estimate struct {
 	High  float64 `json:"high"`
 }
 
-// Text returns "value ± half the interval", to so many decimals.
+// Text formats the estimate as "value ± half the interval", to so many decimals.
 func (e Estimate) Text(decimals int) string {
 	return fmt.Sprintf("%.*f ± %.*f", decimals, e.Value, decimals, (e.High-e.Low)/2)
 }
 
-// Percent returns a proportion and its interval.
+// Percent formats a proportion and its interval as percentages.
 func (e Estimate) Percent() string {
 	return fmt.Sprintf("%.2f%% (%.2f–%.2f)", 100*e.Value, 100*e.Low, 100*e.High)
 }
 
-// Mean needs two values or more. Its interval is the normal one.
+// Mean estimates the mean of two values or more. Its interval is the normal one.
 func Mean(values []float64) Estimate {
-	mean, _ := descriptive.Mean(values) // fails only for none
+	mean, _ := descriptive.Mean(values) // It fails only if there are no values.
 	deviation, _ := descriptive.StandardDeviationSample(values)
 	half := z95 * deviation / math.Sqrt(float64(len(values)))
 	return Estimate{mean, mean - half, mean + half}
 }
 
-// RootMeanSquare of the values less a centre. The interval is that of the mean
-// square, so it takes no shape for granted.
+// RootMeanSquare estimates the root mean square of the values' distances from a centre.
+// The interval is that of the mean square, so it assumes no shape of distribution.
 func RootMeanSquare(values []float64, centre float64) Estimate {
 	squares := make([]float64, len(values))
 	for i, value := range values {
@@ -47,14 +48,15 @@ func RootMeanSquare(values []float64, centre float64) Estimate {
 	return Estimate{math.Sqrt(e.Value), math.Sqrt(max(e.Low, 0)), math.Sqrt(e.High)}
 }
 
-// Deviation is the standard deviation.
+// Deviation estimates the standard deviation, with Bessel's correction.
 func Deviation(values []float64) Estimate {
-	e, n := RootMeanSquare(values, Mean(values).Value), float64(len(values))
+	e := RootMeanSquare(values, Mean(values).Value)
+	n := float64(len(values))
 	bessel := math.Sqrt(n / (n - 1))
 	return Estimate{e.Value * bessel, e.Low * bessel, e.High * bessel}
 }
 
-// Share is the proportion of values that pass, with Wilson's interval, which
+// Share estimates the proportion of values that pass, with Wilson's interval, which
 // holds also when none or all do.
 func Share[T any](values []T, passes func(T) bool) Estimate {
 	var hits float64
@@ -64,7 +66,8 @@ func Share[T any](values []T, passes func(T) bool) Estimate {
 		}
 	}
 	n := float64(len(values))
-	centre, half := (hits+z95*z95/2)/(n+z95*z95), z95*math.Sqrt(hits*(n-hits)/n+z95*z95/4)/(n+z95*z95)
+	centre := (hits + z95*z95/2) / (n + z95*z95)
+	half := z95 * math.Sqrt(hits*(n-hits)/n+z95*z95/4) / (n + z95*z95)
 	return Estimate{hits / n, max(centre-half, 0), min(centre+half, 1)}
 }
 
@@ -77,31 +80,34 @@ func Of[T any](items []T, measure func(T) float64) []float64 {
 	return values
 }
 
-// Median has a bootstrap interval. Its resampling is seeded, so a report repeats.
-// Under six values no interval reaches 95%, and it has their whole range.
+// Median estimates the median, with a bootstrap interval. The resampling is seeded,
+// so a report repeats. With under six values no interval reaches 95%, so the
+// interval is then their whole range.
 func Median(values []float64) Estimate {
-	median, _ := descriptive.Median(values) // fails only for none
+	median, _ := descriptive.Median(values) // It fails only if there are no values.
 	if len(values) < 6 {
 		return Estimate{median, Percentile(values, 0), Percentile(values, 100)}
 	}
-	random, medians, again := rand.New(rand.NewPCG(1, 2)), make([]float64, 1000), make([]float64, len(values))
+	random := rand.New(rand.NewPCG(1, 2))
+	medians := make([]float64, 1000)
+	resample := make([]float64, len(values))
 	for i := range medians {
-		for j := range again {
-			again[j] = values[random.IntN(len(values))]
+		for j := range resample {
+			resample[j] = values[random.IntN(len(values))]
 		}
-		medians[i], _ = descriptive.Median(again)
+		medians[i], _ = descriptive.Median(resample)
 	}
 	return Estimate{median, Percentile(medians, 2.5), Percentile(medians, 97.5)}
 }
 
-// Percentile is by the nearest rank, so it is always one of the values.
+// Percentile returns a percentile by the nearest rank, so it is always one of the values.
 func Percentile(values []float64, percent float64) float64 {
-	value, _ := descriptive.PercentileNearestRank(values, percent) // fails only for none
+	value, _ := descriptive.PercentileNearestRank(values, percent) // It fails only if there are no values.
 	return value
 }
 
-// Spread is the median absolute deviation.
+// Spread returns the median absolute deviation.
 func Spread(values []float64) float64 {
-	spread, _ := descriptive.MedianAbsoluteDeviation(values) // fails only for none
+	spread, _ := descriptive.MedianAbsoluteDeviation(values) // It fails only if there are no values.
 	return spread
 }

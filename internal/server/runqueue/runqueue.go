@@ -1,232 +1,183 @@
-// Package runqueue is a server's benchmarks: a queue that runs them one at a time, each
-// in a process of its own, and that outlasts a restart.
+// Package runqueue is a server's queue of benchmarks. A Queue carries them out one at
+// a time, each in a process of its own. Its Storage, a data directory or a cluster,
+// keeps them across a restart.
 package runqueue
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/setmeet/setmeet/internal/bench/runfile"
-	"github.com/setmeet/setmeet/internal/input"
-	"github.com/setmeet/setmeet/internal/server/store"
+	"github.com/setmeet/setmeet/bench"
+	"github.com/setmeet/setmeet/internal/server/cluster"
 )
 
-// The limits of a server's runs.
 const (
+	// QueueMax is the most runs that may wait.
 	QueueMax = 32
-	TimeMax  = 2 * time.Hour
+	// TimeMax is the longest that a run may last.
+	TimeMax = 2 * time.Hour
+	// resultPatience is how long a result waits for a cluster's quorum before the
+	// run counts as failed. It outlasts an election.
+	resultPatience = time.Minute
+	// recheckEvery bounds the time in which a run learns that its replica has lost
+	// its term, which changes no run and so signals nothing.
+	recheckEvery = 500 * time.Millisecond
 )
 
-// These are for the caller to explain.
 var (
-	ErrNotFound  = errors.New("no such run")
+	// ErrNotFound means that no run has the given id.
+	ErrNotFound = errors.New("no such run")
+	// ErrQueueFull means that QueueMax runs are waiting.
 	ErrQueueFull = fmt.Errorf("%d runs are waiting, which is the limit", QueueMax)
+
 	errCancelled = errors.New("cancelled")
 	errCutOff    = errors.New("the server stopped while it ran")
 )
 
-// A Status is all that is known of a run but its result.
-type Status struct {
-	ID       string          `json:"id"`
-	Status   string          `json:"status" enum:"queued,running,done,failed,cancelled"`
-	Progress float64         `json:"progress" doc:"From 0 to 1"`
-	Doing    string          `json:"doing,omitempty"`
-	Error    string          `json:"error,omitempty"`
-	Label    string          `json:"label,omitempty"`
-	Created  time.Time       `json:"created"`
-	Request  runfile.Request `json:"request"`
+// A Storage keeps runs. OpenDirectory and InCluster return the two kinds. In both, a
+// run whose server stopped while it ran reads as failed.
+type Storage interface {
+	// list returns the runs, oldest first, and a channel that is closed at their next change.
+	list() (all []Status, changed <-chan struct{}, err error)
+	// add stores a new run for good, or fails with ErrQueueFull.
+	add(s Status) error
+	// result returns the run file of a run that is done.
+	result(id string) ([]byte, error)
+	// cancelOrRemove cancels an active run, and removes one that has ended.
+	cancelOrRemove(id string) error
+
+	// claim waits for a queued run, and marks it as running here. It may also return with none.
+	claim(ctx context.Context) (s Status, claimed bool)
+	// isActive reports whether a run is to go on, with a channel that is closed when that may have changed.
+	isActive(id string) (active bool, changed <-chan struct{})
+	// setProgress records how far an active run is. It may take its time, to limit the rate of writes.
+	setProgress(ctx context.Context, id string, p progress)
+	// finish ends a run. It does nothing to one that has ended or has been removed.
+	finish(ctx context.Context, id string, o outcome) error
 }
 
-// Active reports whether the run has yet to end.
-func (s Status) Active() bool { return s.Status == "queued" || s.Status == "running" }
-
-func (s *Status) fail(err error) { s.Status, s.Doing, s.Error = "failed", "", input.Cause(err).Error() }
-
-func newStatus(request runfile.Request, others []Status) (Status, error) {
-	if len(slices.DeleteFunc(others, func(s Status) bool { return s.Status != "queued" })) >= QueueMax {
-		return Status{}, ErrQueueFull
-	}
-	return Status{ID: strings.ToLower(rand.Text()[:16]), Status: "queued", Label: request.Label, Created: time.Now().UTC(), Request: request}, nil
-}
-
-// A record is what is stored.
-type record struct {
-	Status
-	Run json.RawMessage `json:"run,omitempty"`
-}
-
-// A Queue must be given its fields, and then opened.
+// A Queue is a server's runs. In a cluster each replica has one, over the same runs.
 type Queue struct {
-	Runner
-	Store *store.Store
-
-	mu      sync.Mutex
-	all     []*Status // oldest first
-	changed chan struct{}
-	cancel  context.CancelCauseFunc // of the run under way
+	storage Storage
+	runner  Runner
 }
 
-// Open reads the stored runs. One that cannot be read, or was cut off, has failed.
-func (q *Queue) Open() error {
-	q.changed = make(chan struct{})
-	ids, err := q.Store.Runs()
-	for _, id := range ids {
-		r, err := q.load(id)
-		if err == nil && r.Status.Status == "running" {
-			err = errCutOff
-		}
-		if r.ID = id; err != nil {
-			r.fail(err)
-		}
-		q.all = append(q.all, &r.Status)
-	}
-	slices.SortFunc(q.all, func(a, b *Status) int { return a.Created.Compare(b.Created) })
-	return err
+// New returns a queue, which carries out nothing until Serve is called.
+func New(storage Storage, runner Runner) *Queue {
+	return &Queue{storage: storage, runner: runner}
 }
 
-func (q *Queue) load(id string) (r record, err error) {
-	data, err := q.Store.LoadRun(id)
-	if err == nil {
-		err = json.Unmarshal(data, &r)
-	}
-	return r, err
+// List returns the runs, oldest first, and a channel that is closed at their next change.
+func (q *Queue) List() (all []Status, changed <-chan struct{}, err error) { return q.storage.list() }
+
+// Add queues a request, and returns once that would survive a crash.
+func (q *Queue) Add(request bench.Request) (Status, error) {
+	s := newStatus(request)
+	return s, q.storage.add(s)
 }
 
-func (q *Queue) save(r record) error {
-	data, _ := json.Marshal(r) // it came from JSON
-	return q.Store.SaveRun(r.ID, data)
-}
-
-// announce needs the lock.
-func (q *Queue) announce() {
-	close(q.changed)
-	q.changed = make(chan struct{})
-}
-
-// List returns the runs, oldest first, and what is closed at their next change.
-func (q *Queue) List() (all []Status, changed <-chan struct{}, err error) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	return q.list(), q.changed, nil
-}
-
-func (q *Queue) list() (all []Status) {
-	for _, s := range q.all {
-		all = append(all, *s)
-	}
-	return all
-}
-
-// Add returns once the request is on the disk.
-func (q *Queue) Add(request runfile.Request) (Status, error) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	s, err := newStatus(request, q.list())
-	if err == nil {
-		err = q.save(record{Status: s})
-	}
-	if err != nil {
-		return s, err
-	}
-	q.all = append(q.all, new(s))
-	q.announce()
-	return s, nil
-}
-
-// Result returns the run file of one that is done.
-func (q *Queue) Result(id string) (*runfile.Run, error) {
-	r, err := q.load(id)
+// Result returns what a run that is done has measured.
+func (q *Queue) Result(id string) (*bench.Run, error) {
+	data, err := q.storage.result(id)
 	if err != nil {
 		return nil, err
 	}
-	return runfile.Parse(r.Run)
+	return bench.ParseRun(data)
 }
 
 // Delete cancels an active run, and removes one that has ended.
-func (q *Queue) Delete(id string) error {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	at := slices.IndexFunc(q.all, func(s *Status) bool { return s.ID == id })
-	if at < 0 {
-		return ErrNotFound
-	}
-	defer q.announce()
-	s := *q.all[at]
-	if !s.Active() {
-		err := q.Store.DeleteRun(id)
-		if err == nil {
-			q.all = slices.Delete(q.all, at, at+1)
-		}
-		return err
-	}
-	if s.Status == "running" {
-		q.cancel(errCancelled)
-	}
-	// It is cancelled even if the disk fails; then a restart may bring it back.
-	s.Status, s.Doing = "cancelled", ""
-	*q.all[at] = s
-	return q.save(record{Status: s})
-}
+func (q *Queue) Delete(id string) error { return q.storage.cancelOrRemove(id) }
 
-// Serve runs the queue until ctx ends.
+// Serve carries out the queued runs, one at a time, until ctx ends.
 func (q *Queue) Serve(ctx context.Context) {
 	for ctx.Err() == nil {
-		q.mu.Lock()
-		at, changed := slices.IndexFunc(q.all, func(s *Status) bool { return s.Status == "queued" }), q.changed
-		if at >= 0 {
-			q.carryOut(ctx, q.all[at])
+		if s, claimed := q.storage.claim(ctx); claimed {
+			q.record(ctx, s.ID, q.carryOut(ctx, s))
 		}
-		q.mu.Unlock()
+	}
+}
+
+// A progress is how far a run is, from 0 to 1, and what it is measuring.
+type progress struct {
+	fraction float64
+	doing    string
+}
+
+// carryOut runs a worker until it ends, the run is cancelled, or the server stops.
+func (q *Queue) carryOut(serving context.Context, s Status) outcome {
+	ctx, stop := context.WithCancelCause(serving)
+	latest := make(chan progress, 1)
+	var helpers sync.WaitGroup
+	helpers.Go(func() { q.storeProgress(ctx, s.ID, latest) })
+	helpers.Go(func() {
+		q.awaitEnd(ctx, s.ID)
+		stop(errCancelled)
+	})
+	run, err := q.runner.execute(ctx, s.Request, func(fraction float64, doing string) {
+		// A report that the storage has not yet taken is replaced, so the worker never waits.
+		select {
+		case <-latest:
+		default:
+		}
+		latest <- progress{fraction, doing}
+	})
+	stop(nil)
+	helpers.Wait()
+	switch {
+	case err == nil:
+		return outcome{result: run.JSON()}
+	case serving.Err() != nil:
+		return outcome{err: errCutOff}
+	}
+	return outcome{err: err}
+}
+
+func (q *Queue) storeProgress(ctx context.Context, id string, latest <-chan progress) {
+	for {
+		select {
+		case p := <-latest:
+			q.storage.setProgress(ctx, id, p)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// awaitEnd returns when the run is no longer active, or ctx ends.
+func (q *Queue) awaitEnd(ctx context.Context, id string) {
+	for ctx.Err() == nil {
+		active, changed := q.storage.isActive(id)
+		if !active {
+			return
+		}
 		select {
 		case <-changed:
+		case <-time.After(recheckEvery):
 		case <-ctx.Done():
 		}
 	}
 }
 
-// carryOut holds the lock, except while the worker runs.
-func (q *Queue) carryOut(serving context.Context, s *Status) {
-	ctx, cancel := context.WithCancelCause(serving)
-	defer cancel(nil)
-	s.Status, q.cancel = "running", cancel
-	q.announce()
-	var run *runfile.Run
-	err := q.save(record{Status: *s})
-	if request := s.Request; err == nil {
-		q.mu.Unlock()
-		run, err = q.execute(ctx, request, func(fraction float64, doing string) {
-			q.mu.Lock()
-			defer q.mu.Unlock()
-			if s.Active() {
-				s.Progress, s.Doing = fraction, doing
-				q.announce()
-			}
-		})
-		q.mu.Lock()
-	}
-	if !s.Active() {
-		return // it was cancelled, and that is stored
-	}
-	defer q.announce()
-	if s.Doing = ""; err == nil {
-		done := *s
-		done.Status, done.Progress = "done", 1
-		if err = q.save(record{done, run.JSON()}); err == nil {
-			*s = done
+// record stores how a run ended. If its result cannot be stored, the run fails for that reason.
+func (q *Queue) record(ctx context.Context, id string, o outcome) {
+	if o.err == nil {
+		waiting, cancel := context.WithTimeout(ctx, resultPatience)
+		defer cancel()
+		err := cluster.RetryWhileUnavailable(waiting, func() error { return q.storage.finish(ctx, id, o) })
+		if err == nil {
 			return
 		}
+		o = outcome{err: err}
 	}
-	if serving.Err() != nil {
-		err = errCutOff
+	if !errors.Is(o.err, errCancelled) {
+		q.runner.Logger.Warn("a run failed", "id", id, "error", o.err)
 	}
-	s.fail(err)
-	q.Logger.Warn("a run failed", "id", s.ID, "error", cmp.Or(q.save(record{Status: *s}), err))
+	// This has no deadline, since the run would otherwise read as running for as long as its server lives.
+	err := cluster.RetryWhileUnavailable(ctx, func() error { return q.storage.finish(ctx, id, o) })
+	if err != nil {
+		q.runner.Logger.Warn("cannot store the end of a run", "id", id, "error", err)
+	}
 }

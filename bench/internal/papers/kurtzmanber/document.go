@@ -170,7 +170,7 @@ func (r *Results) unproven() (string, render.Section) {
 
 func (r *Results) estimator() (string, render.Section) {
 	const shown = 4
-	table := render.Table{Caption: "On " + r.Estimator[0].String(), Words: 1, Head: []string{"Weight of round i", "Rounds", "Bias", "RMS error"}}
+	table := render.Table{Caption: "On " + r.Estimator[0].String(), TextColumns: 1, Head: []string{"Weight of round i", "Rounds", "Bias", "RMS error"}}
 	chart := render.Chart{Title: table.Caption, X: wholeNumbers(1, 6), Y: render.Axis{Label: "RMS error in elements", Log: true}}
 	var compared []estimatorRow
 	for rows := range slices.Chunk(r.Estimator, len(r.Estimator)/len(weightings)) {
@@ -201,7 +201,7 @@ func (r *Results) tradeOffs() (string, render.Section) {
 	}}
 	kinds := map[bool]string{false: "fixed", true: "shrinking"}
 	add := func(caption string, rows []tradeOff, x render.Axis, at func(tradeOff) float64) {
-		table := render.Table{Caption: caption, Words: 1, Head: []string{"Tables", "Set size", "N ÷ keys", "Rounds", "Bits a key"}}
+		table := render.Table{Caption: caption, TextColumns: 1, Head: []string{"Tables", "Set size", "N ÷ keys", "Rounds", "Bits a key"}}
 		chart := render.Chart{Title: caption, X: x, Y: render.Axis{Label: "bits a key"}}
 		for half := range slices.Chunk(rows, len(rows)/2) {
 			for _, row := range half {

@@ -14,8 +14,8 @@ func (r *Results) networks() (string, render.Section) {
 		"The arrow protocol turns pointers round only along a fixed breadth-first tree. Its request crosses at most 2D edges and its token D, so the paper's corollaries hold for it. " +
 			"Theorem 4.3 is read as its words say, with ≥ for the ≤ that it prints.",
 	}}
-	diameters := render.Table{Caption: "Diameters, by Theorems 4.1 to 4.3", Words: 1, Head: []string{"Graph", "Nodes", "Measured", "Paper"}}
-	costs := render.Table{Caption: "Edges crossed for an entry", Words: 1,
+	diameters := render.Table{Caption: "Diameters, by Theorems 4.1 to 4.3", TextColumns: 1, Head: []string{"Graph", "Nodes", "Measured", "Paper"}}
+	costs := render.Table{Caption: "Edges crossed for an entry", TextColumns: 1,
 		Head: []string{"Graph", "Nodes", "Path reversal", "Worst", "Above 2D", "Arrow", "Worst", "Its request"}}
 	for rows := range slices.Chunk(r.Networks, len(networkSizes)) {
 		for _, row := range rows {

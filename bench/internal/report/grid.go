@@ -1,0 +1,127 @@
+package report
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/setmeet/setmeet/bench/internal/methods"
+	"github.com/setmeet/setmeet/bench/internal/runfile"
+)
+
+// These are the names of the methods that a report singles out by their roles.
+var (
+	timeMethod  = methods.NameOf(methods.ForTime)
+	bytesMethod = methods.NameOf(methods.ForBytes)
+	naiveMethod = methods.NameOf(methods.Naive)
+)
+
+// A grid finds the cells of a run of intersections. Its columns are those of the
+// report's tables: one for each method, and one more for each that ran in a browser.
+type grid struct {
+	*runfile.Run
+	cells map[position]*runfile.Cell
+	// The columns and links are in order of appearance.
+	columns, links []string
+}
+
+type position struct{ workload, column, link string }
+
+func columnOf(id runfile.CellID) string {
+	if id.Peer == runfile.Native {
+		return id.Method
+	}
+	return id.Method + " (" + id.Peer + ")"
+}
+
+func gridOf(r *runfile.Run) *grid {
+	g := &grid{Run: r, cells: map[position]*runfile.Cell{}}
+	for _, link := range r.Links {
+		g.links = appendNew(g.links, link.Name)
+	}
+	for i, c := range r.Cells {
+		column := columnOf(c.CellID)
+		g.cells[position{c.Workload, column, c.Link}] = &r.Cells[i]
+		g.columns = appendNew(g.columns, column)
+		g.links = appendNew(g.links, c.Link)
+	}
+	return g
+}
+
+// appendNew appends a value unless the list has it.
+func appendNew[T comparable](list []T, value T) []T {
+	if slices.Contains(list, value) {
+		return list
+	}
+	return append(list, value)
+}
+
+// at returns a cell, or nil if the run has none there.
+func (g *grid) at(workload, column, link string) *runfile.Cell {
+	return g.cells[position{workload, column, link}]
+}
+
+// A cellFinder picks one link's cell for a workload and a column, or returns nil.
+type cellFinder func(workload, column string) *runfile.Cell
+
+func (g *grid) onLink(link string) cellFinder {
+	return func(workload, column string) *runfile.Cell { return g.at(workload, column, link) }
+}
+
+// forBytes is the cellFinder for quoting bytes. It picks the link with the most
+// trials, but prefers wan for a method whose bytes depend on the link.
+func (g *grid) forBytes(workload, column string) *runfile.Cell {
+	var best *runfile.Cell
+	for _, link := range append([]string{"wan"}, g.links...) {
+		c := g.at(workload, column, link)
+		if c == nil {
+			continue
+		}
+		if best == nil || !plansForLink(c) && len(c.Samples) > len(best.Samples) {
+			best = c
+		}
+	}
+	return best
+}
+
+// mainWorkloads leaves out the sweeps, unless they are all there is.
+func (g *grid) mainWorkloads() []runfile.Workload {
+	var main []runfile.Workload
+	for _, w := range g.Workloads {
+		if w.Sweep == "" {
+			main = append(main, w)
+		}
+	}
+	if main == nil {
+		return g.Workloads
+	}
+	return main
+}
+
+// bestRival returns the rival's cell with the least of a metric on a workload, or nil.
+func (g *grid) bestRival(m metric, workload string, find cellFinder) *runfile.Cell {
+	var best *runfile.Cell
+	for _, column := range g.columns {
+		c := find(workload, column)
+		if c == nil || !isRival(c) {
+			continue
+		}
+		if best == nil || m.median(c) < m.median(best) {
+			best = c
+		}
+	}
+	return best
+}
+
+func roleOf(c *runfile.Cell) methods.Role {
+	name, _, _ := strings.Cut(c.Method, runMark)
+	info, _ := methods.Lookup(name)
+	return info.Role
+}
+
+func plansForLink(c *runfile.Cell) bool { return roleOf(c) == methods.ForTime }
+
+// isRival reports whether setmeet's methods are judged against the cell. One that
+// Merge has marked is a repeat or from another machine, and so is no fair rival.
+func isRival(c *runfile.Cell) bool {
+	return roleOf(c).IsRival() && c.Peer == runfile.Native && !strings.Contains(c.Method, runMark)
+}

@@ -1,0 +1,108 @@
+package report
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/setmeet/setmeet/bench/internal/runfile"
+)
+
+// runMark and a run's number follow a name that Merge has had to tell apart.
+const runMark = " #"
+
+// Merge joins runs of one kind. Names that would collide are told apart by the
+// run's number, and so are the methods of a run from another machine.
+func Merge(runs ...*runfile.Run) *runfile.Run {
+	merged := *runs[0]
+	merged.Notes = nil
+	merged.Links = nil
+	merged.Workloads = nil
+	merged.Cells = nil
+	merged.Locks = nil
+	for i, r := range runs {
+		mark := fmt.Sprint(runMark, i+1)
+		names := mergeWorkloads(&merged, r, mark)
+		mergeCells(&merged, r, mark, names)
+		mergeLockCells(&merged, r, mark)
+		for _, link := range r.Links {
+			if !slices.ContainsFunc(merged.Links, func(l runfile.Link) bool { return l.Name == link.Name }) {
+				merged.Links = append(merged.Links, link)
+			}
+		}
+		merged.Notes = append(merged.Notes, r.Notes...)
+		if i > 0 {
+			merged.Notes = append(merged.Notes, fmt.Sprintf("Run%s is joined to it. %s", mark, provenance(r)))
+		}
+	}
+	return &merged
+}
+
+// mergeWorkloads returns the name that each of r's workloads has in merged.
+func mergeWorkloads(merged, r *runfile.Run, mark string) map[string]string {
+	names := map[string]string{}
+	for _, w := range r.Workloads {
+		name := w.Name
+		other, taken := merged.Workload(name)
+		if taken && other == w {
+			names[name] = name
+			continue
+		}
+		if taken {
+			w.Name += mark
+		}
+		names[name] = w.Name
+		merged.Workloads = append(merged.Workloads, w)
+	}
+	return names
+}
+
+func mergeCells(merged, r *runfile.Run, mark string, workloadNames map[string]string) {
+	taken := map[runfile.CellID]bool{}
+	for _, c := range merged.Cells {
+		taken[c.CellID] = true
+	}
+	cells := slices.Clone(r.Cells)
+	needsMark := !sameMachine(r, merged)
+	for i := range cells {
+		cells[i].Workload = workloadNames[cells[i].Workload]
+		needsMark = needsMark || taken[cells[i].CellID]
+	}
+	for _, c := range cells {
+		if needsMark {
+			c.Method += mark
+		}
+		merged.Cells = append(merged.Cells, c)
+	}
+}
+
+func mergeLockCells(merged, r *runfile.Run, mark string) {
+	earlier := lockGridOf(merged)
+	needsMark := slices.ContainsFunc(r.Locks, func(c runfile.LockCell) bool { return earlier.at(c.LockWorkload, c.Method) != nil })
+	for _, c := range r.Locks {
+		if needsMark {
+			c.Method += mark
+		}
+		merged.Locks = append(merged.Locks, c)
+	}
+}
+
+func sameMachine(a, b *runfile.Run) bool {
+	return a.Machine.CPU == b.Machine.CPU && a.Machine.Cores == b.Machine.Cores
+}
+
+var longHash = regexp.MustCompile(`^([0-9a-f]{10})[0-9a-f]+`)
+
+// shortCommit shortens the hash but keeps what follows it, which says that the tree had changes.
+func shortCommit(r *runfile.Run) string { return longHash.ReplaceAllString(r.Commit, "$1") }
+
+// provenance says when and where a run was made, and how to repeat it.
+func provenance(r *runfile.Run) string {
+	m := r.Machine
+	software := fmt.Sprintf("%s/%s, %s", m.OS, m.Arch, m.Go)
+	if m.Browser != "" {
+		software += ", " + m.Browser
+	}
+	return fmt.Sprintf("It ran on %s for %s, at commit %s, on %d cores of %s (%s). To repeat it: %s",
+		r.Started.Format("2006-01-02"), duration(1000*r.Seconds), shortCommit(r), m.Cores, m.CPU, software, r.Command)
+}

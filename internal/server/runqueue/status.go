@@ -1,0 +1,88 @@
+package runqueue
+
+import (
+	"crypto/rand"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/setmeet/setmeet/bench"
+	"github.com/setmeet/setmeet/internal/input"
+)
+
+// These are the values of Status.Status. A run goes from queued to running, and
+// ends in one of the other three.
+const (
+	Queued    = "queued"
+	Running   = "running"
+	Done      = "done"
+	Failed    = "failed"
+	Cancelled = "cancelled"
+)
+
+// A Status is all that is known of a run but its result. It is stored, and served, as JSON.
+type Status struct {
+	ID       string  `json:"id"`
+	Status   string  `json:"status" enum:"queued,running,done,failed,cancelled"`
+	Progress float64 `json:"progress" doc:"From 0 to 1"`
+	// Doing says what a running run is measuring, and Error says why a run failed.
+	Doing   string        `json:"doing,omitempty"`
+	Error   string        `json:"error,omitempty"`
+	Label   string        `json:"label,omitempty"`
+	Created time.Time     `json:"created"`
+	Request bench.Request `json:"request"`
+}
+
+func newStatus(request bench.Request) Status {
+	id := strings.ToLower(rand.Text()[:16])
+	return Status{ID: id, Status: Queued, Label: request.Label, Created: time.Now().UTC(), Request: request}
+}
+
+// Active reports whether the run has yet to end.
+func (s Status) Active() bool { return s.Status == Queued || s.Status == Running }
+
+func (s *Status) cancel() {
+	s.Status = Cancelled
+	s.Doing = ""
+}
+
+// fail keeps a file's path out of the error, since clients read it.
+func (s *Status) fail(err error) {
+	s.Status = Failed
+	s.Doing = ""
+	s.Error = input.Cause(err).Error()
+}
+
+// An outcome is how a run's worker ended: with a run file, or with an error.
+type outcome struct {
+	result []byte
+	err    error
+}
+
+func (s *Status) end(o outcome) {
+	if o.err != nil {
+		s.fail(o.err)
+		return
+	}
+	s.Status = Done
+	s.Doing = ""
+	s.Progress = 1
+}
+
+// checkRoom refuses another run if QueueMax are waiting.
+func checkRoom(all []Status) error {
+	waiting := 0
+	for _, s := range all {
+		if s.Status == Queued {
+			waiting++
+		}
+	}
+	if waiting >= QueueMax {
+		return ErrQueueFull
+	}
+	return nil
+}
+
+func sortOldestFirst(all []Status) {
+	slices.SortFunc(all, func(a, b Status) int { return a.Created.Compare(b.Created) })
+}

@@ -14,28 +14,21 @@ import (
 
 func comma(n int) string { return humanize.Comma(int64(n)) }
 
+// String describes the sizes in words.
 func (s Sizes) String() string {
 	return fmt.Sprintf("%s and %s keys, %s in common", comma(s.Mine), comma(s.Theirs), comma(s.Common))
-}
-
-func point(x float64, e stats.Estimate) render.Point {
-	return render.Point{X: x, Y: e.Value, Low: e.Low, High: e.High}
-}
-
-func series[T any](s render.Series, rows []T, at func(T) render.Point) render.Series {
-	for _, row := range rows {
-		s.Points = append(s.Points, at(row))
-	}
-	return s
 }
 
 // Document puts each of the paper's figures beside the measured one. Its
 // findings are computed from the results, so they cannot outlive them.
 func (r *Results) Document() *render.Document {
 	d := &render.Document{Title: "Kurtz and Manber's set intersection, reproduced"}
-	for _, part := range []func() (string, render.Section){r.table1, r.model, r.rounds, r.unproven, r.estimator, r.tradeOffs} {
+	// Each part returns one finding, and the section that supports it.
+	parts := []func() (string, render.Section){r.table1, r.model, r.rounds, r.unproven, r.estimator, r.tradeOffs}
+	for _, part := range parts {
 		finding, section := part()
-		d.Findings, d.Sections = append(d.Findings, finding), append(d.Sections, section)
+		d.Findings = append(d.Findings, finding)
+		d.Sections = append(d.Sections, section)
 	}
 	d.Sections = append(d.Sections, render.Section{Heading: "Method", Text: []string{
 		"The source is T. G. Kurtz and U. Manber, A Probabilistic Distributed Algorithm for Set Intersection and Its Analysis, " +
@@ -58,32 +51,38 @@ func (r *Results) table1() (string, render.Section) {
 	for _, row := range r.Table1 {
 		table.Add("%s\t%s\t%.3f\t%s\t%.3f", comma(row.N), interval(row.Mean, row.MeanCI).Text(3), row.PaperMean, interval(row.SD, row.SDCI).Text(3), row.PaperSD)
 		gap := math.Abs(row.Mean - row.PaperMean)
-		if worst = max(worst, gap); gap <= math.Hypot(row.Mean-row.MeanCI[0], 1.96*row.PaperSD/math.Sqrt(table1Trials)) {
+		worst = max(worst, gap)
+		ourError := row.Mean - row.MeanCI[0]
+		paperError := 1.96 * row.PaperSD / math.Sqrt(table1Trials)
+		if gap <= math.Hypot(ourError, paperError) {
 			agree++
 		}
 	}
 	chart := func(title string, ours, theirs func(table1Row) render.Point) render.Chart {
 		return render.Chart{Title: title, X: render.Axis{Label: "keys on each side", Log: true}, Y: render.Axis{Label: "rounds"}, Series: []render.Series{
-			series(render.Series{Name: "measured"}, r.Table1, ours),
-			series(render.Series{Name: "the paper", Color: 1, Predicted: true}, r.Table1, theirs),
+			render.WithPoints(render.Series{Name: "measured"}, r.Table1, ours),
+			render.WithPoints(render.Series{Name: "the paper", Color: 1, Predicted: true}, r.Table1, theirs),
 		}}
 	}
-	return fmt.Sprintf("Table 1: %d of the %d means agree with the paper's within sampling error, and none differs by more than %.2f rounds.", agree, len(r.Table1), worst),
-		render.Section{
-			Heading: "Table 1: rounds for disjoint sets",
-			Text:    []string{"Section 3 counts the rounds until two disjoint sets have no candidate left, over 200 trials a row."},
-			Tables:  []render.Table{table},
-			Charts: []render.Chart{
-				chart("Mean",
-					func(row table1Row) render.Point { return point(float64(row.N), interval(row.Mean, row.MeanCI)) },
-					func(row table1Row) render.Point { return render.Point{X: float64(row.N), Y: row.PaperMean} }),
-				chart("Standard deviation",
-					func(row table1Row) render.Point { return point(float64(row.N), interval(row.SD, row.SDCI)) },
-					func(row table1Row) render.Point { return render.Point{X: float64(row.N), Y: row.PaperSD} }),
-			},
-		}
+	finding := fmt.Sprintf("Table 1: %d of the %d means agree with the paper's within sampling error, and none differs by more than %.2f rounds.", agree, len(r.Table1), worst)
+	return finding, render.Section{
+		Heading: "Table 1: rounds for disjoint sets",
+		Text:    []string{"Section 3 counts the rounds until two disjoint sets have no candidate left, over 200 trials a row."},
+		Tables:  []render.Table{table},
+		Charts: []render.Chart{
+			chart("Mean",
+				func(row table1Row) render.Point {
+					return render.EstimateAt(float64(row.N), interval(row.Mean, row.MeanCI))
+				},
+				func(row table1Row) render.Point { return render.Point{X: float64(row.N), Y: row.PaperMean} }),
+			chart("Standard deviation",
+				func(row table1Row) render.Point { return render.EstimateAt(float64(row.N), interval(row.SD, row.SDCI)) },
+				func(row table1Row) render.Point { return render.Point{X: float64(row.N), Y: row.PaperSD} }),
+		},
+	}
 }
 
+// wholeNumbers returns an axis of rounds, with at most twelve ticks.
 func wholeNumbers(least, most int) render.Axis {
 	axis := render.Axis{Label: "rounds", Ticks: map[float64]string{}}
 	for i := least; i <= most; i += 1 + (most-least)/12 {
@@ -107,14 +106,15 @@ func (r *Results) model() (string, render.Section) {
 		s.Charts = append(s.Charts, render.Chart{
 			Title: t.String(), X: wholeNumbers(0, len(t.Rows)-1), Y: render.Axis{Label: "strangers", Log: true},
 			Series: []render.Series{
-				series(render.Series{Name: "mine"}, t.Rows, func(row strangers) render.Point { return point(float64(row.Round), row.Mine) }),
-				series(render.Series{Name: "theirs", Color: 2}, t.Rows, func(row strangers) render.Point { return point(float64(row.Round), row.Theirs) }),
-				series(render.Series{Name: "model", Color: 1, Predicted: true}, t.Rows, func(row strangers) render.Point { return render.Point{X: float64(row.Round), Y: row.ModelMine} }),
-				series(render.Series{Color: 1, Predicted: true}, t.Rows, func(row strangers) render.Point { return render.Point{X: float64(row.Round), Y: row.ModelTheirs} }),
+				render.WithPoints(render.Series{Name: "mine"}, t.Rows, func(row strangers) render.Point { return render.EstimateAt(float64(row.Round), row.Mine) }),
+				render.WithPoints(render.Series{Name: "theirs", Color: 2}, t.Rows, func(row strangers) render.Point { return render.EstimateAt(float64(row.Round), row.Theirs) }),
+				render.WithPoints(render.Series{Name: "model", Color: 1, Predicted: true}, t.Rows, func(row strangers) render.Point { return render.Point{X: float64(row.Round), Y: row.ModelMine} }),
+				render.WithPoints(render.Series{Color: 1, Predicted: true}, t.Rows, func(row strangers) render.Point { return render.Point{X: float64(row.Round), Y: row.ModelTheirs} }),
 			},
 		})
 	}
-	return fmt.Sprintf("The model (4.1) is within %.1f%% of the measured strangers for as long as 100 are left.", 100*worst), s
+	finding := fmt.Sprintf("The model (4.1) is within %.1f%% of the measured strangers for as long as 100 are left.", 100*worst)
+	return finding, s
 }
 
 func (r *Results) rounds() (string, render.Section) {
@@ -133,13 +133,14 @@ func (r *Results) rounds() (string, render.Section) {
 		s.Charts = append(s.Charts, render.Chart{
 			Title: title, X: wholeNumbers(d.Rows[0].Rounds, d.Rows[len(d.Rows)-1].Rounds), Y: render.Axis{Label: "chance of being done"},
 			Series: []render.Series{
-				series(render.Series{Name: "measured"}, d.Rows, func(row step) render.Point { return point(float64(row.Rounds), row.Measured) }),
-				series(render.Series{Name: "predicted", Color: 1, Predicted: true}, d.Rows, func(row step) render.Point { return render.Point{X: float64(row.Rounds), Y: row.Predicted} }),
+				render.WithPoints(render.Series{Name: "measured"}, d.Rows, func(row step) render.Point { return render.EstimateAt(float64(row.Rounds), row.Measured) }),
+				render.WithPoints(render.Series{Name: "predicted", Color: 1, Predicted: true}, d.Rows, func(row step) render.Point { return render.Point{X: float64(row.Rounds), Y: row.Predicted} }),
 			},
 		})
 	}
-	return fmt.Sprintf("The predicted distributions of rounds are off by at most %.3f (Proposition 4.3), %.3f (Theorem 4.6) and %.3f (Theorem 4.8).",
-		gaps["Proposition 4.3"], gaps["Theorem 4.6"], gaps["Theorem 4.8"]), s
+	finding := fmt.Sprintf("The predicted distributions of rounds are off by at most %.3f (Proposition 4.3), %.3f (Theorem 4.6) and %.3f (Theorem 4.8).",
+		gaps["Proposition 4.3"], gaps["Theorem 4.6"], gaps["Theorem 4.8"])
+	return finding, s
 }
 
 func (r *Results) unproven() (string, render.Section) {
@@ -153,19 +154,21 @@ func (r *Results) unproven() (string, render.Section) {
 	}
 	q := wholeNumbers(1, len(r.Stable))
 	q.Label = "q"
-	first, middle, last := r.Stable[0], r.Stable[len(r.Stable)/2-1], r.Stable[len(r.Stable)-1]
-	return fmt.Sprintf("At its worst the stable rule is wrong %.1f%% of the time at q = %v, %.2f%% at q = %v and %.2f%% at q = %v.",
-			100*first.Wrong.Value, first.Parameter, 100*middle.Wrong.Value, middle.Parameter, 100*last.Wrong.Value, last.Parameter),
-		render.Section{
-			Heading: "How often the rules without proof are wrong",
-			Text: []string{"The paper does not analyse the stable rule. Its result is wrong if the client keeps a stranger. The worst case is " +
-				"one stranger among equal sets, which survives a round with chance 1 − e^(−½) = 0.39. Each session estimates its own chance of being wrong, and the mean of that is shown too."},
-			Tables: []render.Table{stable, disjoint},
-			Charts: []render.Chart{{Title: stable.Caption, X: q, Y: render.Axis{Label: "chance of a wrong result", Log: true}, Series: []render.Series{
-				series(render.Series{Name: "measured"}, r.Stable, func(row wrongness) render.Point { return point(row.Parameter, row.Wrong) }),
-				series(render.Series{Name: "the sessions' own estimate", Color: 1, Predicted: true}, r.Stable, func(row wrongness) render.Point { return render.Point{X: row.Parameter, Y: row.Doubt} }),
-			}}},
-		}
+	first := r.Stable[0]
+	middle := r.Stable[len(r.Stable)/2-1]
+	last := r.Stable[len(r.Stable)-1]
+	finding := fmt.Sprintf("At its worst the stable rule is wrong %.1f%% of the time at q = %v, %.2f%% at q = %v and %.2f%% at q = %v.",
+		100*first.Wrong.Value, first.Parameter, 100*middle.Wrong.Value, middle.Parameter, 100*last.Wrong.Value, last.Parameter)
+	return finding, render.Section{
+		Heading: "How often the rules without proof are wrong",
+		Text: []string{"The paper does not analyse the stable rule. Its result is wrong if the client keeps a stranger. The worst case is " +
+			"one stranger among equal sets, which survives a round with chance 1 − e^(−½) = 0.39. Each session estimates its own chance of being wrong, and the mean of that is shown too."},
+		Tables: []render.Table{stable, disjoint},
+		Charts: []render.Chart{{Title: stable.Caption, X: q, Y: render.Axis{Label: "chance of a wrong result", Log: true}, Series: []render.Series{
+			render.WithPoints(render.Series{Name: "measured"}, r.Stable, func(row errorRate) render.Point { return render.EstimateAt(row.Parameter, row.Wrong) }),
+			render.WithPoints(render.Series{Name: "the sessions' own estimate", Color: 1, Predicted: true}, r.Stable, func(row errorRate) render.Point { return render.Point{X: row.Parameter, Y: row.Doubt} }),
+		}}},
+	}
 }
 
 func (r *Results) estimator() (string, render.Section) {
@@ -174,8 +177,8 @@ func (r *Results) estimator() (string, render.Section) {
 	chart := render.Chart{Title: table.Caption, X: wholeNumbers(1, 6), Y: render.Axis{Label: "RMS error in elements", Log: true}}
 	var compared []estimatorRow
 	for rows := range slices.Chunk(r.Estimator, len(r.Estimator)/len(weightings)) {
-		chart.Series = append(chart.Series, series(render.Series{Name: rows[0].Weights, Color: len(chart.Series), Joined: true}, rows,
-			func(row estimatorRow) render.Point { return point(float64(row.Rounds), row.Error) }))
+		chart.Series = append(chart.Series, render.WithPoints(render.Series{Name: rows[0].Weights, Color: len(chart.Series), Joined: true}, rows,
+			func(row estimatorRow) render.Point { return render.EstimateAt(float64(row.Rounds), row.Error) }))
 		compared = append(compared, rows[shown-1])
 		for _, row := range rows {
 			if row.Rounds%2 == 0 {
@@ -184,14 +187,22 @@ func (r *Results) estimator() (string, render.Section) {
 		}
 	}
 	best := slices.MinFunc(compared, func(a, b estimatorRow) int { return cmp.Compare(a.Error.Value, b.Error.Value) })
-	return fmt.Sprintf("After %d rounds the overlap is best estimated with weights of %s: an error of %.1f elements and a bias of %s, where equal weights err by %.1f.",
-			shown, best.Weights, best.Error.Value, best.Bias.Text(2), compared[0].Error.Value),
-		render.Section{
-			Heading: "The weights of the estimate",
-			Text: []string{"The cost rule needs the size of the intersection, and the paper leaves the weights of its least-squares estimate open. " +
-				"A round's noise comes from its strangers, so later rounds deserve more. The cost rule uses " + weightsInUse + ", which needs no constant to suit the sets."},
-			Tables: []render.Table{table}, Charts: []render.Chart{chart},
-		}
+	finding := fmt.Sprintf("After %d rounds the overlap is best estimated with weights of %s: an error of %.1f elements and a bias of %s, where equal weights err by %.1f.",
+		shown, best.Weights, best.Error.Value, best.Bias.Text(2), compared[0].Error.Value)
+	return finding, render.Section{
+		Heading: "The weights of the estimate",
+		Text: []string{"The cost rule needs the size of the intersection, and the paper leaves the weights of its least-squares estimate open. " +
+			"A round's noise comes from its strangers, so later rounds deserve more. The cost rule uses " + weightsInUse + ", which needs no constant to suit the sets."},
+		Tables: []render.Table{table}, Charts: []render.Chart{chart},
+	}
+}
+
+// tables names the kind of tables that the row was measured with.
+func (t tradeOff) tables() string {
+	if t.Shrink {
+		return "shrinking"
+	}
+	return "fixed"
 }
 
 func (r *Results) tradeOffs() (string, render.Section) {
@@ -199,22 +210,24 @@ func (r *Results) tradeOffs() (string, render.Section) {
 		"Disjoint sets, with all protocol bits in both directions, for each of the n + m keys. The paper mentions tables that shrink with the " +
 			"candidates, for O(n) bits in all, and does not pursue them.",
 	}}
-	kinds := map[bool]string{false: "fixed", true: "shrinking"}
 	add := func(caption string, rows []tradeOff, x render.Axis, at func(tradeOff) float64) {
 		table := render.Table{Caption: caption, TextColumns: 1, Head: []string{"Tables", "Set size", "N ÷ keys", "Rounds", "Bits a key"}}
 		chart := render.Chart{Title: caption, X: x, Y: render.Axis{Label: "bits a key"}}
 		for half := range slices.Chunk(rows, len(rows)/2) {
 			for _, row := range half {
-				table.Add("%s\t%s\t%v\t%s\t%s", kinds[row.Shrink], comma(row.N), row.TableSize, row.Rounds.Text(2), row.BitsPerKey.Text(2))
+				table.Add("%s\t%s\t%v\t%s\t%s", row.tables(), comma(row.N), row.TableSize, row.Rounds.Text(2), row.BitsPerKey.Text(2))
 			}
-			chart.Series = append(chart.Series, series(render.Series{Name: kinds[half[0].Shrink], Color: 2 * len(chart.Series), Joined: true}, half,
-				func(row tradeOff) render.Point { return point(at(row), row.BitsPerKey) }))
+			chart.Series = append(chart.Series, render.WithPoints(render.Series{Name: half[0].tables(), Color: 2 * len(chart.Series), Joined: true}, half,
+				func(row tradeOff) render.Point { return render.EstimateAt(at(row), row.BitsPerKey) }))
 		}
-		s.Tables, s.Charts = append(s.Tables, table), append(s.Charts, chart)
+		s.Tables = append(s.Tables, table)
+		s.Charts = append(s.Charts, chart)
 	}
 	add("Other table sizes", r.Sizes, render.Axis{Label: "rounds", Log: true}, func(row tradeOff) float64 { return row.Rounds.Value })
 	add("Growth with the sets", r.Growth, render.Axis{Label: "keys on each side", Log: true}, func(row tradeOff) float64 { return float64(row.N) })
-	fixed, shrinking := r.Growth[len(r.Growth)/2-1], r.Growth[len(r.Growth)-1]
-	return fmt.Sprintf("On %s keys a side, shrinking tables take %.1f bits a key and %.1f rounds, where fixed ones take %.1f bits and %.1f rounds.",
-		comma(fixed.N), shrinking.BitsPerKey.Value, shrinking.Rounds.Value, fixed.BitsPerKey.Value, fixed.Rounds.Value), s
+	fixed := r.Growth[len(r.Growth)/2-1]
+	shrinking := r.Growth[len(r.Growth)-1]
+	finding := fmt.Sprintf("On %s keys a side, shrinking tables take %.1f bits a key and %.1f rounds, where fixed ones take %.1f bits and %.1f rounds.",
+		comma(fixed.N), shrinking.BitsPerKey.Value, shrinking.Rounds.Value, fixed.BitsPerKey.Value, fixed.Rounds.Value)
+	return finding, s
 }

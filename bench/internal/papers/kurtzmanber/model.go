@@ -9,6 +9,7 @@ type State struct{ R, G, B float64 }
 // After is the deterministic model (4.1), so many rounds on.
 func (s State) After(rounds int) State {
 	for range rounds {
+		// Both sides change at once, each from the old value of the other.
 		s.R, s.G = -s.R*math.Expm1(-s.B-s.G), -s.G*math.Expm1(-s.B-s.R)
 	}
 	return s
@@ -34,7 +35,8 @@ func (s State) TwoSided(n, gamma float64, z int) float64 {
 func (s State) Disjoint(n float64) (sigma int, chances [3]float64) {
 	var u float64
 	for ; sigma == 0 || s.R*s.G > 1/n; sigma++ {
-		u, s = s.R*s.G, s.After(1)
+		u = s.R * s.G
+		s = s.After(1)
 	}
 	return sigma, [3]float64{math.Exp(-n * u), -math.Exp(-n*u*u) * math.Expm1(-n*u), -math.Expm1(-n * u * u)}
 }

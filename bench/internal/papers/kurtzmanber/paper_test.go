@@ -55,7 +55,7 @@ func TestSection4Proposition3AndTheorem6HoldWithin6Percent(t *testing.T) {
 func TestSection4Theorem8HoldsWithin6Percent(t *testing.T) {
 	l := newLab(t, 600)
 	for _, n := range []int{512, 4096} {
-		if _, got := l.table1Row(published{n: n}); got.gap() > 0.06 {
+		if _, got := l.table1Row(paperRow{n: n}); got.gap() > 0.06 {
 			t.Errorf("off by %.3f: %+v", got.gap(), got)
 		}
 	}
@@ -64,7 +64,7 @@ func TestSection4Theorem8HoldsWithin6Percent(t *testing.T) {
 func TestSection2DoubtIsCalibrated(t *testing.T) {
 	l := newLab(t, 400)
 	for q := 1; q <= 3; q++ {
-		got := l.wrongness(Sizes{128, 128, 96}, float64(q), intersect.PaperOptions{Stop: intersect.Stable, Q: q})
+		got := l.errorRate(Sizes{128, 128, 96}, float64(q), intersect.PaperOptions{Stop: intersect.Stable, Q: q})
 		if got.Doubt < got.Wrong.Low || got.Doubt > got.Wrong.High {
 			t.Errorf("got %+v", got)
 		}

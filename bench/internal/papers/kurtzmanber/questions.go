@@ -10,44 +10,46 @@ import (
 	"github.com/setmeet/setmeet/intersect"
 )
 
-// wrongness is how often a rule without proof gave the client a wrong answer.
-type wrongness struct {
+// An errorRate is how often a rule without proof gave the client a wrong answer.
+type errorRate struct {
 	Sizes
-	Parameter float64        `json:"parameter"` // q or c
+	Parameter float64        `json:"parameter"` // It is the rule's q or c.
 	Rounds    float64        `json:"rounds"`
 	Wrong     stats.Estimate `json:"wrong"`
-	Doubt     float64        `json:"doubt"` // the mean of the sessions' own estimates
+	Doubt     float64        `json:"doubt"` // It is the mean of the sessions' own estimates.
 }
 
 func roundsOf(t trial) float64 { return float64(t.history.Rounds()) }
 
-func (l *lab) wrongness(s Sizes, parameter float64, options intersect.PaperOptions) wrongness {
+func (l *lab) errorRate(s Sizes, parameter float64, options intersect.PaperOptions) errorRate {
 	trials := l.run(s, options, 4*l.trials)
-	return wrongness{
-		s, parameter, stats.Mean(stats.Of(trials, roundsOf)).Value,
-		stats.Share(trials, func(t trial) bool { return t.common != s.Common }),
-		stats.Mean(stats.Of(trials, func(t trial) float64 { return t.doubt })).Value,
+	return errorRate{
+		Sizes:     s,
+		Parameter: parameter,
+		Rounds:    stats.Mean(stats.Of(trials, roundsOf)).Value,
+		Wrong:     stats.Share(trials, func(t trial) bool { return t.common != s.Common }),
+		Doubt:     stats.Mean(stats.Of(trials, func(t trial) float64 { return t.doubt })).Value,
 	}
 }
 
-func (l *lab) stable() (rows []wrongness) {
+func (l *lab) stable() (rows []errorRate) {
 	for q := 1; q <= 8; q++ {
 		// Full tables and one stranger are the worst case: no other drop restarts the count.
-		rows = append(rows, l.wrongness(Sizes{256, 255, 255}, float64(q), intersect.PaperOptions{Stop: intersect.Stable, Q: q}))
+		rows = append(rows, l.errorRate(Sizes{256, 255, 255}, float64(q), intersect.PaperOptions{Stop: intersect.Stable, Q: q}))
 	}
 	return rows
 }
 
-func (l *lab) disjoint() (rows []wrongness) {
+func (l *lab) disjoint() (rows []errorRate) {
 	for _, n := range []int{16, 256} {
 		for _, c := range []float64{1, 1.3, 2, 3} {
-			rows = append(rows, l.wrongness(Sizes{n, n, 0}, c, intersect.PaperOptions{Stop: intersect.Disjoint, C: c}))
+			rows = append(rows, l.errorRate(Sizes{n, n, 0}, c, intersect.PaperOptions{Stop: intersect.Disjoint, C: c}))
 		}
 	}
 	return rows
 }
 
-// estimatorRow is the error of section 2's estimate of the overlap, in elements.
+// An estimatorRow is the error of section 2's estimate of the overlap, in elements.
 type estimatorRow struct {
 	Sizes
 	Weights string         `json:"weights"`
@@ -56,6 +58,7 @@ type estimatorRow struct {
 	Error   stats.Estimate `json:"rms_error"`
 }
 
+// weightsInUse names the weighting that the cost rule uses.
 const weightsInUse = "1 / dropped"
 
 var weightings = []struct {
@@ -71,14 +74,14 @@ var weightings = []struct {
 
 func (l *lab) estimator() (rows []estimatorRow) {
 	s := Sizes{2048, 2048, 512}
-	// Six rounds, as ⌈c·log₂log₂ n⌉.
+	// The disjoint rule stops after ⌈c·log₂log₂ n⌉ rounds, which makes six here.
 	trials := l.run(s, intersect.PaperOptions{Stop: intersect.Disjoint, C: 1.7}, 4*l.trials)
 	for _, w := range weightings {
 		for rounds := 1; rounds <= 6; rounds++ {
 			errors := stats.Of(trials, func(t trial) float64 {
 				return t.history[:min(rounds+1, len(t.history))].Overlap(w.Weights) - float64(s.Common)
 			})
-			rows = append(rows, estimatorRow{s, w.name, rounds, stats.Mean(errors), stats.RootMeanSquare(errors, 0)})
+			rows = append(rows, estimatorRow{Sizes: s, Weights: w.name, Rounds: rounds, Bias: stats.Mean(errors), Error: stats.RootMeanSquare(errors, 0)})
 		}
 	}
 	return rows
@@ -99,7 +102,7 @@ func (l *lab) tradeOff(n int, size float64, shrink bool) tradeOff {
 		l.err = fmt.Errorf("tables of %v times %d keys left a stranger", size, 2*n)
 	}
 	bits := stats.Of(trials, func(t trial) float64 { return t.bits / float64(2*n) })
-	return tradeOff{n, size, shrink, stats.Mean(stats.Of(trials, roundsOf)), stats.Mean(bits)}
+	return tradeOff{N: n, TableSize: size, Shrink: shrink, Rounds: stats.Mean(stats.Of(trials, roundsOf)), BitsPerKey: stats.Mean(bits)}
 }
 
 func (l *lab) tableSizes() (rows []tradeOff) {

@@ -12,33 +12,36 @@ import (
 // A load is section 3's model, with the time inside, σ, as the unit of time.
 type load struct {
 	N     int     `json:"n"`
-	Delay float64 `json:"delta"` // of every message
-	Rate  float64 `json:"rho"`   // of requests, at each idle node
+	Delay float64 `json:"delta"` // It is the time that every message takes.
+	Rate  float64 `json:"rho"`   // It is the rate at which each idle node asks.
 }
 
-// A letter is a message of either variant.
-type letter struct {
+// A message is a message of either variant.
+type message struct {
 	mutex.Message
-	queue []mutex.ID // in the second variant's token
+	queue []mutex.ID // Only the second variant's token has one.
 }
 
 // A peer is a node of either variant.
 type peer interface {
-	request() (letter, bool)
-	receive(letter) (letter, bool)
-	release() (letter, bool)
+	request() (message, bool)
+	receive(message) (message, bool)
+	release() (message, bool)
 	Inside() bool
 }
 
+// A firstVariant is the algorithm as package mutex has it.
 type firstVariant struct{ mutex.Node }
 
 func newFirst(self, root mutex.ID) peer { return &firstVariant{mutex.New(self, root)} }
 
-func plain(m mutex.Message, send bool) (letter, bool) { return letter{Message: m}, send }
+func withoutQueue(m mutex.Message, send bool) (message, bool) { return message{Message: m}, send }
 
-func (p *firstVariant) request() (letter, bool)          { return plain(p.Request()) }
-func (p *firstVariant) receive(in letter) (letter, bool) { return plain(p.Receive(in.Message)) }
-func (p *firstVariant) release() (letter, bool)          { return plain(p.Release()) }
+func (p *firstVariant) request() (message, bool) { return withoutQueue(p.Request()) }
+func (p *firstVariant) receive(in message) (message, bool) {
+	return withoutQueue(p.Receive(in.Message))
+}
+func (p *firstVariant) release() (message, bool) { return withoutQueue(p.Release()) }
 
 // A timer is a node's next request, or its release if it is inside.
 type timer struct {
@@ -46,6 +49,7 @@ type timer struct {
 	node int
 }
 
+// timers is a heap, with the earliest first.
 type timers []timer
 
 func (t timers) Len() int           { return len(t) }
@@ -61,73 +65,109 @@ func (t *timers) Pop() any {
 // A tally is what entries cost in the steady state.
 type tally struct {
 	wait           stats.Estimate
-	messages, bits float64 // for each entry
-	largest        int     // message, in bits
+	messages, bits float64 // They are the means for one entry.
+	largest        int     // It is the bits of the largest message.
 }
 
-// contend runs the model. A message takes a bit for its kind, and ⌈log₂ n⌉ for each node that it names.
-func contend(random *rand.Rand, l load, entries int, newPeer func(self, root mutex.ID) peer) (total tally) {
-	type flight struct {
-		letter
-		lands float64
+// A delivery is a message on its way.
+type delivery struct {
+	message
+	at float64
+}
+
+// A simulation is section 3's model under way.
+type simulation struct {
+	load
+	random *rand.Rand
+	peers  []peer
+
+	now        float64
+	deliveries []delivery // They are in order of arrival, since all take the same time.
+	timers     timers
+	askedAt    []float64 // It has the time of each node's latest request.
+}
+
+// simulate runs the model until it has measured so many entries, after a warm-up.
+func simulate(random *rand.Rand, l load, entries int, newPeer func(self, root mutex.ID) peer) tally {
+	s := &simulation{load: l, random: random, peers: make([]peer, l.N), askedAt: make([]float64, l.N)}
+	for node := range s.peers {
+		s.peers[node] = newPeer(idOf(node), idOf(0))
+		s.scheduleRequest(node)
 	}
-	var (
-		now    float64
-		flying []flight // in order, as all take the same time
-		due    timers
-	)
-	peers, asked, waits := make([]peer, l.N), make([]float64, l.N), make([]float64, 0, entries)
-	think := func(i int) { heap.Push(&due, timer{now + random.ExpFloat64()/l.Rate, i}) }
-	for i := range peers {
-		peers[i] = newPeer(idOf(i), idOf(0))
-		think(i)
-	}
-	for skip := warmUp * l.N; len(waits) < entries; {
-		var (
-			i            int
-			out          letter
-			send, inside bool
-		)
-		if len(flying) > 0 && (len(due) == 0 || flying[0].lands <= due[0].at) {
-			now, i = flying[0].lands, indexOf(flying[0].To)
-			inside = peers[i].Inside()
-			out, send = peers[i].receive(flying[0].letter)
-			flying = flying[1:]
-		} else {
-			t := heap.Pop(&due).(timer)
-			if now, i = t.at, t.node; peers[i].Inside() {
-				out, send = peers[i].release()
-				think(i)
-			} else {
-				out, send = peers[i].request()
-				asked[i] = now
-			}
+	var total tally
+	waits := make([]float64, 0, entries)
+	warmUpLeft := warmUp * l.N
+	for len(waits) < entries {
+		e := s.step()
+		if e.sends {
+			s.deliveries = append(s.deliveries, delivery{e.out, s.now + l.Delay})
 		}
-		if send {
-			flying = append(flying, flight{out, now + l.Delay})
-		}
-		if send && skip == 0 {
-			size := 1 + bits.Len(uint(l.N-1))*out.names()
-			total.messages, total.bits = total.messages+1/float64(entries), total.bits+float64(size)/float64(entries)
+		if e.sends && warmUpLeft == 0 {
+			size := e.out.bits(l.N)
+			total.messages += 1 / float64(entries)
+			total.bits += float64(size) / float64(entries)
 			total.largest = max(total.largest, size)
 		}
-		if !inside && peers[i].Inside() {
-			heap.Push(&due, timer{now + 1, i})
-			if skip == 0 {
-				waits = append(waits, now-asked[i])
-			}
-			skip = max(skip-1, 0)
+		entered := !e.wasInside && s.peers[e.node].Inside()
+		if !entered {
+			continue
+		}
+		heap.Push(&s.timers, timer{at: s.now + 1, node: e.node})
+		if warmUpLeft > 0 {
+			warmUpLeft--
+		} else {
+			waits = append(waits, s.now-s.askedAt[e.node])
 		}
 	}
 	total.wait = batchMean(waits)
 	return total
 }
 
-func (l letter) names() int {
-	if l.Requester != mutex.None {
-		return 1
+func (s *simulation) scheduleRequest(node int) {
+	heap.Push(&s.timers, timer{at: s.now + s.random.ExpFloat64()/s.Rate, node: node})
+}
+
+// An event is what one node did in one step.
+type event struct {
+	node      int
+	wasInside bool
+	out       message // It counts only if sends is set.
+	sends     bool
+}
+
+// step moves the clock to the next delivery or timer, and lets its node act.
+func (s *simulation) step() (e event) {
+	if len(s.deliveries) > 0 && (len(s.timers) == 0 || s.deliveries[0].at <= s.timers[0].at) {
+		next := s.deliveries[0]
+		s.deliveries = s.deliveries[1:]
+		s.now = next.at
+		e.node = indexOf(next.To)
+		e.wasInside = s.peers[e.node].Inside()
+		e.out, e.sends = s.peers[e.node].receive(next.message)
+		return e
 	}
-	return len(l.queue)
+	next := heap.Pop(&s.timers).(timer)
+	s.now = next.at
+	e.node = next.node
+	e.wasInside = s.peers[e.node].Inside()
+	if e.wasInside {
+		e.out, e.sends = s.peers[e.node].release()
+		s.scheduleRequest(e.node)
+	} else {
+		e.out, e.sends = s.peers[e.node].request()
+		s.askedAt[e.node] = s.now
+	}
+	return e
+}
+
+// bits returns a message's size among n nodes: one bit for its kind, and ⌈log₂ n⌉
+// for each node that it names.
+func (m message) bits(n int) int {
+	names := len(m.queue)
+	if m.Requester != mutex.None {
+		names = 1
+	}
+	return 1 + bits.Len(uint(n-1))*names
 }
 
 // A waitRow is the time from request to entry, beside each formula for it.
@@ -139,12 +179,20 @@ type waitRow struct {
 	Theorem31  float64        `json:"theorem_3_1"`
 	Light      float64        `json:"light"`
 	Saturated  float64        `json:"saturated"`
-	Takacs     float64        `json:"takacs,omitempty"` // only without delay
+	Takacs     float64        `json:"takacs,omitempty"` // It applies only without delay.
 }
 
 func measureWait(random *rand.Rand, l load, entries int) waitRow {
-	t := contend(random, l, entries, newFirst)
-	row := waitRow{l, t.wait, t.messages, l.equation10(), l.theorem31(), l.light(), l.saturated(), 0}
+	t := simulate(random, l, entries, newFirst)
+	row := waitRow{
+		load:       l,
+		Wait:       t.wait,
+		Messages:   t.messages,
+		Equation10: l.equation10(),
+		Theorem31:  l.theorem31(),
+		Light:      l.light(),
+		Saturated:  l.saturated(),
+	}
 	if l.Delay == 0 {
 		row.Takacs = l.takacs()
 	}

@@ -17,19 +17,9 @@ func interval(value float64, ci [2]float64) stats.Estimate {
 	return stats.Estimate{Value: value, Low: ci[0], High: ci[1]}
 }
 
-func point(x float64, e stats.Estimate) render.Point {
-	return render.Point{X: x, Y: e.Value, Low: e.Low, High: e.High}
-}
-
 func at(n int, y float64) render.Point { return render.Point{X: float64(n), Y: y} }
 
-func series[T any](s render.Series, rows []T, place func(T) render.Point) render.Series {
-	for _, row := range rows {
-		s.Points = append(s.Points, place(row))
-	}
-	return s
-}
-
+// most returns the largest measure of any row.
 func most[T any](rows []T, measure func(T) float64) float64 {
 	return slices.Max(stats.Of(rows, measure))
 }
@@ -46,9 +36,12 @@ var (
 // are computed from the results, so they cannot outlive them.
 func (r *Results) Document() *render.Document {
 	d := &render.Document{Title: "Lavault's analysis of the Naimi–Trehel lock, reproduced"}
-	for _, part := range []func() (string, render.Section){r.moments, r.distribution, r.worst, r.variants, r.waits, r.networks} {
+	// Each part returns one finding, and the section that supports it.
+	parts := []func() (string, render.Section){r.moments, r.distribution, r.worst, r.variants, r.waits, r.networks}
+	for _, part := range parts {
 		finding, section := part()
-		d.Findings, d.Sections = append(d.Findings, finding), append(d.Sections, section)
+		d.Findings = append(d.Findings, finding)
+		d.Sections = append(d.Sections, section)
 	}
 	d.Sections = append(d.Sections, render.Section{Heading: "Method", Text: []string{
 		"The source is C. Lavault, Analysis of a Distributed Algorithm for Mutual Exclusion, INRIA research report 1309, 1990.",
@@ -68,31 +61,33 @@ func (r *Results) moments() (string, render.Section) {
 	}
 	const euler = 0.5772156649
 	small := r.Messages[0]
-	return fmt.Sprintf("The mean is within %.3f of H(n−1) messages. The variance is within %.1f%% of the corrected formula; at %d nodes it is %.2f, where the paper gives %.2f.",
-			most(r.Messages, func(row messagesRow) float64 { return math.Abs(row.Mean - row.PaperMean) }),
-			100*most(r.Messages, func(row messagesRow) float64 { return math.Abs(row.Variance/row.CorrectedVariance - 1) }), small.N, small.Variance, small.PaperVariance),
-		render.Section{
-			Heading: "Theorem 2.2: mean and variance of the messages",
-			Text: []string{
-				"An entry costs its request's hops and the token. Requests come one at a time, each from any of the n nodes with equal chance; the token's holder pays nothing.",
-				fmt.Sprintf("The paper's variance is H(n−1) − H₂(n−1), where H₂ sums inverse squares. The corrected one is H(n) − H₂(n) + (n−1)/n² + 2(H(n)−1)/n. "+
-					"Both tend to ln n + γ − π²/6, and that constant is −%.4f, which the paper once misprints as −1.6772.", math.Pi*math.Pi/6-euler),
-			},
-			Tables: []render.Table{table},
-			Charts: []render.Chart{
-				{Title: "Mean", X: nodes, Y: render.Axis{Label: "messages"}, Series: []render.Series{
-					series(measured, r.Messages, func(row messagesRow) render.Point { return point(float64(row.N), interval(row.Mean, row.MeanCI)) }),
-					series(printed, r.Messages, func(row messagesRow) render.Point { return at(row.N, row.PaperMean) }),
-				}},
-				{Title: "Variance", X: nodes, Y: render.Axis{Label: "messages²"}, Series: []render.Series{
-					series(measured, r.Messages, func(row messagesRow) render.Point {
-						return point(float64(row.N), interval(row.Variance, row.VarianceCI))
-					}),
-					series(printed, r.Messages, func(row messagesRow) render.Point { return at(row.N, row.PaperVariance) }),
-					series(corrected, r.Messages, func(row messagesRow) render.Point { return at(row.N, row.CorrectedVariance) }),
-				}},
-			},
-		}
+	finding := fmt.Sprintf("The mean is within %.3f of H(n−1) messages. The variance is within %.1f%% of the corrected formula; at %d nodes it is %.2f, where the paper gives %.2f.",
+		most(r.Messages, func(row messagesRow) float64 { return math.Abs(row.Mean - row.PaperMean) }),
+		100*most(r.Messages, func(row messagesRow) float64 { return math.Abs(row.Variance/row.CorrectedVariance - 1) }), small.N, small.Variance, small.PaperVariance)
+	return finding, render.Section{
+		Heading: "Theorem 2.2: mean and variance of the messages",
+		Text: []string{
+			"An entry costs its request's hops and the token. Requests come one at a time, each from any of the n nodes with equal chance; the token's holder pays nothing.",
+			fmt.Sprintf("The paper's variance is H(n−1) − H₂(n−1), where H₂ sums inverse squares. The corrected one is H(n) − H₂(n) + (n−1)/n² + 2(H(n)−1)/n. "+
+				"Both tend to ln n + γ − π²/6, and that constant is −%.4f, which the paper once misprints as −1.6772.", math.Pi*math.Pi/6-euler),
+		},
+		Tables: []render.Table{table},
+		Charts: []render.Chart{
+			{Title: "Mean", X: nodes, Y: render.Axis{Label: "messages"}, Series: []render.Series{
+				render.WithPoints(measured, r.Messages, func(row messagesRow) render.Point {
+					return render.EstimateAt(float64(row.N), interval(row.Mean, row.MeanCI))
+				}),
+				render.WithPoints(printed, r.Messages, func(row messagesRow) render.Point { return at(row.N, row.PaperMean) }),
+			}},
+			{Title: "Variance", X: nodes, Y: render.Axis{Label: "messages²"}, Series: []render.Series{
+				render.WithPoints(measured, r.Messages, func(row messagesRow) render.Point {
+					return render.EstimateAt(float64(row.N), interval(row.Variance, row.VarianceCI))
+				}),
+				render.WithPoints(printed, r.Messages, func(row messagesRow) render.Point { return at(row.N, row.PaperVariance) }),
+				render.WithPoints(corrected, r.Messages, func(row messagesRow) render.Point { return at(row.N, row.CorrectedVariance) }),
+			}},
+		},
+	}
 }
 
 func (r *Results) distribution() (string, render.Section) {
@@ -111,7 +106,10 @@ func (r *Results) distribution() (string, render.Section) {
 			Series: []render.Series{measured, printed, corrected}}
 		for j, law := range [][]float64{row.Distribution, printedLaw(row.N), correctedLaw(row.N)} {
 			for k := range row.Distribution {
-				chart.Series[j].Points, chart.X.Ticks[float64(k&^1)] = append(chart.Series[j].Points, at(k, law[k])), fmt.Sprint(k&^1)
+				chart.Series[j].Points = append(chart.Series[j].Points, at(k, law[k]))
+				if k%2 == 0 {
+					chart.X.Ticks[float64(k)] = fmt.Sprint(k)
+				}
 			}
 		}
 		s.Charts = append(s.Charts, chart)
@@ -122,8 +120,9 @@ func (r *Results) distribution() (string, render.Section) {
 	}
 	s.Tables = []render.Table{sampled, exact}
 	last := r.Exact[len(r.Exact)-1]
-	return fmt.Sprintf("Solved exactly for %d nodes, the distribution of messages is at a distance of %.3f from the paper's and %.9f from the corrected one.",
-		last.N, last.PaperGap, last.CorrectedGap), s
+	finding := fmt.Sprintf("Solved exactly for %d nodes, the distribution of messages is at a distance of %.3f from the paper's and %.9f from the corrected one.",
+		last.N, last.PaperGap, last.CorrectedGap)
+	return finding, s
 }
 
 func (r *Results) worst() (string, render.Section) {
@@ -132,15 +131,15 @@ func (r *Results) worst() (string, render.Section) {
 		table.Add("%s\t%s\t%.0f\t%.3f\t%.3f", comma(row.N), comma(row.Messages), row.Bound, row.Amortised, row.Sustained)
 	}
 	last := r.Worst[len(r.Worst)-1]
-	return fmt.Sprintf("Among %s nodes one request can take %s messages. Amortised, none took more than %.2f hops, and %.2f can be kept up; the bound is %.0f.",
-			comma(last.N), comma(last.Messages), last.Amortised, last.Sustained, last.Bound),
-		render.Section{
-			Heading: "Proposition 2.1: the worst case, and the amortised bound",
-			Text: []string{
-				"The paper gives O(n) for one request. From a star at node 0, the requests 1, …, n−2, 0, n−1 make a chain, and node 1 then pays n messages, the most that n nodes allow.",
-				"It cites log₂ n as the amortised cost: a request's hops plus the rise in ½ Σ log₂(subtree size). That is measured on the chain, on random requests, and on " +
-					"requests from the deepest node. A binomial tree keeps its shape under those, which makes the bound tight.",
-			},
-			Tables: []render.Table{table},
-		}
+	finding := fmt.Sprintf("Among %s nodes one request can take %s messages. Amortised, none took more than %.2f hops, and %.2f can be kept up; the bound is %.0f.",
+		comma(last.N), comma(last.Messages), last.Amortised, last.Sustained, last.Bound)
+	return finding, render.Section{
+		Heading: "Proposition 2.1: the worst case, and the amortised bound",
+		Text: []string{
+			"The paper gives O(n) for one request. From a star at node 0, the requests 1, …, n−2, 0, n−1 make a chain, and node 1 then pays n messages, the most that n nodes allow.",
+			"It cites log₂ n as the amortised cost: a request's hops plus the rise in ½ Σ log₂(subtree size). That is measured on the chain, on random requests, and on " +
+				"requests from the deepest node. A binomial tree keeps its shape under those, which makes the bound tight.",
+		},
+		Tables: []render.Table{table},
+	}
 }

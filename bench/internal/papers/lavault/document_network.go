@@ -27,13 +27,14 @@ func (r *Results) networks() (string, render.Section) {
 			costs.Add("%s\t%s\t%s\t%.1fD\t%.0f%%\t%s\t%.1fD\t%.1fD", row.Family, comma(row.N), row.Reversal.Text(1), row.ReversalWorst, 100*row.Beyond, row.Arrow.Text(1), row.ArrowWorst, row.RequestWorst)
 		}
 		s.Charts = append(s.Charts, render.Chart{Title: rows[0].Family, X: nodes, Y: render.Axis{Label: "mean edges crossed"}, Series: []render.Series{
-			series(render.Series{Name: "path reversal", Joined: true}, rows, func(row networkRow) render.Point { return point(float64(row.N), row.Reversal) }),
-			series(render.Series{Name: "arrow", Color: 2, Joined: true}, rows, func(row networkRow) render.Point { return point(float64(row.N), row.Arrow) }),
-			series(render.Series{Name: "the paper's bound, 2D", Color: 1, Predicted: true}, rows, func(row networkRow) render.Point { return at(row.N, 2*float64(row.Diameter[1])) }),
+			render.WithPoints(render.Series{Name: "path reversal", Joined: true}, rows, func(row networkRow) render.Point { return render.EstimateAt(float64(row.N), row.Reversal) }),
+			render.WithPoints(render.Series{Name: "arrow", Color: 2, Joined: true}, rows, func(row networkRow) render.Point { return render.EstimateAt(float64(row.N), row.Arrow) }),
+			render.WithPoints(render.Series{Name: "the paper's bound, 2D", Color: 1, Predicted: true}, rows, func(row networkRow) render.Point { return at(row.N, 2*float64(row.Diameter[1])) }),
 		}})
 	}
 	s.Tables = []render.Table{costs, diameters}
-	return fmt.Sprintf("On random networks of diameter D, path reversal took up to %.1fD messages, against the paper's bound of 2D. The arrow protocol took up to %.1fD, and %.1fD for the request.",
+	finding := fmt.Sprintf("On random networks of diameter D, path reversal took up to %.1fD messages, against the paper's bound of 2D. The arrow protocol took up to %.1fD, and %.1fD for the request.",
 		most(r.Networks, func(row networkRow) float64 { return row.ReversalWorst }), most(r.Networks, func(row networkRow) float64 { return row.ArrowWorst }),
-		most(r.Networks, func(row networkRow) float64 { return row.RequestWorst })), s
+		most(r.Networks, func(row networkRow) float64 { return row.RequestWorst }))
+	return finding, s
 }

@@ -40,7 +40,8 @@ func correctedLaw(n int) []float64 {
 func printedVariance(n int) float64 { return harmonic(n-1, 1) - harmonic(n-1, 2) }
 
 func correctedVariance(n int) float64 {
-	h, x := harmonic(n, 1), float64(n)
+	h := harmonic(n, 1)
+	x := float64(n)
 	return h - harmonic(n, 2) + (x-1)/(x*x) + 2*(h-1)/x
 }
 
@@ -52,7 +53,8 @@ func gap(p, q []float64) (sum float64) {
 	return sum
 }
 
-// equation10 has P(k) in proportion to n!/(n−k)! ρ^k, by equation 7.
+// equation10 is the paper's mean wait. By its equation 7, the chance P(k) of k requests
+// is in proportion to n!/(n−k)! ρ^k, which is worked out in logarithms so that it cannot overflow.
 func (l load) equation10() float64 {
 	p := make([]float64, l.N+1)
 	for k := 1; k <= l.N; k++ {
@@ -62,13 +64,16 @@ func (l load) equation10() float64 {
 	top := slices.Max(p)
 	for k := range p {
 		p[k] = math.Exp(p[k] - top)
-		total, queue = total+p[k], queue+float64(k)*p[k]
+		total += p[k]
+		queue += float64(k) * p[k]
 	}
-	empty, full := p[0]/total, p[l.N]/total
+	empty := p[0] / total
+	full := p[l.N] / total
 	return (1+l.Delay)*(queue/total-float64(l.N)*full) - (l.Delay+0.5)*(1-empty-full) + 2*l.Delay*empty
 }
 
-// theorem31 has e^(−1/ρ) throughout, as its proof does, and lacks its vanishing term.
+// theorem31 is the paper's bound on the wait. It has e^(−1/ρ) throughout, as the
+// proof does, and leaves out the term that vanishes.
 func (l load) theorem31() float64 {
 	busy := -math.Expm1(-1 / l.Rate)
 	return (1+l.Delay)*(float64(l.N)*busy-l.Rate) - (l.Delay+0.5)*busy
@@ -83,7 +88,9 @@ func (l load) saturated() float64 { return max(0, float64(l.N)*(1+l.Delay)-1-1/l
 // takacs is the wait in a queue with n sources and a constant service time,
 // which is what the lock is when messages take no time.
 func (l load) takacs() float64 {
-	n, term, sum := float64(l.N), 1.0, 1.0
+	n := float64(l.N)
+	term := 1.0
+	sum := 1.0
 	for k := 1.0; k < n; k++ {
 		term *= (n - k) / k * math.Expm1(k*l.Rate)
 		sum += term

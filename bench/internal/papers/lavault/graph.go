@@ -15,18 +15,24 @@ func (g graph) link(a, b int) bool {
 	if a == b || slices.Contains(g[a], b) {
 		return false
 	}
-	g[a], g[b] = append(g[a], b), append(g[b], a)
+	g[a] = append(g[a], b)
+	g[b] = append(g[b], a)
 	return true
 }
 
 // search goes breadth first. It returns the nodes reached, with their distances and parents.
 func (g graph) search(root int) (reached, distance, parent []int) {
-	reached, distance, parent = append(make([]int, 0, len(g)), root), make([]int, len(g)), make([]int, len(g))
+	reached = append(make([]int, 0, len(g)), root)
+	distance = make([]int, len(g))
+	parent = make([]int, len(g))
 	parent[root] = root
 	for i := 0; i < len(reached); i++ {
-		for _, to := range g[reached[i]] {
+		from := reached[i]
+		for _, to := range g[from] {
 			if to != root && distance[to] == 0 {
-				reached, distance[to], parent[to] = append(reached, to), distance[reached[i]]+1, reached[i]
+				reached = append(reached, to)
+				distance[to] = distance[from] + 1
+				parent[to] = from
 			}
 		}
 	}
@@ -49,8 +55,8 @@ type family struct {
 }
 
 const (
-	meanDegree = 4 // Theorem 4.2's c
-	degree     = 3 // Theorem 4.3's r
+	meanDegree = 4 // It is Theorem 4.2's c.
+	degree     = 3 // It is Theorem 4.3's r.
 )
 
 var families = []family{
@@ -67,6 +73,7 @@ var families = []family{
 	}},
 }
 
+// justConnected adds random edges until the graph is connected.
 func justConnected(random *rand.Rand, n int) graph {
 	g := make(graph, n)
 	for !g.connected() {
@@ -75,6 +82,7 @@ func justConnected(random *rand.Rand, n int) graph {
 	return g
 }
 
+// giantComponent returns the largest component of a random graph with the mean degree.
 func giantComponent(random *rand.Rand, n int) graph {
 	g := make(graph, n)
 	for edges := 0; edges < meanDegree*n/2; {
@@ -100,7 +108,9 @@ func giantComponent(random *rand.Rand, n int) graph {
 // regular pairs the ends of edges at random, and starts again after a loop or a double. n is even.
 func regular(random *rand.Rand, n int) graph {
 	for {
-		g, ends, simple := make(graph, n), random.Perm(degree*n), true
+		g := make(graph, n)
+		ends := random.Perm(degree * n)
+		simple := true
 		for i := 0; simple && i < len(ends); i += 2 {
 			simple = g.link(ends[i]/degree, ends[i+1]/degree)
 		}

@@ -28,11 +28,12 @@ var (
 	exactSizes = []int{2, 3, 4, 5, 6, 7, 8}
 	waitCases  = []load{{16, 0.1, 0.0001}, {16, 0, 0.05}, {16, 0.1, 0.5}, {64, 1, 0.01}, {64, 0.1, 0.9}}
 	curveCases = cross([]int{16}, []float64{0, 0.1, 1}, []float64{0.001, 0.003, 0.01, 0.02, 0.03, 0.05, 0.1, 0.3, 0.9})
-	// From idle to saturated, as the load of all nodes together.
+	// offered is the load of all nodes together, from idle to saturated.
 	offered      = []float64{0.01, 0.3, 0.6, 0.9, 1.2, 2, 10}
 	networkSizes = []int{64, 256, 1024}
 )
 
+// cross returns every combination of the three.
 func cross(nodes []int, delays, rates []float64) (loads []load) {
 	for _, n := range nodes {
 		for _, delay := range delays {
@@ -53,12 +54,14 @@ type lab struct {
 	advance       func()
 }
 
+// rows measures each case on any core, and returns the results in order.
 func rows[In, Out any](l *lab, cases []In, measure func(*rand.Rand, In) Out) []Out {
 	out := make([]Out, len(cases))
 	parallel.Each(len(cases), func(_ *struct{}, i int) {
 		out[i] = measure(rand.New(rand.NewPCG(l.seed, l.streams+uint64(i))), cases[i])
 	})
-	if l.streams += uint64(len(cases)); l.advance != nil {
+	l.streams += uint64(len(cases))
+	if l.advance != nil {
 		l.advance()
 	}
 	return out
@@ -67,7 +70,8 @@ func rows[In, Out any](l *lab, cases []In, measure func(*rand.Rand, In) Out) []O
 // Run measures so many requests a row, at least 1,000. advance may be nil.
 func Run(seed uint64, requests int, advance func()) *Results {
 	requests = max(requests, 1000)
-	l, r := &lab{seed: seed, advance: advance}, &Results{Seed: seed, Requests: requests}
+	l := &lab{seed: seed, advance: advance}
+	r := &Results{Seed: seed, Requests: requests}
 	var variantCases []load
 	for _, n := range sizes[1:] {
 		for _, total := range offered {
@@ -85,7 +89,8 @@ func Run(seed uint64, requests int, advance func()) *Results {
 	r.Exact = rows(l, exactSizes, func(_ *rand.Rand, n int) exactRow { return solveExactly(n) })
 	r.Worst = rows(l, sizes[1:], func(random *rand.Rand, n int) worstRow { return measureWorst(random, n, requests/100) })
 	r.Variants = rows(l, variantCases, func(random *rand.Rand, c load) variantRow { return compareVariants(random, c, requests/2) })
-	r.Waits, r.Curves = rows(l, waitCases, wait), rows(l, curveCases, wait)
+	r.Waits = rows(l, waitCases, wait)
+	r.Curves = rows(l, curveCases, wait)
 	r.Networks = rows(l, networkCases, func(random *rand.Rand, c networkCase) networkRow { return measureNetwork(random, c, requests) })
 	return r
 }

@@ -18,13 +18,15 @@ type messagesRow struct {
 	VarianceCI        [2]float64 `json:"variance_ci"`
 	PaperVariance     float64    `json:"paper_variance"`
 	CorrectedVariance float64    `json:"corrected_variance"`
-	Distribution      []float64  `json:"distribution"` // from no message to the most seen
+	Distribution      []float64  `json:"distribution"` // It runs from no message to the most that were seen.
 	PaperGap          float64    `json:"paper_gap"`
 	CorrectedGap      float64    `json:"corrected_gap"`
 }
 
 func measureMessages(random *rand.Rand, n, requests int) messagesRow {
-	t, costs, law := steady(random, n), make([]float64, requests), make([]float64, n+1)
+	t := steady(random, n)
+	costs := make([]float64, requests)
+	law := make([]float64, n+1)
 	for i := range costs {
 		cost := t.visit(random.IntN(n))
 		costs[i] = float64(cost)
@@ -46,20 +48,23 @@ type exactRow struct {
 	Shapes       int     `json:"shapes"`
 	PaperGap     float64 `json:"paper_gap"`
 	CorrectedGap float64 `json:"corrected_gap"`
-	ChildrenGap  float64 `json:"children_gap"` // from Lemma 2.2 to the law of the root's children
+	ChildrenGap  float64 `json:"children_gap"` // It is from Lemma 2.2 to the law of the root's children.
 }
 
 // solveExactly finds the steady state of the Markov chain on the tree's shapes.
 func solveExactly(n int) exactRow {
 	type move struct{ from, to, cost int }
 	var moves []move
-	trees, known := []tree{star(n)}, map[string]int{star(n).shape(-1): 0}
+	trees := []tree{star(n)}
+	known := map[string]int{star(n).shape(-1): 0}
 	for from := 0; from < len(trees); from++ {
 		for i := range n {
 			t := slices.Clone(trees[from])
-			cost, shape := t.visit(i), t.shape(-1)
+			cost := t.visit(i)
+			shape := t.shape(-1)
 			if _, found := known[shape]; !found {
-				known[shape], trees = len(trees), append(trees, t)
+				known[shape] = len(trees)
+				trees = append(trees, t)
 			}
 			moves = append(moves, move{from, known[shape], cost})
 		}
@@ -73,23 +78,30 @@ func solveExactly(n int) exactRow {
 		}
 		chances = next
 	}
-	messages, children := make([]float64, n+1), make([]float64, n+1)
+	messages := make([]float64, n+1)
+	children := make([]float64, n+1)
 	for i, m := range moves {
 		messages[m.cost] += chances[m.from] / float64(n)
-		if m.cost == 0 { // the root asked
+		if m.cost == 0 { // Only the root enters for free.
 			children[trees[m.from].children(i%n)] += chances[m.from]
 		}
 	}
-	return exactRow{n, len(trees), gap(messages, printedLaw(n)), gap(messages, correctedLaw(n)), gap(children, printedLaw(n))}
+	return exactRow{
+		N:            n,
+		Shapes:       len(trees),
+		PaperGap:     gap(messages, printedLaw(n)),
+		CorrectedGap: gap(messages, correctedLaw(n)),
+		ChildrenGap:  gap(children, printedLaw(n)),
+	}
 }
 
 // A worstRow is Proposition 2.1 and the amortised bound, for a power of two.
 type worstRow struct {
 	N         int     `json:"n"`
-	Messages  int     `json:"messages"`       // of the last request of the worst sequence
-	Bound     float64 `json:"bound"`          // log₂ n
-	Amortised float64 `json:"amortised_hops"` // the most hops plus rise in potential, in any sequence tried
-	Sustained float64 `json:"sustained_hops"` // the mean, always asking from the bottom of a binomial tree
+	Messages  int     `json:"messages"`       // It is the cost of the last request of the worst sequence.
+	Bound     float64 `json:"bound"`          // It is log₂ n.
+	Amortised float64 `json:"amortised_hops"` // It is the most hops plus rise in potential, in any sequence tried.
+	Sustained float64 `json:"sustained_hops"` // It is the mean when the bottom of a binomial tree always asks.
 }
 
 func measureWorst(random *rand.Rand, n, requests int) worstRow {
@@ -99,9 +111,11 @@ func measureWorst(random *rand.Rand, n, requests int) worstRow {
 		before, deepest := t.survey()
 		for turn := range requests {
 			messages = t.visit(choose(turn, deepest))
-			hops, after := float64(max(messages-1, 0)), 0.0
+			hops := float64(max(messages-1, 0))
+			var after float64
 			after, deepest = t.survey()
-			row.Amortised, before = max(row.Amortised, hops+after-before), after
+			row.Amortised = max(row.Amortised, hops+after-before)
+			before = after
 			mean += hops / float64(requests)
 		}
 		return messages, mean
@@ -119,6 +133,7 @@ func measureWorst(random *rand.Rand, n, requests int) worstRow {
 	row.Messages, _ = play(t, 3, func(turn, _ int) int { return chain[n-2+turn] })
 	play(steady(random, n), requests, func(int, int) int { return random.IntN(n) })
 	play(star(n), requests, func(_, deepest int) int { return deepest })
-	_, row.Sustained = play(grow(n, func(i int) int { return i & (i - 1) }), requests, func(_, deepest int) int { return deepest })
+	binomial := grow(n, func(i int) int { return i & (i - 1) })
+	_, row.Sustained = play(binomial, requests, func(_, deepest int) int { return deepest })
 	return row
 }

@@ -20,7 +20,7 @@ type networkCase struct {
 type networkRow struct {
 	Family        string         `json:"family"`
 	N             int            `json:"n"`
-	Diameter      [2]int         `json:"diameter"` // least and most
+	Diameter      [2]int         `json:"diameter"` // It has the least and the most.
 	PaperDiameter string         `json:"paper_diameter"`
 	Reversal      stats.Estimate `json:"reversal_mean"`
 	ReversalWorst float64        `json:"reversal_worst"`
@@ -35,8 +35,11 @@ type networkRow struct {
 // protocol. It returns the request's hops, and the node that sends the token.
 func (t tree) arrow(i int) (hops, holder int) {
 	holder = i
-	for m, send := t[i].Request(); send && m.Requester != mutex.None; hops++ {
-		m.Requester, holder = idOf(holder), indexOf(m.To)
+	m, send := t[i].Request()
+	for send && m.Requester != mutex.None {
+		hops++
+		m.Requester = idOf(holder)
+		holder = indexOf(m.To)
 		m, send = t[holder].Receive(m)
 	}
 	t[i].Receive(mutex.Message{To: idOf(i)})
@@ -51,14 +54,16 @@ func measureNetwork(random *rand.Rand, c networkCase, requests int) networkRow {
 	each := requests / graphs
 	for range graphs {
 		g := c.draw(random, c.n)
-		distance, diameter := make([][]int, len(g)), 0
+		distance := make([][]int, len(g))
+		diameter := 0
 		for i := range g {
 			_, distance[i], _ = g.search(i)
 			diameter = max(diameter, slices.Max(distance[i]))
 		}
 		row.Diameter = [2]int{min(row.Diameter[0], diameter), max(row.Diameter[1], diameter)}
 		_, _, parent := g.search(0)
-		free, fixed := steady(random, len(g)), grow(len(g), func(i int) int { return parent[i] })
+		free := steady(random, len(g))
+		fixed := grow(len(g), func(i int) int { return parent[i] })
 		var reversal, arrow float64
 		d := float64(diameter)
 		for range each {
@@ -66,14 +71,19 @@ func measureNetwork(random *rand.Rand, c networkCase, requests int) networkRow {
 			cost := float64(free.route(i, func(from, to int) int { return distance[from][to] }))
 			hops, holder := fixed.arrow(i)
 			total := float64(hops + distance[holder][i])
-			reversal, arrow = reversal+cost, arrow+total
-			row.ReversalWorst, row.ArrowWorst, row.RequestWorst = max(row.ReversalWorst, cost/d), max(row.ArrowWorst, total/d), max(row.RequestWorst, float64(hops)/d)
+			reversal += cost
+			arrow += total
+			row.ReversalWorst = max(row.ReversalWorst, cost/d)
+			row.ArrowWorst = max(row.ArrowWorst, total/d)
+			row.RequestWorst = max(row.RequestWorst, float64(hops)/d)
 			if cost > 2*d {
 				row.Beyond += 1 / float64(each*graphs)
 			}
 		}
-		reversals, arrows = append(reversals, reversal/float64(each)), append(arrows, arrow/float64(each))
+		reversals = append(reversals, reversal/float64(each))
+		arrows = append(arrows, arrow/float64(each))
 	}
-	row.Reversal, row.Arrow = stats.Mean(reversals), stats.Mean(arrows)
+	row.Reversal = stats.Mean(reversals)
+	row.Arrow = stats.Mean(arrows)
 	return row
 }

@@ -27,6 +27,7 @@ func grow(n int, parent func(int) int) tree {
 
 func star(n int) tree { return grow(n, func(int) int { return 0 }) }
 
+// steady returns a tree after enough random requests to forget its first shape.
 func steady(random *rand.Rand, n int) tree {
 	t := star(n)
 	for range warmUp * n {
@@ -38,11 +39,14 @@ func steady(random *rand.Rand, n int) tree {
 // visit lets a node enter and leave, and counts the request's hops and the token.
 func (t tree) visit(i int) int { return t.route(i, func(int, int) int { return 1 }) }
 
+// route is visit with a price for each message.
 func (t tree) route(i int, price func(from, to int) int) (cost int) {
 	at := i
-	for m, send := t[i].Request(); send; m, send = t[at].Receive(m) {
+	m, send := t[i].Request()
+	for send {
 		cost += price(at, indexOf(m.To))
 		at = indexOf(m.To)
+		m, send = t[at].Receive(m)
 	}
 	t[i].Release()
 	return cost
@@ -62,7 +66,8 @@ func (t tree) children(i int) (count int) {
 
 // survey returns the potential of Ginat, Sleator and Tarjan, ½ Σ log₂(subtree size), and a deepest node.
 func (t tree) survey() (potential float64, deepest int) {
-	size, most := make([]int, len(t)), 0
+	size := make([]int, len(t))
+	most := 0
 	for i := range t {
 		depth := 0
 		for at := i; at >= 0; at = t.parent(at) {
@@ -70,7 +75,8 @@ func (t tree) survey() (potential float64, deepest int) {
 			depth++
 		}
 		if depth > most {
-			most, deepest = depth, i
+			most = depth
+			deepest = i
 		}
 	}
 	for _, s := range size {

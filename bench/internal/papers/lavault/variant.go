@@ -6,7 +6,7 @@ import (
 	"github.com/setmeet/setmeet/mutex"
 )
 
-// secondVariant is a reconstruction, since the report says only that the token
+// A secondVariant is a reconstruction, since the report says only that the token
 // carries a queue. A node that wants the lock keeps the requests that reach it.
 // On leaving it sends them with the token, and points at the last of them.
 type secondVariant struct {
@@ -21,33 +21,39 @@ func newSecond(self, root mutex.ID) peer {
 
 func (p *secondVariant) Inside() bool { return p.token && p.requesting }
 
-func (p *secondVariant) request() (letter, bool) {
+func (p *secondVariant) request() (message, bool) {
 	p.requesting = true
-	return plain(mutex.Message{To: p.last, Requester: p.self}, !p.token)
+	return withoutQueue(mutex.Message{To: p.last, Requester: p.self}, !p.token)
 }
 
-func (p *secondVariant) receive(in letter) (out letter, send bool) {
+func (p *secondVariant) receive(in message) (out message, send bool) {
 	switch {
 	case in.Requester == mutex.None:
-		p.token, p.queue = true, append(in.queue, p.queue...)
+		p.token = true
+		p.queue = append(in.queue, p.queue...)
 	case p.requesting:
 		p.queue = append(p.queue, in.Requester)
 	case p.token:
-		p.token, p.last = false, in.Requester
-		return plain(mutex.Message{To: in.Requester}, true)
+		p.token = false
+		p.last = in.Requester
+		return withoutQueue(mutex.Message{To: in.Requester}, true)
 	default:
-		in.To, p.last = p.last, in.Requester
+		in.To = p.last
+		p.last = in.Requester
 		return in, true
 	}
-	return letter{}, false
+	return message{}, false
 }
 
-func (p *secondVariant) release() (out letter, send bool) {
-	if p.requesting = false; len(p.queue) == 0 {
-		return letter{}, false
+func (p *secondVariant) release() (out message, send bool) {
+	p.requesting = false
+	if len(p.queue) == 0 {
+		return message{}, false
 	}
-	out = letter{mutex.Message{To: p.queue[0]}, p.queue[1:]}
-	p.token, p.last, p.queue = false, p.queue[len(p.queue)-1], nil
+	out = message{mutex.Message{To: p.queue[0]}, p.queue[1:]}
+	p.token = false
+	p.last = p.queue[len(p.queue)-1]
+	p.queue = nil
 	return out, true
 }
 
@@ -64,6 +70,12 @@ func (r variantRow) ratio() float64 { return r.Messages[1] / r.Messages[0] }
 func (r variantRow) offered() float64 { return r.Rate * float64(r.N) }
 
 func compareVariants(random *rand.Rand, l load, entries int) variantRow {
-	a, b := contend(random, l, entries, newFirst), contend(random, l, entries, newSecond)
-	return variantRow{l, [2]float64{a.messages, b.messages}, [2]float64{a.bits, b.bits}, [2]int{a.largest, b.largest}}
+	first := simulate(random, l, entries, newFirst)
+	second := simulate(random, l, entries, newSecond)
+	return variantRow{
+		load:     l,
+		Messages: [2]float64{first.messages, second.messages},
+		Bits:     [2]float64{first.bits, second.bits},
+		Largest:  [2]int{first.largest, second.largest},
+	}
 }

@@ -175,8 +175,7 @@ func (s *Server) readRequest(r *http.Request) (request bench.Request, err error)
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
 	err = decoder.Decode(&request)
-	var wrongType *json.UnmarshalTypeError
-	if errors.As(err, &wrongType) {
+	if wrongType, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return request, problem(http.StatusUnprocessableEntity, "%.50s cannot be this %.50s", cmp.Or(wrongType.Field, "the body"), wrongType.Value)
 	}
 	if err != nil {

@@ -3,7 +3,6 @@ module github.com/setmeet/setmeet
 go 1.26.8
 
 require (
-	al.essio.dev/pkg/shellescape v1.6.1
 	github.com/adrg/xdg v0.5.3
 	github.com/anishathalye/porcupine v1.3.1
 	github.com/chromedp/cdproto v0.160.1

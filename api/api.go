@@ -14,6 +14,7 @@ import (
 
 	"github.com/setmeet/setmeet/internal/failure"
 	"github.com/setmeet/setmeet/internal/server/cluster"
+	"github.com/setmeet/setmeet/internal/server/runqueue"
 )
 
 // A Server is the service on an address of its own.
@@ -26,7 +27,7 @@ type Server struct {
 	// cluster is nil for a server that is alone.
 	cluster *cluster.Cluster
 	// queue and locks are nil for a server without a data directory.
-	queue runQueue
+	queue *runqueue.Queue
 	locks lockService
 
 	// These limit the work at once. A session without a token takes a slot of publicSessions

@@ -6,29 +6,31 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
 
-	"github.com/setmeet/setmeet/internal/bench/contend"
-	"github.com/setmeet/setmeet/internal/bench/results"
-	"github.com/setmeet/setmeet/internal/bench/runfile"
+	"github.com/setmeet/setmeet/bench/internal/lockbench"
+	"github.com/setmeet/setmeet/bench/internal/report"
+	"github.com/setmeet/setmeet/bench/internal/runfile"
 )
 
 // measureLocks runs setmeet's lock, its baselines, Redis and etcd by turns, each
 // against a server in a process of its own.
 func measureLocks(args []string) error {
-	r, flags := runfile.Request{Kind: runfile.Lock}, flag.NewFlagSet("lock", flag.ExitOnError)
+	r := runfile.Request{Kind: runfile.Lock}
+	flags := flag.NewFlagSet("lock", flag.ExitOnError)
 	flags.StringVar(&r.Suite, "suite", "", "quick or standard")
 	flags.Func("workload", "PEERS-LOAD, such as 8-saturated; may be repeated", func(name string) error {
-		r.Workloads = append(r.Workloads, runfile.Wanted{Name: name})
+		r.Workloads = append(r.Workloads, runfile.WorkloadSpec{Name: name})
 		return nil
 	})
-	flags.Func("method", "one of setmeet bench lock's, redis-DELAY or etcd; may be repeated", adding(&r.Methods))
+	flags.Func("method", "one of setmeet bench lock's, redis-DELAY or etcd; may be repeated", appendTo(&r.Methods))
 	flags.IntVar(&r.Trials, "trials", 0, "for each cell")
 	r.Seed = flags.Uint64("seed", 1, "for the choice of who asks next")
 	output := flags.String("o", "", "also write the run file here")
-	_ = flags.Parse(args) // it exits on an error
+	_ = flags.Parse(args) // It exits on an error.
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -39,7 +41,7 @@ func measureLocks(args []string) error {
 	if err != nil {
 		return err
 	}
-	return results.Document(run).Text(os.Stdout)
+	return report.Document(run).Text(os.Stdout)
 }
 
 func runLocks(ctx context.Context, r runfile.Request, trialTime time.Duration) (*runfile.Run, error) {
@@ -48,7 +50,8 @@ func runLocks(ctx context.Context, r runfile.Request, trialTime time.Duration) (
 		return nil, err
 	}
 	defer all.stop()
-	plan, err := contend.NewPlan(r, append(append(contend.Methods, redisMethods(all)...), etcdMethod(all)))
+	available := slices.Concat(lockbench.Methods, redisMethods(all), []lockbench.Method{etcdMethod(all)})
+	plan, err := lockbench.NewPlan(r, available)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +59,7 @@ func runLocks(ctx context.Context, r runfile.Request, trialTime time.Duration) (
 	if err != nil {
 		return nil, err
 	}
-	run, err := plan.Run(ctx, contend.Options{Against: server, TrialTime: trialTime, Command: "go run -C bench/peers . lock"})
+	run, err := plan.Run(ctx, lockbench.Options{Against: server, TrialTime: trialTime, Command: "go run -C bench/peers . lock"})
 	if err == nil {
 		run.Notes = append(run.Notes, all.versions...)
 	}
@@ -85,6 +88,7 @@ func (m *meter) count(n int, err error) (int, error) {
 	return n, err
 }
 
+// A metered connection reports to its meter.
 type metered struct {
 	net.Conn
 	meter *meter

@@ -80,7 +80,7 @@ func importData(cmd *cobra.Command, config cluster.Config, dir string) error {
 	if err != nil {
 		return err
 	}
-	runs, err := importRuns(cmd.Context(), from, to)
+	runs, err := runqueue.Import(cmd.Context(), from, to)
 	if err != nil {
 		return err
 	}
@@ -113,13 +113,4 @@ func importLocks(ctx context.Context, from *store.Store, to *cluster.Cluster) (i
 		}
 	}
 	return len(names), nil
-}
-
-// importRuns returns how many runs the directory has.
-func importRuns(ctx context.Context, from *store.Store, to *cluster.Cluster) (int, error) {
-	queue := &runqueue.Queue{Store: from}
-	if err := queue.Open(); err != nil {
-		return 0, err
-	}
-	return (&runqueue.SharedQueue{Cluster: to}).Import(ctx, queue)
 }

@@ -1,0 +1,81 @@
+// Package runfile is the record of a benchmark: its raw samples, and all that is
+// needed to repeat it. docs/benchmarks.md describes the format.
+package runfile
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Format is the version of the run file. It is raised when an older program would misread a run.
+const Format = 1
+
+// A Run is one execution of a benchmark.
+type Run struct {
+	Format int `json:"format"`
+	// Kind is Intersect or Lock.
+	Kind  string `json:"kind"`
+	Label string `json:"label,omitempty"`
+	// Command is a command line that would repeat the run.
+	Command string    `json:"command"`
+	Seed    uint64    `json:"seed"`
+	Started time.Time `json:"started"`
+	Seconds float64   `json:"seconds"`
+	// Commit is the revision of the program that measured.
+	Commit  string  `json:"commit"`
+	Machine Machine `json:"machine"`
+	// Notes are sentences for the report, such as what was left out.
+	Notes []string `json:"notes,omitempty"`
+
+	// Only a run of intersections has these three.
+	Links     []Link     `json:"links,omitempty"`
+	Workloads []Workload `json:"workloads,omitempty"`
+	Cells     []Cell     `json:"cells,omitempty"`
+
+	// Only a run of the lock has this.
+	Locks []LockCell `json:"locks,omitempty"`
+}
+
+// A Machine describes where a run was made. It leaves out the host's name, since runs are published.
+type Machine struct {
+	OS      string `json:"os"`
+	Arch    string `json:"arch"`
+	CPU     string `json:"cpu"`
+	Cores   int    `json:"cores"`
+	Go      string `json:"go"`
+	Browser string `json:"browser,omitempty"`
+}
+
+// Parse reads a run, and checks all that a report relies on.
+func Parse(data []byte) (*Run, error) {
+	var head struct{ Format int }
+	if err := json.Unmarshal(data, &head); err != nil || head.Format < 1 {
+		return nil, errors.New("this is not a run file; make one with `setmeet bench run`")
+	}
+	if head.Format > Format {
+		return nil, fmt.Errorf("the run has format %d, newer than this program's %d: update setmeet", head.Format, Format)
+	}
+	r := new(Run)
+	if err := json.Unmarshal(data, r); err != nil {
+		return nil, fmt.Errorf("the run is damaged: %w", err)
+	}
+	hasCells := r.Kind == Intersect && len(r.Cells) > 0 || r.Kind == Lock && len(r.Locks) > 0
+	if !hasCells {
+		return nil, fmt.Errorf("the run has no cells of its kind, %q", r.Kind)
+	}
+	if err := r.checkLockCells(); err != nil {
+		return nil, err
+	}
+	if err := r.checkCells(); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// JSON returns the run file.
+func (r *Run) JSON() []byte {
+	text, _ := json.Marshal(r) // Only a NaN could fail, and a run holds none.
+	return append(text, '\n')
+}

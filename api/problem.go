@@ -27,9 +27,10 @@ const problemType = "application/problem+json"
 // A problemDocument is an error as RFC 9457 describes it.
 type problemDocument struct {
 	huma.ErrorModel
-	Code  failure.Code `json:"code" doc:"The kind of failure, for programs"`
-	Line  int64        `json:"line,omitempty" doc:"The line of the upload that is at fault"`
-	Cause string       `json:"cause,omitempty" doc:"If an input is refused: the detail without the line, and without advice that names flags"`
+	Code   failure.Code `json:"code" doc:"The kind of failure, for programs"`
+	Line   int64        `json:"line,omitempty" doc:"The line of the upload that is at fault"`
+	Cause  string       `json:"cause,omitempty" doc:"If an input is refused: the detail without the line, and without advice that names flags"`
+	Advice string       `json:"advice,omitempty" doc:"If an input is refused: what settles it, with each option's name in braces"`
 }
 
 // problem returns a document whose code follows from its status.
@@ -75,6 +76,7 @@ func problemOf(refused *failure.Error) *problemDocument {
 	document := problem(status, "%v", refused).withCode(refused.Code)
 	document.Line = refused.Line
 	document.Cause = refused.Cause
+	document.Advice = refused.Advice
 	return document
 }
 

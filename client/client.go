@@ -91,7 +91,7 @@ func (c *Client) do(ctx context.Context, method string, to *url.URL, header http
 	response.Body = &cancellingBody{response.Body, ctx, cancel}
 	if response.StatusCode/100 != 2 {
 		defer response.Body.Close()
-		return nil, (*Error)(transport.ResponseError(response))
+		return nil, exported(transport.ResponseError(response))
 	}
 	return response, nil
 }
@@ -148,7 +148,7 @@ func (c *Client) call(ctx context.Context, method string, to *url.URL, header ht
 	case result == nil && response.StatusCode == http.StatusNoContent:
 		return nil
 	case result == nil || response.Header.Get("Content-Type") != "application/json":
-		return (*Error)(transport.ResponseError(response))
+		return exported(transport.ResponseError(response))
 	}
 	return json.NewDecoder(io.LimitReader(response.Body, 256<<20)).Decode(result)
 }

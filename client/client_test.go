@@ -195,4 +195,14 @@ func TestErrorsAreValues(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "pass Format.NoTrim") {
 		t.Errorf("an invisible mark: got %v", err)
 	}
+	_, err = c.Put(ctx, "exact", client.Upload{Lines: strings.NewReader("a,b\n1,2\n3,4,5\n"), Format: client.Format{Key: "b"}})
+	refused, _ := errors.AsType[*client.Error](err)
+	if refused == nil || refused.Code != "wide-row" || refused.Line != 3 || !strings.Contains(refused.Detail, refused.Cause+"; ") ||
+		!strings.Contains(err.Error(), "pass Format.Ragged") {
+		t.Errorf("a wide row: got %#v", err)
+	}
+	_, err = c.Put(ctx, "exact", lines(""))
+	if err == nil || !strings.Contains(err.Error(), "pass Upload.AllowEmpty") {
+		t.Errorf("an empty upload: got %v", err)
+	}
 }

@@ -2,13 +2,15 @@ package client
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/setmeet/setmeet/internal/failure"
+	"github.com/setmeet/setmeet/internal/records"
 	"github.com/setmeet/setmeet/internal/transport"
 	"github.com/setmeet/setmeet/intersect"
 )
 
-// These are for errors.Is.
+// These are for errors.Is. A refusal matches them by its Code.
 var (
 	// ErrNotFound means that the server has no such set or lock.
 	ErrNotFound error = failure.New(failure.NotFound, "not found")
@@ -24,28 +26,55 @@ type Error struct {
 	// Detail says why, for people.
 	Detail string
 	// Code names the kind of failure, such as "wide-row". docs/server.md lists them.
+	// It is empty if the server sends none.
 	Code string
+	// Cause is set if an upload's content was refused. It is Detail without the line and the advice.
+	Cause string
+	// Line is the upload's line at fault, from 1, or else 0.
+	Line int64
+
+	// known is the refusal as a value, with its advice in this package's names.
+	known error
 }
 
-func (e *Error) Error() string { return (*transport.StatusError)(e).Error() }
-
-// Is matches ErrNotFound and ErrKeyRules by the refusal's code.
-func (e *Error) Is(target error) bool {
-	return errors.Is(&failure.Error{Code: failure.Code(e.Code)}, target)
+func (e *Error) Error() string {
+	return (&transport.StatusError{Status: e.Status, Detail: e.Detail}).Error()
 }
+
+// Unwrap lets errors.Is match ErrNotFound and ErrKeyRules by the refusal's code.
+func (e *Error) Unwrap() error { return e.known }
 
 // exported returns an error as this package's callers should see it.
 func exported(err error) error {
-	if refused, ok := errors.AsType[*transport.StatusError](err); ok {
-		return (*Error)(refused)
+	refused, ok := errors.AsType[*transport.StatusError](err)
+	if !ok {
+		return failure.Respell(err, fieldName)
 	}
-	return failure.Respell(err, fieldName)
+	problem := &refused.Problem
+	e := &Error{
+		Status: refused.Status,
+		Detail: refused.Detail,
+		Code:   string(problem.Code),
+		Cause:  problem.Cause,
+		Line:   problem.Line,
+		known:  failure.Respell(problem, fieldName),
+	}
+	if problem.Advice != "" {
+		e.Detail = e.known.Error()
+	}
+	return e
 }
 
-// fieldName returns the field that stands for a flag in this package.
+// fieldName returns the field that stands for a flag in this package. A flag of the server has none.
 func fieldName(flag string) string {
-	if flag == "timeout" {
+	isFormat := slices.ContainsFunc(records.AllOptions, func(option records.Option) bool { return option.Name == flag })
+	switch {
+	case isFormat:
+		return "Format." + failure.CamelCase("-"+flag)
+	case flag == "allow-empty":
+		return "Upload.AllowEmpty"
+	case flag == "timeout":
 		return "Options.Timeout"
 	}
-	return "Format." + failure.CamelCase("-"+flag)
+	return failure.Flag(flag)
 }

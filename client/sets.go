@@ -41,10 +41,42 @@ type Set struct {
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-// Format says how records become keys. It has a field for each of the command's key
-// flags, which docs/inputs.md describes: IgnoreCase is --ignore-case, Key is --key,
-// and so on. The zero value reads lines of UTF-8.
-type Format records.Options
+// Format says how records become keys. Each field is the command's flag of that name, and
+// docs/inputs.md has their rules. The zero value reads lines of UTF-8.
+type Format struct {
+	// IgnoreCase ignores the difference between upper and lower case. NoIgnoreCase keeps it,
+	// even when replacing a set that did not.
+	IgnoreCase, NoIgnoreCase bool
+	// Trim ignores white space around a key, which is the default for a new set. NoTrim keeps it.
+	Trim, NoTrim bool
+	// Raw compares exact bytes.
+	Raw bool
+
+	// Zero says that records end in NUL.
+	Zero bool
+	// Encoding names that of a text that has no byte-order mark, such as "windows-1252".
+	Encoding string
+	// Lines matches whole lines, although the file is named as a table.
+	Lines bool
+
+	// Key reads the input as a table. It has the key's columns, by name or number, between commas.
+	Key string
+	// Header and NoHeader say whether the table's first row is a header.
+	Header, NoHeader bool
+	// Skip is how many lines to leave out above the table.
+	Skip int
+	// Delimiter separates the cells, where the file does not show it.
+	Delimiter string
+	// Quote is "double" or "none", where the table can be read both ways.
+	Quote string
+	// Ragged lets a row have more cells than the header.
+	Ragged bool
+
+	// By is what identifies a directory's files: "content", "path" or "both".
+	By string
+	// Follow follows the links in a directory.
+	Follow bool
+}
 
 func (f Format) query() url.Values {
 	query := url.Values{}
@@ -248,7 +280,7 @@ func (c *Client) Elements(ctx context.Context, name string, zero bool) (io.ReadC
 	}
 	if response.Header.Get("Content-Type") != "text/plain; charset=utf-8" || response.Header.Get("ETag") == "" {
 		defer response.Body.Close()
-		return nil, (*Error)(transport.ResponseError(response))
+		return nil, exported(transport.ResponseError(response))
 	}
 	return response.Body, nil
 }

@@ -66,7 +66,12 @@ type byteSize int64
 
 func (*byteSize) Type() string { return "size" }
 
-func (s *byteSize) String() string { return humanize.IBytes(uint64(*s)) }
+func (s *byteSize) String() string {
+	if *s == 0 {
+		return "" // The help then shows no default.
+	}
+	return humanize.IBytes(uint64(*s))
+}
 
 func (s *byteSize) Set(text string) error {
 	n, err := humanize.ParseBytes(text)

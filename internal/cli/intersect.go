@@ -27,7 +27,7 @@ MINE is a file, a pipe, a directory, or - for standard input. THEIRS is the same
   [USER@]HOST:PATH              the same on a host that has setmeet, through ssh
 
 A key is a line of text without the space around it, compared in Unicode NFC. Blank
-lines are no records. With --key, the input is a table and the key is those columns.
+lines are skipped. With --key, the input is a table and the key is those columns.
 A directory's records are its files and links. A file named .gz, .zst, .bz2 or .xz is
 unpacked as it is read. An input that can be read in two ways is an error, which
 names the flag that settles it.

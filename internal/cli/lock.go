@@ -70,7 +70,7 @@ func lockCommand() *cobra.Command {
 	flags.Var((*timeLimit)(&l.config.TTL), "ttl", "the length of the lease, which is how long the others wait for a holder that has died")
 	flags.Var((*timeLimit)(&l.hold), "hold", "keep the lock at least this long, even if the command ends sooner")
 	tokenFlag(flags, &l.config.Token)
-	timeoutFlag(flags, &l.config.Limits.Silence)
+	flags.Var((*timeLimit)(&l.config.Limits.Silence), "timeout", "while waiting, give up on a server that has been gone for this long; 0 never does")
 	return cmd
 }
 

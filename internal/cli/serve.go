@@ -25,7 +25,8 @@ const serveHelp = `Serve sets for others to intersect with, and locks for them t
 
 A set is at http://HOST:PORT/v1/sets/NAME, and a lock is at /v1/locks/NAME. Uploaded sets
 are kept in the data directory. Each NAME=PATH serves a file or a directory as a read-only
-set. It is read once, at the start, as the key flags say.
+set. It is read once, at the start, as the flags for keys, text, tables and
+directories say.
 
 Without --token, --read-token or --public, the server serves only this machine.
 

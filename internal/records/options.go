@@ -11,8 +11,8 @@ import (
 )
 
 // Options say how to read an input, as the user gave them. This struct is the one
-// table of them: the flags, the query parameters, client.Format and JavaScript's
-// keyRules all derive from its fields and their tags.
+// table of them: the flags, the query parameters and JavaScript's keyRules derive from its
+// fields and their tags. client.Format converts to it, so the compiler keeps those two alike.
 //
 //   - query is the option's name, and short its one-letter flag.
 //   - doc describes it, and value names its argument in the help.

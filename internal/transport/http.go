@@ -17,6 +17,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/setmeet/setmeet/internal/failure"
 	"github.com/setmeet/setmeet/internal/wire"
 )
 
@@ -84,7 +85,9 @@ func dialPatiently(ctx context.Context, network, address string) (net.Conn, erro
 type StatusError struct {
 	Status int
 	Detail string // safe to print
-	Code   string
+	// Problem has the code of setmeet's problem document, and the rest if an input was refused.
+	// Its texts are safe to print too.
+	Problem failure.Error
 }
 
 func (e *StatusError) Error() string {
@@ -96,10 +99,19 @@ func ResponseError(response *http.Response) *StatusError {
 	e := &StatusError{Status: response.StatusCode, Detail: "the answer is not a setmeet server's; check the URL and any proxy on the way"}
 	switch kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type")); kind {
 	case "application/problem+json":
-		var problem struct{ Detail, Code string }
+		var problem struct {
+			Detail, Cause, Advice string
+			Code                  failure.Code
+			Line                  int64
+		}
 		if json.NewDecoder(io.LimitReader(response.Body, 64<<10)).Decode(&problem) == nil && problem.Detail != "" {
 			e.Detail = wire.Printable(problem.Detail)
-			e.Code = problem.Code
+			e.Problem = failure.Error{
+				Code:   problem.Code,
+				Line:   problem.Line,
+				Cause:  wire.Printable(problem.Cause),
+				Advice: wire.Printable(problem.Advice),
+			}
 		}
 	case "":
 		if start, _ := io.ReadAll(io.LimitReader(response.Body, 100)); bytes.Contains(start, []byte("HTTPS server")) {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"regexp"
 	"strings"
 	"syscall"
 	"time"
@@ -37,7 +36,7 @@ func (s Shell) Start(ctx context.Context, host string, words []string, limits Li
 	}
 	argv = append(argv, host)
 	for _, word := range words {
-		argv = append(argv, quote(word))
+		argv = append(argv, quoteAfterHome(word))
 	}
 
 	running, stop := context.WithCancel(ctx)
@@ -55,19 +54,6 @@ func (s Shell) Start(ctx context.Context, host string, words []string, limits Li
 	link := newLink(ctx, p, limits)
 	link.measure(0)
 	return link, nil
-}
-
-var home = regexp.MustCompile(`^~[\w.-]*/`)
-
-// quote keeps the remote shell from seeing anything in a word but a leading ~/.
-func quote(word string) string {
-	prefix := home.FindString(word)
-	quoted := shellquote.Join(word[len(prefix):])
-	// The library leaves these, which at the start of a word begin a comment, or in zsh a command's path.
-	if quoted[0] == '#' || quoted[0] == '=' {
-		quoted = `\` + quoted
-	}
-	return prefix + quoted
 }
 
 type process struct {

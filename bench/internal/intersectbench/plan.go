@@ -6,10 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/setmeet/setmeet/bench/internal/methods"
 	"github.com/setmeet/setmeet/bench/internal/runfile"
+	"github.com/setmeet/setmeet/internal/transport"
 )
 
 // A Plan is a request that has been checked.
@@ -190,5 +189,5 @@ func (p *Plan) command(o *Options) string {
 		words = append(words, "--against", "URL")
 	}
 	words = append(words, "--seed", fmt.Sprint(p.seed))
-	return cmp.Or(o.Command, "setmeet bench run") + " " + shellquote.Join(words...)
+	return cmp.Or(o.Command, "setmeet bench run") + " " + transport.Quote(words...)
 }

@@ -10,9 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
-
 	"github.com/setmeet/setmeet/bench/internal/runfile"
+	"github.com/setmeet/setmeet/internal/transport"
 )
 
 const (
@@ -123,5 +122,5 @@ func (p *Plan) command(o *Options) string {
 		words = append(words, "--against", "URL")
 	}
 	words = append(words, "--trials", fmt.Sprint(p.trials), "--seed", fmt.Sprint(p.seed))
-	return cmp.Or(o.Command, "setmeet bench lock") + " " + shellquote.Join(words...)
+	return cmp.Or(o.Command, "setmeet bench lock") + " " + transport.Quote(words...)
 }

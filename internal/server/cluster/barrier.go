@@ -66,18 +66,16 @@ func (c *Cluster) serveBarriers() {
 	}
 }
 
-// passBarrier repeats tryBarrier for as long as Sync waits.
 func (c *Cluster) passBarrier() error {
-	start := time.Now()
-	for {
+	waiting, cancel := context.WithTimeout(c.open, callMax)
+	defer cancel()
+	return retry(waiting, 20*time.Millisecond, isUnavailable, func() error {
 		err := c.tryBarrier()
 		c.mirror.mu.Lock()
+		defer c.mirror.mu.Unlock()
 		c.mirror.barrierErr = err
-		c.mirror.mu.Unlock()
-		if err == nil || time.Since(start) > callMax || !sleep(c.open, 20*time.Millisecond) {
-			return err
-		}
-	}
+		return err
+	})
 }
 
 // tryBarrier writes a barrier, and waits for the mirror to reach it.

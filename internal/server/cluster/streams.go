@@ -89,28 +89,28 @@ func (c *Cluster) openQueue(ctx context.Context) error {
 	return err
 }
 
-// retryAtStart repeats a step of the start, for up to startMax, while it fails in a way that can pass.
 func (c *Cluster) retryAtStart(ctx context.Context, step func(context.Context) error) error {
 	start := time.Now()
 	warned := false
-	for {
-		attempt, cancel := context.WithTimeout(ctx, callMax)
-		err := step(attempt)
-		cancel()
-		if err == nil {
-			return nil
-		}
-		if c.isFinal(err) || time.Since(start) > startMax || !sleep(ctx, 250*time.Millisecond) {
-			if errors.Is(err, nats.ErrNoResponders) {
-				return errors.New("it does not answer; start nats-server with --jetstream")
-			}
-			return err
+	canPass := func(err error) bool {
+		if c.isFinal(err) || time.Since(start) > startMax {
+			return false
 		}
 		if !warned && time.Since(start) > callMax {
 			warned = true
 			c.logger.Warn("waiting for JetStream", "error", err)
 		}
+		return true
 	}
+	err := retry(ctx, 250*time.Millisecond, canPass, func() error {
+		attempt, cancel := context.WithTimeout(ctx, callMax)
+		defer cancel()
+		return step(attempt)
+	})
+	if errors.Is(err, nats.ErrNoResponders) {
+		return errors.New("it does not answer; start nats-server with --jetstream")
+	}
+	return err
 }
 
 // isFinal reports whether an error at the start would outlast an election. A lone node holds

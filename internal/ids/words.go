@@ -33,8 +33,8 @@ func (s *wordSorter) sortWords(words []uint64, known uint) {
 	var total, lengths uint32
 	for r, n := range starts {
 		starts[r] = total
-		total = total + n
-		lengths = lengths | n
+		total += n
+		lengths |= n
 	}
 	if lengths >= runMax {
 		slices.Sort(words)

@@ -29,8 +29,21 @@ func (m *Maker) normalize(text []byte) []byte {
 		return text
 	case m.Fold:
 		return inPieces(text, fold)
+	case hasOnlyComposedLetters(text):
+		return text
 	}
 	return inPieces(text, compose)
+}
+
+// hasOnlyComposedLetters reports whether a text has nothing but U+0000 to U+02FF, which are
+// mostly Latin, and U+0400 to U+047F, which are Cyrillic. NFC changes no text of those.
+func hasOnlyComposedLetters(text []byte) bool {
+	for _, b := range text {
+		if b >= 0xcc && b != 0xd0 && b != 0xd1 {
+			return false
+		}
+	}
+	return true
 }
 
 // FoldASCII returns a text of only ASCII in lower case, in the Maker's memory.

@@ -45,6 +45,18 @@ func (t *tableReader) cutRows(lines []byte) (whole int) {
 	if !t.quoting || bytes.IndexByte(lines, '"') < 0 {
 		return t.input.cutLines(lines)
 	}
+	// Only the ends of the last rows matter, unless those rows are long.
+	const tail = 4096
+	whole = t.findRowEnd(lines, min(len(lines), batchSize)-tail)
+	if whole == 0 {
+		whole = t.findRowEnd(lines, 0)
+	}
+	return whole
+}
+
+// findRowEnd returns the first end of a row that fills a batch, or else the last that it has
+// seen. It does not look for line ends before a quote that lies before from.
+func (t *tableReader) findRowEnd(lines []byte, from int) (whole int) {
 	c := newCursor(t.dialect, lines)
 	for at := 0; ; {
 		// Where every cell is quoted, the next quote comes right after the separator.
@@ -52,7 +64,10 @@ func (t *tableReader) cutRows(lines []byte) (whole int) {
 		if quote >= len(lines) || lines[quote] != '"' || lines[at] == '"' {
 			quote = c.quotes.next(lines, at)
 		}
-		for c.end < quote {
+		if quote >= from && at > c.end {
+			c.seek(at)
+		}
+		for quote >= from && c.end < quote {
 			c.skipLine()
 			whole = c.at
 			if whole >= batchSize {
@@ -63,7 +78,7 @@ func (t *tableReader) cutRows(lines []byte) (whole int) {
 			return whole
 		}
 		at = quote + 1
-		if !t.beginsCell(lines[whole:quote]) {
+		if !t.beginsCell(lines[:quote]) {
 			continue
 		}
 		length, _ := keys.ClosingQuote(lines[at:])
@@ -71,18 +86,19 @@ func (t *tableReader) cutRows(lines []byte) (whole int) {
 			return whole
 		}
 		at += length + 1
-		if at > c.end {
-			c.seek(at)
-		}
 	}
 }
 
-// beginsCell reports whether a cell begins after this much of a row.
+// beginsCell reports whether a cell begins after this much of the table.
 func (t *tableReader) beginsCell(before []byte) bool {
 	for len(before) > 0 && before[len(before)-1] == ' ' && t.separator != ' ' {
 		before = before[:len(before)-1]
 	}
-	return len(before) == 0 || before[len(before)-1] == t.separator && t.separator != 0 || string(before) == keys.ByteOrderMark
+	if len(before) > 0 && before[len(before)-1] == t.separator && t.separator != 0 {
+		return true
+	}
+	before = bytes.TrimSuffix(before, []byte(keys.ByteOrderMark))
+	return len(before) == 0 || t.endsLine(before[len(before)-1])
 }
 
 // A row is what the reader keeps of the row that it has just read.

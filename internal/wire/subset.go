@@ -66,9 +66,9 @@ func (s *SubsetWriter) addShort(values []uint64) (n int) {
 	k := s.k & 63
 	for ; ; n++ {
 		binary.LittleEndian.PutUint64(out[at:], word)
-		at = at + int(used>>3)
-		word = word >> (used & 56)
-		used = used & 7
+		at += int(used >> 3)
+		word >>= used & 56
+		used &= 7
 		if n == len(values) {
 			break
 		}

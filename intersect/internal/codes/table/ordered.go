@@ -63,7 +63,7 @@ func (t *Sent) hitOrdered(hits ids.Bitmap) ids.View {
 		rank := t.ranks[p] - 1
 		words := marks[p*partSize/64:]
 		for i, cell := range cells {
-			rank = rank + bit(cell != before)
+			rank += bit(cell != before)
 			before = cell
 			words[i>>6] |= hits[rank>>6] >> (rank & 63) & 1 << (i & 63)
 		}

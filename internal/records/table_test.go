@@ -249,3 +249,23 @@ func TestPreview(t *testing.T) {
 		}
 	}
 }
+
+func TestABatchEndsWithARow(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var text strings.Builder
+	var want []string
+	text.WriteString("note,id\n")
+	for text.Len() < 20*batchSize {
+		lines := []int{1, 1, 2, 3, 3000}[random.IntN(5)]
+		id := fmt.Sprint(len(want))
+		start := []string{"", " ", keys.ByteOrderMark}[random.IntN(3)]
+		end := []string{"\n", "\r\n"}[random.IntN(2)]
+		text.WriteString(start + `"` + strings.Repeat("say \"\"so\"\"\n", lines) + `",` + id + end)
+		text.WriteString(`5" disk,x` + id + end)
+		want = append(want, id, "x"+id)
+	}
+	got, err := read(Options{Key: "id"}, text.String())
+	if err != nil || !slices.Equal(got.keys, want) {
+		t.Errorf("got %d keys, want %d: %v", len(got.keys), len(want), err)
+	}
+}

@@ -21,8 +21,10 @@ type Source struct {
 	Name     string    // for messages
 	Progress *Progress // may be nil
 
-	info fs.FileInfo
+	info fs.FileInfo // The first read replaces it.
 	file *os.File
+	// isDir never changes, so it may be asked for while the source is being read.
+	isDir bool
 
 	// After the first read, the same bytes are in content.
 	content *io.SectionReader
@@ -53,11 +55,12 @@ func newSource(s *Source, err error) (*Source, error) {
 	if err != nil {
 		return nil, s.blame(err)
 	}
+	s.isDir = s.info.IsDir()
 	return s, nil
 }
 
 // IsDir reports whether the records are files.
-func (s *Source) IsDir() bool { return s.info.IsDir() }
+func (s *Source) IsDir() bool { return s.isDir }
 
 // IsFile reports whether the source is a plain file, which can be loaded more than once.
 // Files in /proc and /sys are regular but misstate their size, as 0 or one page.

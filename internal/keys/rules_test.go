@@ -212,6 +212,9 @@ func TestFileKeys(t *testing.T) {
 }
 
 func TestALongTextHasTheKeyOfTheWhole(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the texts are long")
+	}
 	letters := []string{"A", "\u0301", "\u0323", "\u0345", "\u0344", "\u0390", "\uac01", "\u1100", "\u1161", "\u11a8", "\u0dd9", "\u0dcf", "\u0f73", "\u00df", "\xe2"}
 	for seed := range uint64(20) {
 		random := rand.New(rand.NewPCG(seed, 0))

@@ -40,6 +40,9 @@ func TestLines(t *testing.T) {
 
 // The last line is at fault, so that its number shows whether every line end counted once.
 func TestLinesAcrossBatches(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the texts are long")
+	}
 	lengths := []int{1, 100, batchSize - 3, batchSize - 2, batchSize - 1, batchSize, 3 * batchSize, largeSize + 1}
 	for seed := range uint64(30) {
 		random := rand.New(rand.NewPCG(seed, 0))

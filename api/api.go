@@ -30,10 +30,9 @@ type Server struct {
 	queue *runqueue.Queue
 	locks lockService
 
-	// These limit the work at once. A session without a token takes a slot of publicSessions
-	// as well as one of sessions.
-	sessions, publicSessions, writes, watchers slots
-	lockLinks, demoLinks                       slots
+	// These limit the work at once. Watchers are those who follow a run's events.
+	sessions, watchers           *budget
+	writes, lockLinks, demoLinks slots
 	// changes counts the bytes of the PATCH requests that are in memory.
 	changes *semaphore.Weighted
 

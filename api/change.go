@@ -10,7 +10,11 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/labstack/echo/v4"
+
 	"github.com/setmeet/setmeet/internal/keys"
+	"github.com/setmeet/setmeet/internal/server/rest"
+	"github.com/setmeet/setmeet/internal/server/store"
 	"github.com/setmeet/setmeet/intersect"
 )
 
@@ -121,4 +125,27 @@ func keysToRemove(texts []*string, rules keys.Rules, stored *intersect.Set) (fou
 		}
 	}
 	return found, nil
+}
+
+func (s *Server) patch(c echo.Context, in *rest.WriteTarget) (*described, error) {
+	found, err := s.open(c)
+	if err != nil {
+		return nil, err
+	}
+	defer found.release()
+	// The body is parsed in memory, so wait for room there.
+	size := changeCharge(c.Request())
+	if err := s.changes.Acquire(c.Request().Context(), size); err != nil {
+		return nil, err
+	}
+	defer s.changes.Release(size)
+	add, remove, err := s.readChange(c.Request(), found)
+	if err != nil {
+		return nil, err
+	}
+	info, err := s.catalog.store.Patch(c.Request().Context(), in.Name, store.FeedOf(add), remove, s.whileKeyedAs(c, found.Info))
+	if err != nil {
+		return nil, err
+	}
+	return answer(http.StatusOK, describe(&set{Info: info})), nil
 }

@@ -30,10 +30,11 @@ func (s *Server) download(c echo.Context, in *downloadRequest) (*huma.StreamResp
 			return nil, err
 		}
 	}
-	if err := s.takeSession(c); err != nil {
+	release, err := s.sessions.take(c)
+	if err != nil {
 		return nil, err
 	}
-	defer s.sessions.release()
+	defer release()
 	found, err := s.open(c)
 	if err != nil {
 		return nil, err

@@ -63,15 +63,14 @@ func NewHandler(ctx context.Context, config Config) (*Handler, error) {
 
 func newHandler(ctx context.Context, config Config, guard *guard) (*Handler, error) {
 	s := &Server{
-		config:         config,
-		guard:          guard,
-		sessions:       make(slots, config.MaxSessions),
-		publicSessions: make(slots, (config.MaxSessions+1)/2),
-		writes:         make(slots, config.MaxSessions),
-		watchers:       make(slots, config.MaxSessions),
-		lockLinks:      make(slots, lockLinksMax),
-		demoLinks:      make(slots, demoLinksMax),
-		changes:        semaphore.NewWeighted(2 * changeMax),
+		config:    config,
+		guard:     guard,
+		sessions:  newBudget("sessions and downloads", &config),
+		writes:    make(slots, config.MaxSessions),
+		watchers:  newBudget("streams of events", &config),
+		lockLinks: make(slots, lockLinksMax),
+		demoLinks: make(slots, demoLinksMax),
+		changes:   semaphore.NewWeighted(2 * changeMax),
 	}
 	if err := s.openData(ctx); err != nil {
 		return nil, errors.Join(err, s.closeData())
@@ -191,7 +190,7 @@ func (h *Handler) Close() error {
 func (h *Handler) beginShutdown() {
 	h.shutdownOnce.Do(func() {
 		s := h.server
-		s.config.Logger.Info("shutting down", "sessions", len(s.sessions), "writes", len(s.writes))
+		s.config.Logger.Info("shutting down", "sessions", s.sessions.inUse(), "writes", len(s.writes))
 		h.endRunning()
 		if s.locks != nil {
 			s.locks.Close()

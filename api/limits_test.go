@@ -44,7 +44,7 @@ func TestLimitsOnWorkAtOnce(t *testing.T) {
 	dir := stocked(t)
 	s := serve(t, api.Config{Data: dir, MaxSessions: 2, Public: true, Token: "t"})
 	first := s.open(t, "open", "")
-	s.call("GET /v1/sets/open/intersect", "", handshake...).want(t, 429, "1 sessions without a token")
+	s.call("GET /v1/sets/open/intersect", "", handshake...).want(t, 429, "1 sessions and downloads without a token")
 	s.open(t, "open", "t")
 	if full := s.call("GET /v1/sets/open/intersect", "", "Authorization: Bearer t").want(t, 503, "2 sessions.*--max-sessions"); full.header.Get("Retry-After") == "" {
 		t.Error("no Retry-After")

@@ -28,7 +28,7 @@ func newMetrics(s *Server) *metrics {
 		return add.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
 	addGauge(add, "setmeet_sets", "Sets being served.", func() int { return len(s.catalog.names()) - len(demosets.Sizes) })
-	addGauge(add, "setmeet_sessions_active", "Sessions under way.", func() int { return len(s.sessions) })
+	addGauge(add, "setmeet_sessions_active", "Sessions under way.", s.sessions.inUse)
 	addGauge(add, "setmeet_writes_active", "Writes under way.", func() int { return len(s.writes) })
 	if s.locks != nil {
 		addLockMetrics(add, s)

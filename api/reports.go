@@ -65,10 +65,11 @@ const reportPolicy = "default-src 'none'; style-src 'unsafe-inline'; sandbox all
 
 // render counts as a session while it works, since anyone may be able to ask for a report.
 func (s *Server) render(c echo.Context, report *bench.Report, format bench.Format) (*reportOutput, error) {
-	if err := s.takeSession(c); err != nil {
+	release, err := s.sessions.take(c)
+	if err != nil {
 		return nil, err
 	}
-	defer s.sessions.release()
+	defer release()
 	var body bytes.Buffer
 	if err := report.Write(&body, format); err != nil {
 		return nil, err
@@ -109,11 +110,11 @@ func (s *Server) watchRun(c echo.Context, in *runID) (*huma.StreamResponse, erro
 	if err != nil {
 		return nil, err
 	}
-	if !s.watchers.take() {
-		return nil, busy(c, http.StatusServiceUnavailable, "%d clients are watching runs, which is the limit (%s)",
-			cap(s.watchers), spellFlags("{max-sessions}"))
+	release, err := s.watchers.take(c)
+	if err != nil {
+		return nil, err
 	}
-	defer s.watchers.release()
+	defer release()
 	c.Response().Header().Set("Content-Type", "text/event-stream")
 	c.Response().Header().Set("X-Accel-Buffering", "no") // Otherwise nginx holds the events back.
 	c.Response().WriteHeader(http.StatusOK)

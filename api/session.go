@@ -3,7 +3,6 @@ package api
 import (
 	"iter"
 	"math/rand/v2"
-	"net/http"
 
 	"github.com/labstack/echo/v4"
 
@@ -21,18 +20,11 @@ func (s *Server) intersect(c echo.Context) error {
 		return err
 	}
 	defer found.release()
-	// The public gets only some of the sessions, so it cannot shut out those with a token.
-	if roleOf(c) == public && s.config.hasToken() {
-		if !s.publicSessions.take() {
-			return busy(c, http.StatusTooManyRequests, "%d sessions without a token are under way, which is the limit (half of %s)",
-				cap(s.publicSessions), spellFlags("{max-sessions}"))
-		}
-		defer s.publicSessions.release()
-	}
-	if err := s.takeSession(c); err != nil {
+	release, err := s.sessions.take(c)
+	if err != nil {
 		return err
 	}
-	defer s.sessions.release()
+	defer release()
 	if err := requireHandshake(c, "setmeet intersect"); err != nil {
 		return err
 	}

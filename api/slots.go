@@ -23,14 +23,54 @@ func (s slots) take() bool {
 
 func (s slots) release() { <-s }
 
-// takeSession takes a slot of s.sessions, or returns the problem to answer with.
-func (s *Server) takeSession(c echo.Context) error {
-	if s.sessions.take() {
-		return nil
-	}
-	return busy(c, http.StatusServiceUnavailable, "%d sessions and downloads are under way, which is the limit (%s)",
-		cap(s.sessions), spellFlags("{max-sessions}"))
+// A budget limits one kind of work that visitors can ask for. A visitor is a caller without a
+// token on a server that has one. Visitors share half of the slots, so they cannot shut out the others.
+type budget struct {
+	// work names what takes the slots, in the plural.
+	work string
+	all  slots
+	// visitors is nil on a server that has no token.
+	visitors slots
 }
+
+func newBudget(work string, config *Config) *budget {
+	b := &budget{work: work, all: make(slots, config.MaxSessions)}
+	if config.hasToken() {
+		b.visitors = make(slots, (config.MaxSessions+1)/2)
+	}
+	return b
+}
+
+// take takes a slot for a request, or returns the problem to answer with.
+func (b *budget) take(c echo.Context) (release func(), err error) {
+	if b.visitors == nil || roleOf(c) >= reader {
+		return b.takeFromAll(c)
+	}
+	if !b.visitors.take() {
+		return nil, busy(c, http.StatusTooManyRequests, "%d %s without a token are under way, which is the limit (half of %s)",
+			cap(b.visitors), b.work, spellFlags("{max-sessions}"))
+	}
+	releaseFromAll, err := b.takeFromAll(c)
+	if err != nil {
+		b.visitors.release()
+		return nil, err
+	}
+	return func() {
+		releaseFromAll()
+		b.visitors.release()
+	}, nil
+}
+
+func (b *budget) takeFromAll(c echo.Context) (release func(), err error) {
+	if !b.all.take() {
+		return nil, busy(c, http.StatusServiceUnavailable, "%d %s are under way, which is the limit (%s)",
+			cap(b.all), b.work, spellFlags("{max-sessions}"))
+	}
+	return b.all.release, nil
+}
+
+// inUse returns how many slots are taken.
+func (b *budget) inUse() int { return len(b.all) }
 
 // busy refuses a request for which there is no room at present.
 func busy(c echo.Context, status int, format string, args ...any) error {

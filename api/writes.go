@@ -72,29 +72,6 @@ func (s *Server) preconditions(c echo.Context) store.Condition {
 	}
 }
 
-func (s *Server) patch(c echo.Context, in *rest.WriteTarget) (*described, error) {
-	found, err := s.open(c)
-	if err != nil {
-		return nil, err
-	}
-	defer found.release()
-	// The body is parsed in memory, so wait for room there.
-	size := changeCharge(c.Request())
-	if err := s.changes.Acquire(c.Request().Context(), size); err != nil {
-		return nil, err
-	}
-	defer s.changes.Release(size)
-	add, remove, err := s.readChange(c.Request(), found)
-	if err != nil {
-		return nil, err
-	}
-	info, err := s.catalog.store.Patch(c.Request().Context(), in.Name, store.FeedOf(add), remove, s.whileKeyedAs(c, found.Info))
-	if err != nil {
-		return nil, err
-	}
-	return answer(http.StatusOK, describe(&set{Info: info})), nil
-}
-
 func (s *Server) delete(c echo.Context, in *rest.WriteTarget) (*struct{}, error) {
 	return nil, s.catalog.store.Delete(c.Request().Context(), in.Name, s.preconditions(c))
 }

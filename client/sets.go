@@ -135,13 +135,6 @@ func (u Upload) contentType() string {
 	return records.MediaType(file.Name())
 }
 
-// List returns the sets that the client may intersect with, by name.
-func (c *Client) List(ctx context.Context) ([]Set, error) {
-	var list struct{ Sets []Set }
-	err := c.call(ctx, http.MethodGet, c.server.JoinPath("v1", "sets"), http.Header{}, nil, &list)
-	return list.Sets, err
-}
-
 // Describe returns a set's current version.
 func (c *Client) Describe(ctx context.Context, name string) (set Set, err error) {
 	to, err := c.setURL(name)

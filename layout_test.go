@@ -27,7 +27,7 @@ var rows = [][]string{
 	{"client", "internal/server/store", "frontend"},
 	{"internal/lock/lockclient", "internal/lock/lockserver", "internal/testkit/natstest"},
 	{"internal/transport", "internal/server/cluster", "internal/server/rest", "internal/lock/lockproto", "internal/cli/lockexec", "internal/input", "internal/workload", "internal/testkit/cable", "internal/testkit/serveproc"},
-	{"wasm"},
+	{"wasm", "internal/oserror"},
 	// Pure from here down.
 	{"internal/lock", "internal/records", "internal/session"},
 	{"intersect", "mutex", "internal/keys", "internal/server/demosets"},

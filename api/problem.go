@@ -16,6 +16,7 @@ import (
 	"github.com/setmeet/setmeet/internal/failure"
 	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/internal/lock/lockserver"
+	"github.com/setmeet/setmeet/internal/oserror"
 	"github.com/setmeet/setmeet/internal/server/cluster"
 	"github.com/setmeet/setmeet/internal/server/rest"
 	"github.com/setmeet/setmeet/internal/server/runqueue"
@@ -126,7 +127,7 @@ func (s *Server) explain(c echo.Context, err error) *problemDocument {
 		return problem(http.StatusServiceUnavailable, "%v", errShutdown)
 	case errors.Is(err, context.Canceled):
 		return problem(http.StatusBadRequest, "the client has left")
-	case errors.As(err, &system) && (system == syscall.ENOSPC || system == syscall.EDQUOT || system == syscall.EFBIG):
+	case oserror.DiskFull(err) && errors.As(err, &system):
 		return problem(http.StatusInsufficientStorage, "the server's disk has no room for this: %v", system)
 	}
 	return problem(http.StatusInternalServerError, "the server failed; its log says why")

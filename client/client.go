@@ -12,11 +12,11 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/klauspost/compress/gzhttp"
 
+	"github.com/setmeet/setmeet/internal/oserror"
 	"github.com/setmeet/setmeet/internal/transport"
 )
 
@@ -110,7 +110,7 @@ func (c *Client) watch(ctx context.Context, cancel context.CancelCauseFunc) {
 		// Even a refusal is a sign of life: a server that is shutting down finishes its work.
 		if response, err := c.direct.Do(request); err == nil {
 			_ = response.Body.Close()
-		} else if probing.Err() != nil && !errors.Is(err, syscall.ECONNREFUSED) {
+		} else if probing.Err() != nil && !oserror.ConnectionRefused(err) {
 			cancel(c.limits.ErrSilent())
 		}
 		stop()

@@ -13,11 +13,11 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"syscall"
 	"time"
 	"unicode"
 
 	"github.com/setmeet/setmeet/internal/failure"
+	"github.com/setmeet/setmeet/internal/oserror"
 	"github.com/setmeet/setmeet/internal/wire"
 )
 
@@ -72,9 +72,11 @@ func RequestError(err error) error {
 
 // dialPatiently gives a server that a script has only just started some time to listen.
 func dialPatiently(ctx context.Context, network, address string) (net.Conn, error) {
+	// Attempts are not counted, because on Windows a single refusal can take seconds.
+	giveUp := time.Now().Add(1500 * time.Millisecond)
 	for pause := 2 * time.Millisecond; ; pause *= 2 {
 		conn, err := new(net.Dialer).DialContext(ctx, network, address)
-		if !errors.Is(err, syscall.ECONNREFUSED) || pause > time.Second {
+		if !oserror.ConnectionRefused(err) || time.Now().Add(pause).After(giveUp) {
 			return conn, err
 		}
 		time.Sleep(pause)

@@ -8,7 +8,10 @@ package bench
 
 import (
 	"context"
+	"maps"
 	"net/url"
+	"slices"
+	"strings"
 
 	"github.com/setmeet/setmeet/bench/internal/intersectbench"
 	"github.com/setmeet/setmeet/bench/internal/lockbench"
@@ -34,6 +37,9 @@ const (
 //	Trials    int        // for each method on each workload and link
 //	Seed      *uint64    // by default 1; the same seed gives the same sets
 //	Label     string     // the report's title
+//	Commit    string     // the revision that is measured, by default the program's own
+//	Branch    string     // the branch that it is on
+//	Testbed   string     // a name for the machine
 type Request = runfile.Request
 
 // A Workload asks for sets to intersect, or for peers of a lock, in one of three ways.
@@ -64,6 +70,42 @@ func MethodNames(kind string) []string {
 	return names
 }
 
+// LinkNames returns the links that have names, the fastest first. A request may also
+// give a link as ROUNDTRIP,RATE, such as "20ms,100Mbit".
+func LinkNames() []string {
+	var names []string
+	for _, link := range runfile.Links {
+		names = append(names, link.Name)
+	}
+	return names
+}
+
+// CheckExternal refuses a map that could not be Options.External. It runs no program.
+func CheckExternal(external map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(external)) {
+		if err := methods.CheckExternal(name, external[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ParseExternal reads the values of the flag --external, each NAME=COMMAND, into Options.External.
+func ParseExternal(texts []string) (map[string]string, error) {
+	external := map[string]string{}
+	for _, text := range texts {
+		name, command, found := strings.Cut(text, "=")
+		if !found {
+			return nil, failure.New(failure.BadOption, "%.50q is not a method and its program", text).Advise("{external} takes NAME=COMMAND")
+		}
+		if _, repeated := external[name]; repeated {
+			return nil, failure.New(failure.BadOption, "two programs have the name %.50q", name)
+		}
+		external[name] = command
+	}
+	return external, CheckExternal(external)
+}
+
 // Options say where a request is measured. They are apart from the Request because
 // that may come from a server's client, who must not choose them.
 type Options struct {
@@ -75,6 +117,9 @@ type Options struct {
 	// Browser also runs the client of each intersection in headless Chromium: the
 	// one that the variable CHROME names, or one that is installed.
 	Browser bool
+	// External maps a method's name to the shell command of a program that is both its
+	// sides. A request measures one only if its Methods name it.
+	External map[string]string
 }
 
 // A Plan is a request that has been checked. It is measured once at a time.

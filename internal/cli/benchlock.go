@@ -48,6 +48,7 @@ func benchLockCommand() *cobra.Command {
 	flags.IntVar(&m.request.Trials, "trials", 0, "repeat each measurement `N` times (default: the suite's, or 5)")
 	flags.Uint64Var(&m.seed, "seed", 1, "choose which peer asks next from `SEED`")
 	flags.StringVar(&m.request.Label, "label", "", "give the report this `TITLE`")
+	m.addTags(flags)
 	flags.StringVar(&against, "against", "", "use the server at `URL`, and not one in this process")
 	tokenFlag(flags, &m.token)
 	flags.Var(format, "format", "write this format, by default that of the output's extension; json is the run file")

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/setmeet/setmeet/bench"
 	"github.com/setmeet/setmeet/internal/records"
@@ -43,10 +44,18 @@ func (m *measureFlags) add(cmd *cobra.Command, pairFlag, pairUsage string) {
 	flags.IntVar(&m.request.Trials, "trials", 0, "repeat each measurement `N` times (default: the suite's, or 5)")
 	flags.Uint64Var(&m.seed, "seed", 1, "generate the sets from `SEED`; the same one also gives the same bytes, except with --against")
 	flags.StringVar(&m.request.Label, "label", "", "give the report this `TITLE`")
+	m.addTags(flags)
 	flags.StringVarP(&m.output, "output", "o", "", "write the run to `FILE`, or - for standard output")
 	tokenFlag(flags, &m.token)
 	completeWords(cmd, "suite", "quick", "standard")
 	completeWords(cmd, "workload", bench.WorkloadNames()...)
+}
+
+// addTags declares the flags that place a run in a history.
+func (m *measureFlags) addTags(flags *pflag.FlagSet) {
+	flags.StringVar(&m.request.Commit, "commit", "", "record that the run is of the revision `COMMIT` (default: the one that setmeet was built from)")
+	flags.StringVar(&m.request.Branch, "branch", "", "record that the commit is on `BRANCH`")
+	flags.StringVar(&m.request.Testbed, "testbed", "", "record `NAME` as the machine's, which keeps its history apart from others'")
 }
 
 // parse checks the flags, and completes the request from them.

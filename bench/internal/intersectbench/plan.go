@@ -188,6 +188,7 @@ func (p *Plan) command(o *Options) string {
 	if o.Against != "" {
 		words = append(words, "--against", "URL")
 	}
+	words = append(words, r.TagFlags()...)
 	words = append(words, "--seed", fmt.Sprint(p.seed))
 	return cmp.Or(o.Command, "setmeet bench run") + " " + transport.Quote(words...)
 }

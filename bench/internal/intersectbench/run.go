@@ -65,7 +65,8 @@ func (p *Plan) Run(ctx context.Context, options Options) (_ *runfile.Run, err er
 		options.Progress = func(float64, string) {}
 	}
 	r := &runner{Plan: p, Options: &options}
-	r.run = runfile.Begin(runfile.Intersect, p.request.Label, p.command(&options), p.seed)
+	r.run = runfile.Begin(runfile.Intersect, p.request, p.command(&options), p.seed)
+	r.run.LinkModel = runfile.TCPModel
 	if err := r.openServer(ctx); err != nil {
 		return nil, err
 	}

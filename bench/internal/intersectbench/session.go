@@ -29,6 +29,7 @@ func runClient(ctx context.Context, to endpoint, t trial, awaitServer func() err
 		return conn, err
 	}
 	dialer := transport.WithoutRedirects(&http.Client{Transport: &http.Transport{DialContext: dial}})
+	dialed := time.Now()
 	link, err := transport.Dial(ctx, dialer, to.set, to.token, transport.DefaultLimits)
 	if err != nil {
 		return sample, nil, err
@@ -42,6 +43,7 @@ func runClient(ctx context.Context, to endpoint, t trial, awaitServer func() err
 	}
 	s.Finish = func(result []bool) {
 		sample.LatencyMs = milliseconds(time.Since(start))
+		sample.DialLatencyMs = milliseconds(time.Since(dialed))
 		shared = result
 	}
 	err = t.method.Client(s)

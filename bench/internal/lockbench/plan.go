@@ -121,6 +121,7 @@ func (p *Plan) command(o *Options) string {
 	if o.Against != nil && o.Command == "" {
 		words = append(words, "--against", "URL")
 	}
+	words = append(words, p.request.TagFlags()...)
 	words = append(words, "--trials", fmt.Sprint(p.trials), "--seed", fmt.Sprint(p.seed))
 	return cmp.Or(o.Command, "setmeet bench lock") + " " + transport.Quote(words...)
 }

@@ -54,7 +54,7 @@ type Options struct {
 
 // Run carries out the plan. It ends with an error if two peers are ever inside at once.
 func (p *Plan) Run(ctx context.Context, options Options) (*runfile.Run, error) {
-	run := runfile.Begin(runfile.Lock, p.request.Label, p.command(&options), p.seed)
+	run := runfile.Begin(runfile.Lock, p.request, p.command(&options), p.seed)
 	trialTime := cmp.Or(options.TrialTime, 250*time.Millisecond)
 	server, err := openServer(options.Against, options.Token)
 	if err != nil {

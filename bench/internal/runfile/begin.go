@@ -1,6 +1,7 @@
 package runfile
 
 import (
+	"cmp"
 	"runtime"
 	"runtime/debug"
 	"time"
@@ -9,15 +10,17 @@ import (
 )
 
 // Begin returns a run that starts now, on this machine.
-func Begin(kind, label, command string, seed uint64) *Run {
+func Begin(kind string, request Request, command string, seed uint64) *Run {
 	return &Run{
 		Format:  Format,
 		Kind:    kind,
-		Label:   label,
+		Label:   request.Label,
 		Command: command,
 		Seed:    seed,
 		Started: time.Now().UTC(),
-		Commit:  commit(),
+		Commit:  cmp.Or(request.Commit, commit()),
+		Branch:  request.Branch,
+		Testbed: request.Testbed,
 		Machine: Machine{OS: runtime.GOOS, Arch: runtime.GOARCH, CPU: cpuid.CPU.BrandName, Cores: runtime.GOMAXPROCS(0), Go: runtime.Version()},
 	}
 }

@@ -107,10 +107,14 @@ type Sample struct {
 	BytesSent     int64 `json:"bytes_sent"`
 	BytesReceived int64 `json:"bytes_received"`
 	// WireSent and WireReceived count all that crossed the connection.
-	WireSent     int64   `json:"wire_bytes_sent"`
-	WireReceived int64   `json:"wire_bytes_received"`
-	Messages     int     `json:"messages"`
-	LatencyMs    float64 `json:"latency_ms"`
+	WireSent     int64 `json:"wire_bytes_sent"`
+	WireReceived int64 `json:"wire_bytes_received"`
+	Messages     int   `json:"messages"`
+	// LatencyMs starts when the client holds the server's hello.
+	LatencyMs float64 `json:"latency_ms"`
+	// DialLatencyMs starts at the dial, so it adds TCP's handshake, the WebSocket's
+	// upgrade and the hello. It is 0 if that was not measured.
+	DialLatencyMs float64 `json:"dial_latency_ms,omitempty"`
 	// CPUMs and MemoryBytes are what both sides used and allocated, or 0 if that was not measured.
 	CPUMs       float64 `json:"cpu_ms"`
 	MemoryBytes int64   `json:"memory_bytes"`

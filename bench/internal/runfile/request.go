@@ -2,6 +2,7 @@ package runfile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/setmeet/setmeet/internal/failure"
@@ -30,6 +32,9 @@ type Request struct {
 	Trials    int            `json:"trials,omitempty"`
 	Seed      *uint64        `json:"seed,omitempty"`
 	Label     string         `json:"label,omitempty"`
+	Commit    string         `json:"commit,omitempty" maxLength:"200" doc:"The revision that is measured; by default that of the program"`
+	Branch    string         `json:"branch,omitempty" maxLength:"200" doc:"The branch that the commit is on"`
+	Testbed   string         `json:"testbed,omitempty" maxLength:"200" doc:"A name for the machine that measures"`
 }
 
 // Check refuses a request that is wrong for every kind of run.
@@ -46,7 +51,31 @@ func (r *Request) Check() error {
 	case len(r.Workloads) > 100:
 		return errors.New("a run may have 100 workloads")
 	}
+	return cmp.Or(CheckTag("commit", r.Commit), CheckTag("branch", r.Branch), CheckTag("testbed", r.Testbed))
+}
+
+// CheckTag refuses a commit, branch or testbed that is not one short line of text.
+// The noun says in an error which it is.
+func CheckTag(noun, tag string) error {
+	if utf8.RuneCountInString(tag) > 200 {
+		return fmt.Errorf("a %s may have 200 characters", noun)
+	}
+	unprintable := strings.ContainsFunc(tag, func(c rune) bool { return !unicode.IsPrint(c) })
+	if unprintable || !utf8.ValidString(tag) {
+		return fmt.Errorf("the %s %.50q has a character that cannot be printed", noun, tag)
+	}
 	return nil
+}
+
+// TagFlags returns the flags that give a command the request's commit, branch and testbed.
+func (r *Request) TagFlags() []string {
+	var words []string
+	for _, tag := range [][2]string{{"--commit", r.Commit}, {"--branch", r.Branch}, {"--testbed", r.Testbed}} {
+		if tag[1] != "" {
+			words = append(words, tag[:]...)
+		}
+	}
+	return words
 }
 
 // Pick returns the members of all whose names are wanted, in the order of all. If

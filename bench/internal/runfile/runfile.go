@@ -10,7 +10,11 @@ import (
 )
 
 // Format is the version of the run file. It is raised when an older program would misread a run.
-const Format = 1
+// Format 2 has a link model, which a reader of format 1 would ignore, and so compare unlike times.
+const Format = 2
+
+// TCPModel is the LinkModel of a shaper that behaves as a fresh TCP connection does.
+const TCPModel = "tcp"
 
 // A Run is one execution of a benchmark.
 type Run struct {
@@ -23,13 +27,23 @@ type Run struct {
 	Seed    uint64    `json:"seed"`
 	Started time.Time `json:"started"`
 	Seconds float64   `json:"seconds"`
-	// Commit is the revision of the program that measured.
-	Commit  string  `json:"commit"`
+	// Commit is the revision that the request gave, or else that of the program that measured.
+	Commit string `json:"commit"`
+	// Branch and Testbed are the request's. A testbed is the user's name for a machine.
+	Branch  string  `json:"branch,omitempty"`
+	Testbed string  `json:"testbed,omitempty"`
 	Machine Machine `json:"machine"`
 	// Notes are sentences for the report, such as what was left out.
 	Notes []string `json:"notes,omitempty"`
 
-	// Only a run of intersections has these three.
+	// Only a run of intersections has the fields from here to Cells.
+
+	// LinkModel says how the links were imitated. It is TCPModel, or empty for a shaper
+	// without slow start. Times from two models must not be compared.
+	LinkModel string `json:"link_model,omitempty"`
+	// External names the methods that were programs given by the user. They count as other
+	// projects' methods, as any does that setmeet does not know, and the notes describe them.
+	External  []string   `json:"external,omitempty"`
 	Links     []Link     `json:"links,omitempty"`
 	Workloads []Workload `json:"workloads,omitempty"`
 	Cells     []Cell     `json:"cells,omitempty"`

@@ -29,6 +29,8 @@ type Server struct {
 	// queue and locks are nil for a server without a data directory.
 	queue *runqueue.Queue
 	locks lockService
+	// renderings has the reports that were asked for lately.
+	renderings renderings
 
 	// These limit the work at once. Watchers are those who follow a run's events.
 	sessions, watchers           *budget

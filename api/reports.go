@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -38,22 +37,28 @@ func (r router) addReports() {
 	}, r.watchRun)
 	route(r, public, huma.Operation{
 		OperationID: "get-report", Method: http.MethodGet, Path: "/v1/runs/{id}/report", Summary: "Render a run that is done", Errors: []int{http.StatusConflict},
+		Middlewares: r.holdSlot(everyCaller),
 	}, r.report)
 	route(r, public, huma.Operation{
 		OperationID: "compare-runs", Method: http.MethodGet, Path: "/v1/runs/{id}/compare/{before}", Summary: "Show what changed since another run",
-		Errors: []int{http.StatusConflict},
+		Errors: []int{http.StatusConflict}, Middlewares: r.holdSlot(everyCaller),
 	}, r.compare)
 }
 
-// resultOf returns what a run has measured, or a conflict if the run is not done.
-func (s *Server) resultOf(id string) (*bench.Run, error) {
-	status, _, err := s.findRun(id)
+// checkDone returns a problem unless the caller may see the run, and it is done.
+func (s *Server) checkDone(c echo.Context, id string) error {
+	status, _, err := s.findRun(c, id)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if status.Status != runqueue.Done {
-		return nil, problem(http.StatusConflict, "the run has no report: it reads %s", status.Status)
+		return problem(http.StatusConflict, "the run has no report: it reads %s", status.Status)
 	}
+	return nil
+}
+
+// resultOf returns what a run that is done has measured. It does not check who asks.
+func (s *Server) resultOf(id string) (*bench.Run, error) {
 	if id == publishedID {
 		return bench.Published()
 	}
@@ -63,26 +68,45 @@ func (s *Server) resultOf(id string) (*bench.Run, error) {
 // reportPolicy lets a report load nothing and run nothing, since it holds text from clients.
 const reportPolicy = "default-src 'none'; style-src 'unsafe-inline'; sandbox allow-same-origin"
 
-// render counts as a session while it works, since anyone may be able to ask for a report.
-func (s *Server) render(c echo.Context, report *bench.Report, format bench.Format) (*reportOutput, error) {
-	release, err := s.sessions.take(c)
+// render answers with a document, which it builds only if that has not been done lately.
+// The caller has checked that the client may see the document's runs.
+func (s *Server) render(c echo.Context, d document) (*reportOutput, error) {
+	body, fresh, err := s.renderings.get(c.Request().Context(), d, roleOf(c) < reader)
+	if fresh {
+		c.Set(factsKey, []any{"rendered", true})
+		s.dropStaleRenderings()
+	}
 	if err != nil {
 		return nil, err
 	}
-	defer release()
-	var body bytes.Buffer
-	if err := report.Write(&body, format); err != nil {
-		return nil, err
+	return &reportOutput{ContentType: d.format.ContentType(), Policy: reportPolicy, Body: body}, nil
+}
+
+// dropStaleRenderings frees the documents of runs that have been removed, here or by another replica.
+func (s *Server) dropStaleRenderings() {
+	all, _, err := s.allRuns()
+	if err != nil {
+		return // The next rendering tries again, and a removed run is never served meanwhile.
 	}
-	return &reportOutput{ContentType: format.ContentType(), Policy: reportPolicy, Body: body.Bytes()}, nil
+	exists := map[string]bool{}
+	for _, status := range all {
+		exists[status.ID] = true
+	}
+	s.renderings.keepOnly(exists)
 }
 
 func (s *Server) report(c echo.Context, in *reportInput) (*reportOutput, error) {
-	run, err := s.resultOf(in.ID)
-	if err != nil {
+	if err := s.checkDone(c, in.ID); err != nil {
 		return nil, err
 	}
-	return s.render(c, bench.NewReport(run), bench.Format(in.Format))
+	build := func() (writable, error) {
+		run, err := s.resultOf(in.ID)
+		if err != nil {
+			return nil, err
+		}
+		return bench.NewReport(run), nil
+	}
+	return s.render(c, document{kind: "report", runs: []string{in.ID}, format: bench.Format(in.Format), build: build})
 }
 
 func (s *Server) compare(c echo.Context, in *comparisonInput) (*reportOutput, error) {
@@ -90,11 +114,23 @@ func (s *Server) compare(c echo.Context, in *comparisonInput) (*reportOutput, er
 	if err != nil {
 		return nil, problem(http.StatusUnprocessableEntity, "%v", err)
 	}
-	before, err := s.resultOf(in.Before)
+	runs := []string{in.Before, in.ID}
+	for _, id := range runs {
+		if err := s.checkDone(c, id); err != nil {
+			return nil, err
+		}
+	}
+	build := func() (writable, error) { return s.comparison(in.Before, in.ID, thresholds) }
+	kind := fmt.Sprint("comparison with ", thresholds) // A map is printed in the order of its keys.
+	return s.render(c, document{kind: kind, runs: runs, format: bench.HTML, build: build})
+}
+
+func (s *Server) comparison(beforeID, afterID string, thresholds bench.Thresholds) (writable, error) {
+	before, err := s.resultOf(beforeID)
 	if err != nil {
 		return nil, err
 	}
-	after, err := s.resultOf(in.ID)
+	after, err := s.resultOf(afterID)
 	if err != nil {
 		return nil, err
 	}
@@ -102,11 +138,11 @@ func (s *Server) compare(c echo.Context, in *comparisonInput) (*reportOutput, er
 	if err != nil {
 		return nil, problem(http.StatusConflict, "the runs cannot be compared: %v", err)
 	}
-	return s.render(c, &comparison.Report, bench.HTML)
+	return comparison, nil
 }
 
 func (s *Server) watchRun(c echo.Context, in *runID) (*huma.StreamResponse, error) {
-	status, changed, err := s.findRun(in.ID)
+	status, changed, err := s.findRun(c, in.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +176,7 @@ func (s *Server) sendRunEvents(c echo.Context, status runqueue.Status, changed <
 		case <-c.Request().Context().Done():
 			return
 		}
-		status, changed, err = s.findRun(status.ID)
+		status, changed, err = s.findRun(c, status.ID)
 		if err != nil || s.running.Err() != nil {
 			return
 		}

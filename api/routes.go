@@ -108,7 +108,7 @@ func keepEchoContext(ctx huma.Context, next func(huma.Context)) {
 // route adds a handler whose input and output types describe it.
 func route[I, O any](r router, least role, op huma.Operation, handler func(echo.Context, *I) (*O, error)) {
 	r.restrict(least, &op)
-	op.Middlewares = huma.Middlewares{keepEchoContext}
+	op.Middlewares = append(op.Middlewares, keepEchoContext)
 
 	// Handlers read their own bodies. Huma would buffer a body that it knew of, so the body
 	// is described only after the route has been registered.

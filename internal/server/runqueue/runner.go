@@ -20,13 +20,16 @@ import (
 type Runner struct {
 	// Program is the path of setmeet itself, whose command `bench worker` calls Work.
 	Program string
-	// Keys returns the keys of a stored set. Clients are shown its errors.
-	Keys   func(set string) ([][]byte, error)
+	// Keys returns the keys of a stored set, and whether it is public. Clients are shown its errors.
+	Keys   func(set string) (keys [][]byte, public bool, err error)
 	Logger *slog.Logger
 }
 
+// A keySource returns the keys of a set that a worker asks for.
+type keySource func(set string) ([][]byte, error)
+
 // execute runs a worker to its end. If ctx ends first, the worker is killed.
-func (r Runner) execute(ctx context.Context, request bench.Request, progress bench.Progress) (*bench.Run, error) {
+func (r Runner) execute(ctx context.Context, request bench.Request, readKeys keySource, progress bench.Progress) (*bench.Run, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, TimeMax, fmt.Errorf("it has not ended after %v, which is the limit", TimeMax))
 	defer cancel()
 	ctx, stop := context.WithCancelCause(ctx)
@@ -41,7 +44,7 @@ func (r Runner) execute(ctx context.Context, request bench.Request, progress ben
 		r.Logger.Error("cannot start a run", "error", err)
 		return nil, errors.New("the server cannot start the program for it; its log says why")
 	}
-	run, err := r.converse(in, out, request, progress)
+	run, err := converse(in, out, request, readKeys, progress)
 	if err != nil {
 		stop(err)
 	}
@@ -72,7 +75,7 @@ func startWithPipes(cmd *exec.Cmd) (in io.Writer, out io.Reader, err error) {
 
 // converse sends a worker its request, and answers it until its output ends. It fails
 // only if a set cannot be read. A worker that has gone shows in its exit status.
-func (r Runner) converse(in io.Writer, out io.Reader, request bench.Request, progress bench.Progress) (*bench.Run, error) {
+func converse(in io.Writer, out io.Reader, request bench.Request, readKeys keySource, progress bench.Progress) (*bench.Run, error) {
 	encoder := json.NewEncoder(in)
 	decoder := json.NewDecoder(out)
 	_ = encoder.Encode(request)
@@ -83,7 +86,7 @@ func (r Runner) converse(in io.Writer, out io.Reader, request bench.Request, pro
 		case message.Run != nil:
 			run = message.Run
 		case message.Need != "":
-			keys, err := r.Keys(message.Need)
+			keys, err := readKeys(message.Need)
 			if err != nil {
 				return nil, err
 			}

@@ -73,9 +73,9 @@ func New(storage Storage, runner Runner) *Queue {
 // List returns the runs, oldest first, and a channel that is closed at their next change.
 func (q *Queue) List() (all []Status, changed <-chan struct{}, err error) { return q.storage.list() }
 
-// Add queues a request, and returns once that would survive a crash.
-func (q *Queue) Add(request bench.Request) (Status, error) {
-	s := newStatus(request)
+// Add queues a request, and returns once that would survive a crash. The access is Public or Private.
+func (q *Queue) Add(request bench.Request, access string) (Status, error) {
+	s := newStatus(request, access)
 	return s, q.storage.add(s)
 }
 
@@ -116,7 +116,14 @@ func (q *Queue) carryOut(serving context.Context, s Status) outcome {
 		q.awaitEnd(ctx, s.ID)
 		stop(errCancelled)
 	})
-	run, err := q.runner.execute(ctx, s.Request, func(fraction float64, doing string) {
+	var o outcome
+	readKeys := func(set string) ([][]byte, error) {
+		// The set may have been replaced by a private one while the run waited.
+		keys, public, err := q.runner.Keys(set)
+		o.readPrivate = o.readPrivate || !public
+		return keys, err
+	}
+	run, err := q.runner.execute(ctx, s.Request, readKeys, func(fraction float64, doing string) {
 		// A report that the storage has not yet taken is replaced, so the worker never waits.
 		select {
 		case <-latest:
@@ -128,11 +135,13 @@ func (q *Queue) carryOut(serving context.Context, s Status) outcome {
 	helpers.Wait()
 	switch {
 	case err == nil:
-		return outcome{result: run.JSON()}
+		o.result = run.JSON()
 	case serving.Err() != nil:
-		return outcome{err: errCutOff}
+		o.err = errCutOff
+	default:
+		o.err = err
 	}
-	return outcome{err: err}
+	return o
 }
 
 func (q *Queue) storeProgress(ctx context.Context, id string, latest <-chan progress) {
@@ -170,7 +179,7 @@ func (q *Queue) record(ctx context.Context, id string, o outcome) {
 		if err == nil {
 			return
 		}
-		o = outcome{err: err}
+		o = outcome{err: err, readPrivate: o.readPrivate}
 	}
 	if !errors.Is(o.err, errCancelled) {
 		q.runner.Logger.Warn("a run failed", "id", id, "error", o.err)

@@ -40,11 +40,12 @@ func shortRun(mine, theirs string) bench.Request {
 	return bench.Request{Workloads: []bench.Workload{{Sets: []string{mine, theirs}}}, Methods: []string{"auto"}, Links: []string{"loopback"}, Trials: 1}
 }
 
-func letters(set string) ([][]byte, error) {
+// letters takes a set to be private if its name has capitals.
+func letters(set string) (keys [][]byte, public bool, err error) {
 	if set == "gone" {
-		return nil, errors.New("the set is gone")
+		return nil, false, errors.New("the set is gone")
 	}
-	return bytes.Split([]byte(set), nil), nil
+	return bytes.Split([]byte(set), nil), set == strings.ToLower(set), nil
 }
 
 func must[T any](value T, err error) T {
@@ -79,7 +80,7 @@ func (s *server) serve() {
 	s.serving.Go(func() { s.Serve(ctx) })
 }
 
-func (s *server) add(request bench.Request) string { return must(s.Add(request)).ID }
+func (s *server) add(request bench.Request) string { return must(s.Add(request, Public)).ID }
 
 // await returns a run's status once it passes the check. It relies on the channel
 // from List, with a slow poll for the end of a replica's term.
@@ -168,6 +169,18 @@ func TestAResultOutlastsARestartUntilItIsRemoved(t *testing.T) {
 	})
 }
 
+func TestARunBecomesPrivateByReadingAPrivateSet(t *testing.T) {
+	onBoth(t, func(t *testing.T, start func() *server) {
+		s := start()
+		s.serve()
+		for set, want := range map[string]string{"ab": Public, "AB": Private} {
+			if got := s.await(t, s.add(shortRun(set, "bc")), ended); got.Status != Done || got.Access != want {
+				t.Errorf("%s: got %+v, want %s", set, got, want)
+			}
+		}
+	})
+}
+
 func TestTheQueueGoesOnAfterFailuresAndCancellations(t *testing.T) {
 	onBoth(t, func(t *testing.T, start func() *server) {
 		s := start()
@@ -212,7 +225,7 @@ func TestOnlyWaitingRunsFillTheQueue(t *testing.T) {
 		for range QueueMax {
 			ids = append(ids, s.add(longRun))
 		}
-		if _, err := s.Add(longRun); !errors.Is(err, ErrQueueFull) {
+		if _, err := s.Add(longRun, Public); !errors.Is(err, ErrQueueFull) {
 			t.Fatalf("got %v", err)
 		}
 		if err := s.Delete(ids[0]); err != nil {
@@ -229,8 +242,8 @@ func TestOnlyWaitingRunsFillTheQueue(t *testing.T) {
 func TestAFileThatIsDamagedOrReadsRunningHasFailed(t *testing.T) {
 	dir := t.TempDir()
 	data := must(store.Open(dir, 1))
-	damaged := newStatus(longRun).ID
-	crashed := newStatus(longRun).ID
+	damaged := newStatus(longRun, Public).ID
+	crashed := newStatus(longRun, Public).ID
 	err := errors.Join(data.SaveRun(damaged, []byte("{")), data.SaveRun(crashed, []byte(`{"status": "running"}`)), data.Close())
 	if err != nil {
 		t.Fatal(err)

@@ -20,6 +20,14 @@ const (
 	Cancelled = "cancelled"
 )
 
+// These are the values of Status.Access. A run that an earlier release stored has none.
+const (
+	// Public says that the run has read no set that was private at the time.
+	Public = "public"
+	// Private says that the run tells of sets or files that visitors must not know of.
+	Private = "private"
+)
+
 // A Status is all that is known of a run but its result. It is stored, and served, as JSON.
 type Status struct {
 	ID       string  `json:"id"`
@@ -31,11 +39,12 @@ type Status struct {
 	Label   string        `json:"label,omitempty"`
 	Created time.Time     `json:"created"`
 	Request bench.Request `json:"request"`
+	Access  string        `json:"access,omitempty" enum:"public,private" doc:"A private run needs the read token. So does a public one while any of its stored sets is private or gone"`
 }
 
-func newStatus(request bench.Request) Status {
+func newStatus(request bench.Request, access string) Status {
 	id := strings.ToLower(rand.Text()[:16])
-	return Status{ID: id, Status: Queued, Label: request.Label, Created: time.Now().UTC(), Request: request}
+	return Status{ID: id, Status: Queued, Label: request.Label, Created: time.Now().UTC(), Request: request, Access: access}
 }
 
 // Active reports whether the run has yet to end.
@@ -57,9 +66,14 @@ func (s *Status) fail(err error) {
 type outcome struct {
 	result []byte
 	err    error
+	// readPrivate is true if a set was private when the worker read it.
+	readPrivate bool
 }
 
 func (s *Status) end(o outcome) {
+	if o.readPrivate {
+		s.Access = Private
+	}
 	if o.err != nil {
 		s.fail(o.err)
 		return

@@ -80,13 +80,14 @@ func (l *localServer) addShaper(link *runfile.Link) error {
 	if !link.Shaped() {
 		return nil
 	}
-	roundTrip, rate, err := shaper.Calibrate(link.RoundTrip(), link.BitsPerSecond)
+	nominal := shaper.Link{RoundTrip: link.RoundTrip(), BitsPerSecond: link.BitsPerSecond}
+	measured, err := shaper.Calibrate(nominal)
 	if err != nil {
 		return err
 	}
-	link.MeasuredRoundTripMs = milliseconds(roundTrip)
-	link.MeasuredBitsPerSecond = float64(int64(rate))
-	s, err := shaper.Start(l.addresses[runfile.Loopback.Name], link.RoundTrip(), link.BitsPerSecond)
+	link.MeasuredRoundTripMs = milliseconds(measured.RoundTrip)
+	link.MeasuredBitsPerSecond = float64(int64(measured.BitsPerSecond))
+	s, err := shaper.Start(l.addresses[runfile.Loopback.Name], nominal)
 	if err != nil {
 		return err
 	}

@@ -1,5 +1,7 @@
-// Package shaper relays TCP over loopback as a slower link would. It adds delay
-// and limits the bandwidth each way. It has no loss and no slow start.
+// Package shaper relays TCP over loopback, and delivers each byte when a new TCP
+// connection over a slower link would. That takes in the delay, the rate, the packets'
+// headers, the handshake and slow start, each way by itself. Nothing is ever lost.
+// scripts/reallink compares it with the kernel's own TCP.
 package shaper
 
 import (
@@ -12,21 +14,25 @@ import (
 
 // A Shaper passes the connections made to it on to one address.
 type Shaper struct {
-	listener      net.Listener
-	target        string
-	oneWay        time.Duration
-	bitsPerSecond float64
-	idle          chan *lane // It holds the lanes that no connection is using.
+	listener net.Listener
+	target   string
+	link     Link
+	window   int        // Each connection begins with this window.
+	idle     chan *lane // It holds the lanes that no connection is using.
 }
 
 // Start returns a shaper that listens on loopback. Close stops the listening, and
 // each connection ends when its two ends do.
-func Start(target string, roundTrip time.Duration, bitsPerSecond float64) (*Shaper, error) {
+func Start(target string, link Link) (*Shaper, error) {
+	return start(target, link, initialWindow)
+}
+
+func start(target string, link Link, window int) (*Shaper, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	s := &Shaper{listener: listener, target: target, oneWay: roundTrip / 2, bitsPerSecond: bitsPerSecond, idle: make(chan *lane, 16)}
+	s := &Shaper{listener: listener, target: target, link: link, window: window, idle: make(chan *lane, 16)}
 	// Four lanes serve a connection and the one before it, which may still be closing.
 	for range 4 {
 		s.idle <- s.newLane()
@@ -55,14 +61,16 @@ func (s *Shaper) Address() string { return s.listener.Addr().String() }
 func (s *Shaper) Close() { _ = s.listener.Close() }
 
 func (s *Shaper) relay(near net.Conn) {
+	dialed := time.Now()
 	far, err := net.Dial("tcp", s.target)
 	if err != nil {
 		return // The client sees a hang-up.
 	}
 	defer far.Close()
 	var both sync.WaitGroup
-	both.Go(func() { s.carry(near, far) })
-	s.carry(far, near)
+	// The handshake takes a round trip for the client, and half a one more for the server.
+	both.Go(func() { s.carry(near, far, dialed, s.link.RoundTrip*3/2) })
+	s.carry(far, near, dialed, s.link.RoundTrip)
 	both.Wait()
 }
 
@@ -77,26 +85,29 @@ type packet struct {
 type lane struct {
 	buffers  [][]byte // They are used in turn.
 	inFlight chan packet
+	sender   *sender
 }
 
 func (s *Shaper) newLane() *lane {
 	// A packet takes at most 2 ms, so that a receiver can work as the bytes arrive.
-	size := int(min(max(s.bitsPerSecond/8*0.002, 1500), 64<<10))
-	queued := min(256, 4<<20/size) + int(s.bitsPerSecond/8*s.oneWay.Seconds())/size
+	size := segmentBytes * min(max(s.link.bytesIn(2*time.Millisecond)/segmentBytes, 1), 45)
+	queued := min(256, 4<<20/size) + min(s.link.bytesIn(s.link.RoundTrip/2), windowMax)/size
 	// One more is being read, and one written. Filling them has the kernel map them now.
 	memory := bytes.Repeat([]byte{1}, (queued+2)*size)
-	return &lane{buffers: slices.Collect(slices.Chunk(memory, size)), inFlight: make(chan packet, queued)}
+	return &lane{buffers: slices.Collect(slices.Chunk(memory, size)), inFlight: make(chan packet, queued), sender: newSender(s.link)}
 }
 
 // carry copies one direction of a connection, and delivers each packet when it is due.
-func (s *Shaper) carry(to, from net.Conn) {
+// Nothing leaves until the handshake's time has passed since the dial.
+func (s *Shaper) carry(to, from net.Conn, dialed time.Time, handshake time.Duration) {
 	var l *lane
 	select {
 	case l = <-s.idle:
 	default:
 		l = s.newLane()
 	}
-	go s.schedule(l, from)
+	l.sender.open(handshake, s.window)
+	go l.schedule(from, dialed)
 	for {
 		p := <-l.inFlight
 		if p.data == nil {
@@ -114,20 +125,30 @@ func (s *Shaper) carry(to, from net.Conn) {
 	_ = to.(*net.TCPConn).CloseWrite()
 }
 
-// schedule reads packets into the lane. Each leaves when the link is free of those
-// before it, and is due when its last bit would arrive.
-func (s *Shaper) schedule(l *lane, from net.Conn) {
-	free := time.Now()
+// schedule reads packets into the lane. Each is due when its last segment would arrive.
+func (l *lane) schedule(from net.Conn, dialed time.Time) {
 	for turn := 0; ; turn = (turn + 1) % len(l.buffers) {
 		n, err := from.Read(l.buffers[turn])
 		if err != nil {
 			l.inFlight <- packet{}
 			return
 		}
-		if now := time.Now(); now.After(free) {
-			free = now
+		written := time.Since(dialed)
+		data := l.buffers[turn][:n]
+		var begin int
+		var due time.Duration
+		for at := 0; at < n; at += segmentBytes {
+			arrives := l.sender.send(written, min(segmentBytes, n-at))
+			// What the window let through must not wait for what it held back.
+			if at > 0 && arrives-due > l.sender.link.timeToSend(segmentBytes)+pauseMin {
+				l.inFlight <- packet{data: data[begin:at], due: dialed.Add(due)}
+				begin = at
+			}
+			due = arrives
 		}
-		free = free.Add(time.Duration(8 * float64(n) / s.bitsPerSecond * float64(time.Second)))
-		l.inFlight <- packet{data: l.buffers[turn][:n], due: free.Add(s.oneWay)}
+		l.inFlight <- packet{data: data[begin:], due: dialed.Add(due)}
 	}
 }
+
+// pauseMin is the shortest gap between two segments that is worth a write of its own.
+const pauseMin = 100 * time.Microsecond

@@ -12,10 +12,39 @@ import (
 
 // How much slower it is depends on the machine, and is for each run to report.
 func TestALinkIsNeverFasterThanAsked(t *testing.T) {
-	for roundTrip, bitsPerSecond := range map[time.Duration]float64{500 * time.Microsecond: 1e9, 30 * time.Millisecond: 5e6} {
-		if measured, rate, err := Calibrate(roundTrip, bitsPerSecond); err != nil || measured < roundTrip || rate > bitsPerSecond || rate <= 0 {
-			t.Errorf("asked for %v and %g bit/s, got %v and %g, %v", roundTrip, bitsPerSecond, measured, rate, err)
+	for _, link := range []Link{{500 * time.Microsecond, 1e9}, {30 * time.Millisecond, 5e6}, {0, 100e3}} {
+		measured, err := Calibrate(link)
+		if err != nil || measured.RoundTrip < link.RoundTrip || measured.BitsPerSecond > link.BitsPerSecond || measured.BitsPerSecond <= 0 {
+			t.Errorf("asked for %v, got %v, %v", link, measured, err)
 		}
+	}
+}
+
+// The handshake takes one round trip, and 100 kB take three more. The echo of the last
+// window, which the way back has earned too, is in that count.
+func TestEveryConnectionStartsSlowly(t *testing.T) {
+	link := Link{20 * time.Millisecond, 1e9}
+	echo, err := listenAndEcho()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer echo.Close()
+	s, err := Start(echo.Addr().String(), link)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	for range 4 { // The later ones get lanes that have been used.
+		dialed := time.Now()
+		conn, err := net.Dial("tcp", s.Address())
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = timeEcho(conn, make([]byte, 100_000))
+		if took := time.Since(dialed); err != nil || took < 4*link.RoundTrip {
+			t.Errorf("it took %v; %v", took, err)
+		}
+		_ = conn.Close()
 	}
 }
 
@@ -28,7 +57,7 @@ func TestItCarriesBytesWithoutAllocating(t *testing.T) {
 	}
 	defer source.Close()
 	go accept(source, func(conn net.Conn) { _, _ = conn.Write(sent) })
-	s, err := Start(source.Addr().String(), 10*time.Millisecond, 1e9)
+	s, err := Start(source.Addr().String(), Link{10 * time.Millisecond, 1e9})
 	if err != nil {
 		t.Fatal(err)
 	}

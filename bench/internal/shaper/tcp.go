@@ -1,0 +1,119 @@
+package shaper
+
+import "time"
+
+// These are the figures of Linux's TCP over IPv4 and Ethernet, with its default settings.
+const (
+	segmentBytes = 1448 // It is the most data in a packet.
+	headerBytes  = 52   // It is what IP and TCP add to each packet.
+	// initialWindow is how much a new connection may send before it hears back (RFC 6928).
+	initialWindow = 10 * segmentBytes
+	// windowMax is the most that a socket's send buffer grows to.
+	windowMax = 4 << 20
+	// timeoutMargin is what the retransmission timeout adds to the round trip.
+	timeoutMargin = 200 * time.Millisecond
+)
+
+// A Link is what the shaper imitates. The rate applies to each direction.
+type Link struct {
+	RoundTrip     time.Duration
+	BitsPerSecond float64
+}
+
+// timeToSend returns how long a packet with so much data occupies the link.
+func (l Link) timeToSend(bytes int) time.Duration {
+	return time.Duration(8 * float64(bytes+headerBytes) / l.BitsPerSecond * float64(time.Second))
+}
+
+// bytesIn returns how many bytes the link carries in the given time.
+func (l Link) bytesIn(d time.Duration) int { return int(l.BitsPerSecond / 8 * d.Seconds()) }
+
+// A segment is data that has been sent, and the time at which its acknowledgment is back.
+type segment struct {
+	bytes int
+	acked time.Duration
+}
+
+// A sender works out when TCP would deliver the data of one direction of a connection.
+// It reads no clock, and its times count from the dial. Nothing is ever lost.
+type sender struct {
+	link Link
+	// sent is when the last segment was handed to the link, and free is when the link is done with it.
+	sent, free time.Duration
+
+	window   int // It is how many bytes may be unacknowledged.
+	inFlight int // It is how many are.
+	// unacked is a ring, whose oldest segment is at first.
+	unacked      []segment
+	first, count int
+
+	// peak is the most that has lately been in flight, and counts until peakEnds.
+	peak     int
+	peakEnds time.Duration
+	// needed is when the connection last had use for a window of this size.
+	needed time.Duration
+}
+
+func newSender(link Link) *sender {
+	// Reads do not end where segments do, so some segments are short.
+	return &sender{link: link, unacked: make([]segment, 2*windowMax/segmentBytes)}
+}
+
+// open begins a connection, on which this side may send from the given time.
+func (s *sender) open(established time.Duration, window int) {
+	*s = sender{link: s.link, unacked: s.unacked, window: window, sent: established, needed: established}
+}
+
+// send takes at most segmentBytes that were written at the given time, and returns when they arrive.
+func (s *sender) send(written time.Duration, bytes int) time.Duration {
+	now := max(written, s.sent)
+	for s.count > 0 && s.unacked[s.first].acked <= now {
+		s.takeAck()
+	}
+	s.shrinkUnused(now)
+	for s.inFlight+bytes > s.window || s.count == len(s.unacked) {
+		now = s.takeAck()
+	}
+	s.sent = now
+	s.free = max(s.free, now) + s.link.timeToSend(bytes)
+	acked := s.free + s.link.RoundTrip
+	s.unacked[(s.first+s.count)%len(s.unacked)] = segment{bytes: bytes, acked: acked}
+	s.count++
+	s.inFlight += bytes
+	if s.inFlight >= s.peak || now >= s.peakEnds {
+		s.peak = s.inFlight
+		s.peakEnds = acked
+	}
+	if s.needsWindow() {
+		s.needed = now
+	}
+	return s.free + s.link.RoundTrip/2
+}
+
+// needsWindow is Linux's test of whether a window may grow: over half of it must be in use.
+func (s *sender) needsWindow() bool { return s.window < 2*s.peak }
+
+// takeAck receives the next acknowledgment, and returns its time. The window grows by
+// what was acknowledged, and so doubles in each round trip. That is slow start (RFC 5681).
+func (s *sender) takeAck() time.Duration {
+	oldest := s.unacked[s.first]
+	s.first = (s.first + 1) % len(s.unacked)
+	s.count--
+	s.inFlight -= oldest.bytes
+	// Past twice what the link holds, a real queue overflows and the growth ends.
+	limit := min(2*s.link.bytesIn(s.link.RoundTrip), windowMax)
+	if s.needsWindow() && s.window < limit {
+		s.window = min(s.window+oldest.bytes, limit)
+	}
+	return oldest.acked
+}
+
+// shrinkUnused takes back half of the window's growth for each retransmission timeout
+// in which it was not needed (RFC 2861).
+func (s *sender) shrinkUnused(now time.Duration) {
+	timeout := s.link.RoundTrip + timeoutMargin
+	for now-s.needed > timeout {
+		s.window = (s.window + initialWindow) / 2
+		s.needed += timeout
+	}
+}

@@ -1,0 +1,71 @@
+package shaper
+
+import (
+	"testing"
+	"time"
+)
+
+// write returns when the last of so many bytes arrives.
+func write(s *sender, at time.Duration, bytes int) (arrives time.Duration) {
+	for ; bytes > 0; bytes -= segmentBytes {
+		arrives = s.send(at, min(bytes, segmentBytes))
+	}
+	return arrives
+}
+
+func TestTheWindowDecidesTheRoundTrips(t *testing.T) {
+	// At this rate, sending takes next to no time.
+	link := Link{100 * time.Millisecond, 100e9}
+	for _, c := range []struct {
+		name    string
+		earlier []int // Each is written once the one before has been acknowledged.
+		pause   time.Duration
+		bytes   int
+		flights int
+	}{
+		{name: "ten segments", bytes: initialWindow, flights: 1},
+		{name: "one byte more", bytes: initialWindow + 1, flights: 2},
+		{name: "the window doubles", bytes: 7 * initialWindow, flights: 3},
+		{name: "and no faster", bytes: 7*initialWindow + 1, flights: 4},
+		{name: "a full window earns a double one", earlier: []int{initialWindow}, bytes: 2 * initialWindow, flights: 1},
+		{name: "small messages earn nothing", earlier: []int{5000, 5000, 5000}, bytes: initialWindow + 1, flights: 2},
+		{name: "a short pause keeps it", earlier: []int{7 * initialWindow}, pause: 100 * time.Millisecond, bytes: 8 * initialWindow, flights: 1},
+		{name: "a long pause loses it", earlier: []int{7 * initialWindow}, pause: 5 * time.Second, bytes: 7 * initialWindow, flights: 3},
+		{name: "the send buffer bounds it", earlier: []int{10 * windowMax}, bytes: 5 * windowMax / 2, flights: 3},
+	} {
+		s := newSender(link)
+		s.open(0, initialWindow)
+		var now time.Duration
+		for _, bytes := range c.earlier {
+			now = write(s, now, bytes) + link.RoundTrip/2
+		}
+		now += c.pause
+		flights := 1 + int((write(s, now, c.bytes)-now)/link.RoundTrip)
+		if flights != c.flights {
+			t.Errorf("%s: %d flights, want %d", c.name, flights, c.flights)
+		}
+	}
+}
+
+func TestALongTransferGoesAtTheRateLessTheHeaders(t *testing.T) {
+	for _, link := range []Link{{50 * time.Millisecond, 50e6}, {150 * time.Millisecond, 5e6}, {0, 1e9}, {time.Second, 10e3}} {
+		s := newSender(link)
+		s.open(0, initialWindow)
+		const segments = 10_000
+		first := write(s, 0, segments*segmentBytes)
+		got := (write(s, 0, segments*segmentBytes) - first).Seconds()
+		want := segments * 1500 * 8 / link.BitsPerSecond
+		if got < 0.999*want || got > 1.001*want {
+			t.Errorf("%v: %v s, want %v", link, got, want)
+		}
+	}
+}
+
+func TestNothingLeavesBeforeTheHandshake(t *testing.T) {
+	link := Link{100 * time.Millisecond, 12e6}
+	s := newSender(link)
+	s.open(link.RoundTrip, initialWindow)
+	if got := write(s, 0, segmentBytes); got != 151*time.Millisecond {
+		t.Errorf("it arrives after %v", got)
+	}
+}

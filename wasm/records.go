@@ -125,6 +125,10 @@ func (*listReader) Header() records.Header { return records.Header{} }
 
 func (*listReader) Split(*records.Batch) error { return nil }
 
+func (*listReader) Cells(_ *records.Batch, _ []byte, row []records.Cell) ([]records.Cell, error) {
+	return row, nil
+}
+
 func (r *listReader) Fill(b *records.Batch) error {
 	for len(b.Text) < 1<<17 {
 		start := len(b.Text)

@@ -81,6 +81,10 @@ func (*directoryReader) Header() records.Header { return records.Header{} }
 
 func (*directoryReader) Split(*records.Batch) error { return nil }
 
+func (*directoryReader) Cells(_ *records.Batch, _ []byte, row []records.Cell) ([]records.Cell, error) {
+	return row, nil
+}
+
 func (r *directoryReader) Fill(b *records.Batch) error {
 	const filesInBatch = 4096
 	if len(r.files) == 0 {

@@ -63,6 +63,8 @@ func openTable(f Format, input *stream) (*tableReader, error) {
 			t.header.KeyColumns = append(t.header.KeyColumns, strings.TrimSpace(t.names[place]))
 		}
 	}
+	t.header.Columns = t.columnNames()
+	t.header.KeyPlaces = t.places
 	t.header.Lines = f.lineAt(h.text, header.end) - 1
 	t.header.Layout = fmt.Sprint(t.layout)
 	input.skip(header.end)

@@ -17,6 +17,8 @@ type lineReader struct {
 
 func (*lineReader) Header() Header { return Header{} }
 
+func (*lineReader) Cells(_ *Batch, _ []byte, row []Cell) ([]Cell, error) { return row, nil }
+
 func (r *lineReader) Fill(b *Batch) error { return r.input.fill(b, r.input.cutLines) }
 
 func (r *lineReader) Split(b *Batch) error {

@@ -26,6 +26,9 @@ type Reader interface {
 	// Split finds the records and keys of a batch that was filled. It runs on
 	// several batches at once.
 	Split(b *Batch) error
+	// Cells appends to row all the cells of one of the records of a batch that was split.
+	// Like Split, it runs on several batches at once. Lines and files have no cells.
+	Cells(b *Batch, record []byte, row []Cell) ([]Cell, error)
 }
 
 // A Header is what an input has before its records. A list of lines has none.
@@ -34,6 +37,11 @@ type Header struct {
 	Text []byte
 	// KeyColumns are the names that it gives to the key's columns, in the key's order.
 	KeyColumns []string
+	// Columns are the names of all of a table's columns. A name is empty where the header gives
+	// none, or there is no header. KeyPlaces are the places of the key's columns there, from 0.
+	// Both are nil where each row names its own cells.
+	Columns   []string
+	KeyPlaces []int
 	// Lines is how many lines come before the first record.
 	Lines int
 	// Layout stands for all that the reader took from there. Two reads with the same

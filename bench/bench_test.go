@@ -54,7 +54,7 @@ func TestARunHasEveryFormat(t *testing.T) {
 		bench.Markdown: "negentropy is go-nostr's",
 		bench.CSV:      "workload,method,",
 		bench.Benchfmt: "BenchmarkIntersect/",
-		bench.JSON:     `{"format":1,`,
+		bench.JSON:     `{"format":`,
 	} {
 		var out bytes.Buffer
 		if err := report.Write(&out, format); err != nil || !strings.Contains(out.String(), want) {

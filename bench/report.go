@@ -20,7 +20,7 @@ const (
 	Markdown Format = "md"       // It is Markdown as GitHub renders it.
 	CSV      Format = "csv"      // It has a row of medians for each cell.
 	Benchfmt Format = "benchfmt" // It has a line for each sample, for benchstat.
-	JSON     Format = "json"     // It is the run file, or the figures of a paper's analysis.
+	JSON     Format = "json"     // It is the run file, or the figures of any other report.
 )
 
 // ContentType returns the media type with which to serve the format.
@@ -38,12 +38,12 @@ func (f Format) ContentType() string {
 	return "text/plain; charset=utf-8"
 }
 
-// A Report is a document about a run, a comparison or a paper's analysis.
+// A Report is a document about a run, a comparison, a history or a paper's analysis.
 type Report struct {
 	// document is a function so that the formats that need none do not pay for it.
 	document func() *render.Document
 	run      *Run // It is nil unless the report is of a run.
-	figures  any  // It is nil unless the report is of a paper's analysis.
+	figures  any  // It is the JSON of any report but a run's.
 }
 
 // NewReport returns the report of a run.

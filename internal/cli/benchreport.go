@@ -46,19 +46,22 @@ func benchReportCommand() *cobra.Command {
 }
 
 func benchCompareCommand() *cobra.Command {
+	format := formatChoice(bench.Text, bench.Markdown, bench.JSON, bench.HTML)
+	var output string
 	var settings []string
 	var complete bool
 	cmd := &cobra.Command{
-		Use:     "compare [flags] OLD.json NEW.json",
-		Short:   "Show what changed between two runs, and exit with 1 if the new one is worse",
-		Example: "  setmeet bench compare --threshold latency=10 old.json new.json",
-		Args:    operands(2),
-		RunE: func(_ *cobra.Command, args []string) error {
+		Use:   "compare [flags] OLD.json NEW.json",
+		Short: "Show what changed between two runs, and exit with 1 if the new one is worse",
+		Example: "  setmeet bench compare old.json new.json\n" +
+			"  setmeet bench compare --threshold bytes=5 --format md old.json new.json",
+		Args: operands(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
 			thresholds, err := bench.ParseThresholds(settings...)
 			if err != nil {
 				return err
 			}
-			runs, err := readRuns(args, "")
+			runs, err := readRuns(args, output)
 			if err != nil {
 				return err
 			}
@@ -69,7 +72,7 @@ func benchCompareCommand() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("the runs cannot be compared: %w", err)
 			}
-			if err := comparison.Write(stdout{}, bench.Text); err != nil {
+			if err := writeReport(output, &comparison.Report, reportFormat(cmd, format, output)); err != nil {
 				return err
 			}
 			if comparison.Regressions > 0 {
@@ -79,7 +82,10 @@ func benchCompareCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringSliceVar(&settings, "threshold", nil,
-		"allow growth of `METRIC=PERCENT` in bytes, wire_bytes, messages, rounds, latency, cpu or memory (default bytes=1,messages=0)")
+		"allow growth of `METRIC=PERCENT`, or any with METRIC=off, in bytes, wire_bytes, messages, rounds, latency, dial_latency, cpu or memory; "+
+			"time is both latencies, where the runs allow it (default bytes=1,messages=0,time=50)")
+	cmd.Flags().Var(format, "format", "write the verdict in this format, by default that of the output's extension")
+	cmd.Flags().StringVarP(&output, "output", "o", "-", "write the verdict to `FILE`, or - for standard output")
 	cmd.Flags().BoolVar(&complete, "complete", false, "exit with 2 if NEW lacks any measurement that OLD has")
 	return cmd
 }

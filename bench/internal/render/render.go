@@ -33,9 +33,26 @@ type Table struct {
 
 	// Folded makes HTML show only the caption until the reader opens the table.
 	Folded bool
-	// Links has, for HTML, the address that each row's first cell links to. It may be nil.
-	Links []string
+	// Decorations has what some cells show beside their text, by row and column.
+	Decorations map[[2]int]Decoration
 }
+
+// A Decoration adds to a table's cell. Only HTML shows all of it.
+type Decoration struct {
+	// Link is the address that the cell links to.
+	Link  string
+	Spark *Spark
+}
+
+// Decorate sets the decoration of a cell in the row that will be appended next.
+func (t *Table) Decorate(column int, d Decoration) {
+	if t.Decorations == nil {
+		t.Decorations = map[[2]int]Decoration{}
+	}
+	t.Decorations[[2]int{len(t.Rows), column}] = d
+}
+
+func (t *Table) decorationAt(row, column int) Decoration { return t.Decorations[[2]int{row, column}] }
 
 // Add appends a row, whose cells are separated by tabs in the format.
 func (t *Table) Add(format string, args ...any) {

@@ -5,12 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
-	"github.com/setmeet/setmeet/bench/internal/render"
 	"github.com/setmeet/setmeet/bench/internal/runfile"
 	"github.com/setmeet/setmeet/bench/internal/stats"
 	"github.com/setmeet/setmeet/internal/failure"
@@ -19,110 +15,206 @@ import (
 // TooFewTrials is a comparison whose samples could not show even the plainest change.
 const TooFewTrials failure.Code = "too-few-trials"
 
-// Thresholds give, by a metric's name, the percentage by which it may grow. A metric
-// without a threshold is never a regression.
-type Thresholds map[string]float64
+// A Comparison is the verdict on two runs, with its grounds. docs/reports.md describes its JSON.
+type Comparison struct {
+	// Verdict is pass or regression.
+	Verdict string `json:"verdict"`
+	// Cells counts those that the runs share.
+	Cells       int         `json:"cells"`
+	Judged      []judgement `json:"judged"`
+	NotJudged   []omission  `json:"not_judged"`
+	Regressions []change    `json:"regressions"`
+	// Unproven lists the medians that are past their threshold, perhaps by chance.
+	Unproven []change `json:"unproven"`
+	// Changes lists the other real changes: gains, and growth within the threshold.
+	Changes []change   `json:"changes"`
+	Before  runSummary `json:"before"`
+	After   runSummary `json:"after"`
 
-// csvNames lets a threshold also name a metric as the CSV does.
-var csvNames = strings.NewReplacer("bits", "bytes", "_ms", "", "memory_bytes", "memory")
-
-// ParseThresholds adds METRIC=PERCENT settings to the defaults.
-func ParseThresholds(settings ...string) (Thresholds, error) {
-	t := Thresholds{bytesUsed.name: 1, messages.name: 0}
-	var names []string
-	for _, m := range comparedMetrics {
-		names = append(names, m.name)
-	}
-	for _, setting := range settings {
-		name, value, _ := strings.Cut(setting, "=")
-		name = csvNames.Replace(name)
-		percent, err := strconv.ParseFloat(strings.TrimSuffix(value, "%"), 64)
-		if err != nil || percent < 0 || math.IsNaN(percent) || !slices.Contains(names, name) {
-			return nil, fmt.Errorf("the threshold %.50q is not METRIC=PERCENT, with one of %s", setting, strings.Join(names, ", "))
-		}
-		t[name] = percent
-	}
-	return t, nil
+	pairs []pair
+	// level is the significance level of each rank test.
+	level float64
 }
 
-func checkComparable(before, after *runfile.Run, t Thresholds) error {
+// A judgement says in how many cells a metric was judged, and how.
+type judgement struct {
+	Metric           string  `json:"metric"`
+	Cells            int     `json:"cells"`
+	ThresholdPercent float64 `json:"threshold_percent"`
+	// NoisePercent has, by link, the growth that was put down to the machine before the threshold applied.
+	NoisePercent map[string]float64 `json:"noise_percent,omitempty"`
+}
+
+// An omission says why a metric was not judged in some cells.
+type omission struct {
+	Metric string `json:"metric"`
+	Cells  int    `json:"cells"`
+	Reason string `json:"reason"`
+}
+
+// allMetrics is the metric of an omission of whole cells.
+const allMetrics = "all"
+
+// A change is one metric of one cell in both runs.
+type change struct {
+	runfile.CellID
+	Metric string  `json:"metric"`
+	Before float64 `json:"before"`
+	After  float64 `json:"after"`
+
+	format func(float64) string
+}
+
+// growsPast reports whether the figure has grown by more than a percentage.
+func (c change) growsPast(percent float64) bool { return 100*(c.After-c.Before) > percent*c.Before }
+
+// Compare judges the cells that two runs share, by the default thresholds if t is nil.
+// An error means that they cannot be compared.
+func Compare(before, after *runfile.Run, t Thresholds) (*Comparison, error) {
 	if before.Kind == runfile.Lock || after.Kind == runfile.Lock {
-		return errors.New("a lock's figures depend on timing, so none is guarded; `bench report` shows two runs side by side")
+		return nil, errors.New("a lock's figures depend on timing, so none is guarded; `bench report` shows two runs side by side")
 	}
 	if before.Seed != after.Seed {
-		return fmt.Errorf("their seeds differ, %d and %d, and so do their sets", before.Seed, after.Seed)
+		return nil, fmt.Errorf("their seeds differ, %d and %d, and so do their sets", before.Seed, after.Seed)
 	}
-	for _, w := range after.Workloads {
-		if old, known := before.Workload(w.Name); known && old != w {
-			return fmt.Errorf("their workloads named %q differ", w.Name)
+	if t == nil {
+		t, _ = ParseThresholds() // The defaults are valid.
+	}
+	cells := match(before, after)
+	if cells.pairs == nil && cells.unlike != nil {
+		return nil, fmt.Errorf("they have no cell in common, since their workloads or links differ, as in %s", cellName(cells.unlike[0]))
+	}
+	if cells.pairs == nil {
+		return nil, errors.New("they have no cell in common")
+	}
+	// The lists are empty and not nil, so that none is null in JSON.
+	c := &Comparison{
+		Verdict: "pass", Cells: len(cells.pairs), Before: summaryOf(before), After: summaryOf(after),
+		Judged: []judgement{}, NotJudged: []omission{}, Regressions: []change{}, Unproven: []change{}, Changes: []change{},
+		pairs: cells.pairs, level: significanceLevel(cells.pairs, t),
+	}
+	unlikeTimes := whyTimesDiffer(before, after)
+	for _, m := range comparedMetrics {
+		if err := c.judge(m, t, unlikeTimes); err != nil {
+			return nil, err
 		}
 	}
-	for _, timed := range []metric{latency, cpu} {
-		if _, asked := t[timed.name]; asked && !sameMachine(before, after) {
-			return fmt.Errorf("they are from different machines, so their %s says nothing", timed.name)
-		}
+	c.omit(allMetrics, len(cells.missing), "only the first run has them")
+	c.omit(allMetrics, cells.added, "only the second run has them")
+	c.omit(allMetrics, len(cells.unlike), "the runs give one name to different workloads or links")
+	if len(c.Regressions) > 0 {
+		c.Verdict = "regression"
+	}
+	return c, nil
+}
+
+// omit records that a metric was not judged in so many cells.
+func (c *Comparison) omit(metric string, cells int, reason string) {
+	at := slices.IndexFunc(c.NotJudged, func(o omission) bool { return o.Metric == metric && o.Reason == reason })
+	if at >= 0 {
+		c.NotJudged[at].Cells += cells
+	} else if cells > 0 {
+		c.NotJudged = append(c.NotJudged, omission{Metric: metric, Cells: cells, Reason: reason})
+	}
+}
+
+// noThreshold is the reason for leaving out a metric that nobody has asked for.
+const noThreshold = "no threshold is set"
+
+// judge judges one metric in every cell. unlikeTimes is what whyTimesDiffer says of the runs.
+func (c *Comparison) judge(m metric, t Thresholds, unlikeTimes string) error {
+	g, named := t.guardOf(m)
+	timesDiffer := m.timed && unlikeTimes != ""
+	switch {
+	case !named:
+		c.omit(m.name, c.Cells, noThreshold)
+	case g.isOff():
+		c.omit(m.name, c.Cells, "the threshold is off")
+	case timesDiffer && g.demanded:
+		return fmt.Errorf("%s, so their %s says nothing", unlikeTimes, m.name)
+	case timesDiffer:
+		c.omit(m.name, c.Cells, unlikeTimes)
+	case g.demanded:
+		return c.judgeEveryCell(m, g.percent)
+	default:
+		c.judgeTime(m, g.percent)
 	}
 	return nil
 }
 
-// A pair is one cell in two runs.
-type pair struct{ before, after runfile.Cell }
+func (p pair) change(m metric) change {
+	from, to := p.medians(m)
+	return change{CellID: p.after.CellID, Metric: m.name, Before: from, After: to, format: m.format}
+}
 
-// pairsOf returns the cells that both runs have, and those that only the first has.
-func pairsOf(before, after *runfile.Run) (pairs []pair, missing []runfile.CellID) {
-	g := gridOf(after)
-	for _, old := range before.Cells {
-		if c := g.at(old.Workload, columnOf(old.CellID), old.Link); c != nil {
-			pairs = append(pairs, pair{before: old, after: *c})
-		} else {
-			missing = append(missing, old.CellID)
+// record files a change by whether it is past its threshold, and whether it is real.
+func (c *Comparison) record(found change, pastThreshold, proven bool) {
+	switch {
+	case pastThreshold && proven:
+		c.Regressions = append(c.Regressions, found)
+	case pastThreshold:
+		c.Unproven = append(c.Unproven, found)
+	case proven:
+		c.Changes = append(c.Changes, found)
+	}
+}
+
+// judgeEveryCell judges a metric that has a threshold of its own. Where the metric
+// varies, a change is real only if the rank test shows it.
+func (c *Comparison) judgeEveryCell(m metric, percent float64) error {
+	for _, p := range c.pairs {
+		found := p.change(m)
+		pastThreshold := found.growsPast(percent)
+		proven := found.Before != found.After
+		// Bytes and messages are guarded by default, so they need trials only once they have grown.
+		if p.varies(m) && (m.noisy || pastThreshold) {
+			if err := p.checkTrials(m, c.level); err != nil {
+				return err
+			}
 		}
+		if proven && p.varies(m) {
+			proven = stats.ChanceApart(m.values(&p.before), m.values(&p.after)) <= c.level
+		}
+		c.record(found, pastThreshold, proven)
 	}
-	return pairs, missing
-}
-
-func cellName(id runfile.CellID) string {
-	return strconv.Quote(columnOf(id) + " on " + id.Link + " for " + id.Workload)
-}
-
-// CheckComplete refuses a second run that lacks any cell of the first.
-func CheckComplete(before, after *runfile.Run) error {
-	if _, missing := pairsOf(before, after); missing != nil {
-		return fmt.Errorf("the second lacks %s of the first, such as %s", english.Plural(len(missing), "cell", ""), cellName(missing[0]))
-	}
+	c.Judged = append(c.Judged, judgement{Metric: m.name, Cells: c.Cells, ThresholdPercent: percent})
 	return nil
 }
 
-// varies reports whether one seed can give two figures. A real server picks its own
-// seeds, and a browser plans on the round trip that it measures.
-func (p pair) varies(m metric) bool {
-	return m.noisy || p.after.Link == runfile.Real || p.after.Peer == runfile.Wasm && plansForLink(&p.after)
+// judgeTime judges a latency in the cells that allow it.
+func (c *Comparison) judgeTime(m metric, percent float64) {
+	var usable []pair
+	for _, p := range c.pairs {
+		switch {
+		case m.median(&p.before) == 0 || m.median(&p.after) == 0:
+			c.omit(m.name, 1, "it was not measured in both runs")
+		case strings.Contains(p.after.Method, runMark):
+			c.omit(m.name, 1, "the cells were joined from other runs, whose machines may differ")
+		case p.trials() < trialsMin:
+			c.omit(m.name, 1, fmt.Sprintf("too few trials; each run needs %d", trialsMin))
+		default:
+			usable = append(usable, p)
+		}
+	}
+	if usable == nil {
+		return
+	}
+	noise := noiseByLink(usable, m)
+	for _, p := range usable {
+		factor := noise[p.after.Link] * (1 + percent/100)
+		before := m.values(&p.before)
+		after := m.values(&p.after)
+		found := p.change(m)
+		c.record(found, found.growsPast(percent), isSlower(before, after, factor) || isSlower(after, before, factor))
+	}
+	percents := map[string]float64{}
+	for link, factor := range noise {
+		percents[link] = math.Round(100 * (factor - 1))
+	}
+	c.Judged = append(c.Judged, judgement{Metric: m.name, Cells: len(usable), ThresholdPercent: percent, NoisePercent: percents})
 }
 
-// change returns a metric's two medians, and whether they really differ. A metric
-// that does not vary is compared on the trials that both cells have, since those had
-// the same seeds. One that varies is compared on all, and really differs only if
-// chance would show as much no more often than the significance level.
-func (p pair) change(m metric, level float64) (from, to float64, significant bool) {
-	if !p.varies(m) {
-		trials := min(len(p.before.Samples), len(p.after.Samples))
-		p.before.Samples = p.before.Samples[:trials]
-		p.after.Samples = p.after.Samples[:trials]
-	}
-	from = m.median(&p.before)
-	to = m.median(&p.after)
-	if from == to || !p.varies(m) {
-		return from, to, from != to
-	}
-	lower := m.values(&p.before)
-	higher := m.values(&p.after)
-	if to < from {
-		lower, higher = higher, lower
-	}
-	return from, to, stats.ChanceAbove(lower, higher) <= level
-}
-
-// checkTrials refuses samples that could not show even the plainest change.
+// checkTrials refuses samples in which the rank test could not show even the plainest change.
 func (p pair) checkTrials(m metric, level float64) error {
 	name := cellName(p.after.CellID)
 	if m.median(&p.before) == 0 || m.median(&p.after) == 0 {
@@ -133,7 +225,7 @@ func (p pair) checkTrials(m metric, level float64) error {
 	if stats.LeastChance(before, after) <= level {
 		return nil
 	}
-	needed := 3
+	needed := trialsMin
 	for stats.LeastChance(needed, needed) > level {
 		needed++
 	}
@@ -141,98 +233,19 @@ func (p pair) checkTrials(m metric, level float64) error {
 		Advise(fmt.Sprintf("run both with {trials} %d or more", needed))
 }
 
-// falseAlarms is how often two runs of the same code may seem to differ in any cell at all.
+// falseAlarms is how often two runs of the same code may seem to the rank test to differ in any cell at all.
 const falseAlarms = 0.05
 
-// significanceLevel divides falseAlarms among the tests, which is Bonferroni's correction.
+// significanceLevel divides falseAlarms among the rank tests, which is Bonferroni's correction.
 func significanceLevel(pairs []pair, t Thresholds) float64 {
 	tests := 0
-	for _, p := range pairs {
-		for _, m := range comparedMetrics {
-			if _, guarded := t[m.name]; guarded && p.varies(m) {
+	for _, m := range comparedMetrics {
+		g, _ := t.guardOf(m)
+		for _, p := range pairs {
+			if g.demanded && !g.isOff() && p.varies(m) {
 				tests++
 			}
 		}
 	}
 	return falseAlarms / float64(max(tests, len(pairs)))
-}
-
-// A comparison collects the changes between two runs.
-type comparison struct {
-	thresholds          Thresholds
-	level               float64
-	regressions, others render.Table
-	// unproven counts the medians that are past their threshold, perhaps by chance.
-	unproven int
-}
-
-// add records the change in one metric of one cell, if that is worth telling.
-func (c *comparison) add(p pair, m metric) error {
-	from, to, significant := p.change(m, c.level)
-	percent := 100 * (to - from) / from
-	threshold, guarded := c.thresholds[m.name]
-	pastThreshold := guarded && percent > threshold
-	// Bytes and messages are guarded by default, so they need trials only once they have grown.
-	if guarded && p.varies(m) && (m.noisy || pastThreshold) {
-		if err := p.checkTrials(m, c.level); err != nil {
-			return err
-		}
-	}
-	row := []string{p.after.Workload, columnOf(p.after.CellID), p.after.Link, m.name, m.format(from), m.format(to), fmt.Sprintf("%+.1f%%", percent)}
-	notable := guarded || m.name == latency.name && math.Abs(percent) > 10
-	switch {
-	case pastThreshold && significant:
-		c.regressions.Rows = append(c.regressions.Rows, row)
-	case pastThreshold:
-		c.unproven++
-	case significant && notable:
-		c.others.Rows = append(c.others.Rows, row)
-	}
-	return nil
-}
-
-// Compare returns what differs between two runs, and how many of those changes are
-// regressions. An error means that they cannot be compared.
-func Compare(before, after *runfile.Run, t Thresholds) (d *render.Document, regressions int, err error) {
-	if err := checkComparable(before, after, t); err != nil {
-		return nil, 0, err
-	}
-	pairs, missing := pairsOf(before, after)
-	if pairs == nil {
-		return nil, 0, errors.New("they have no cell in common")
-	}
-	empty := render.Table{TextColumns: 4, Head: []string{"Workload", "Method", "Link", "Metric", "Before", "After", "Change"}}
-	c := comparison{thresholds: t, level: significanceLevel(pairs, t), regressions: empty, others: empty}
-	for _, p := range pairs {
-		for _, m := range comparedMetrics {
-			if err := c.add(p, m); err != nil {
-				return nil, 0, err
-			}
-		}
-	}
-	regressions = len(c.regressions.Rows)
-	d = &render.Document{Title: "Two runs compared"}
-	d.Findings = []string{fmt.Sprintf("%s in %s.", english.Plural(regressions, "regression", ""), english.Plural(len(pairs), "cell", ""))}
-	if c.unproven > 0 {
-		d.Findings = append(d.Findings, fmt.Sprintf("Another %d medians are past their threshold, but their samples do not show a real change.", c.unproven))
-	}
-	added := len(after.Cells) - len(pairs)
-	if len(missing)+added > 0 {
-		d.Findings = append(d.Findings, fmt.Sprintf("Not compared: %d cells that only the first run has, and %d that only the second has.", len(missing), added))
-	}
-	if regressions > 0 {
-		d.Sections = append(d.Sections, render.Section{Heading: "Regressions", Tables: []render.Table{c.regressions}})
-	}
-	if len(c.others.Rows) > 0 {
-		d.Sections = append(d.Sections, render.Section{Heading: "Other changes", Tables: []render.Table{c.others}})
-	}
-	d.Sections = append(d.Sections, render.Section{Heading: "The runs", Text: []string{describeRun(before), describeRun(after)}})
-	return d, regressions, nil
-}
-
-func describeRun(r *runfile.Run) string {
-	if r.Label == "" {
-		return provenance(r)
-	}
-	return r.Label + ". " + provenance(r)
 }

@@ -95,7 +95,7 @@ func showLatency(c *runfile.Cell) string {
 
 func (g *grid) everyCellSection() render.Section {
 	text := "Medians. Framed bytes are all that crossed the connection, with its handshake and keepalives. The interval is the latency's: " +
-		"with six trials or more at 95%, by the bootstrap, and with fewer just the least and the most. The spread is its median absolute deviation. " +
+		"with six trials or more at 95%, by the sign test, and with fewer just the least and the most. The spread is its median absolute deviation. " +
 		"CPU time and memory allocated are of both sides, or against a server of the client. On a shaped link, CPU time includes the shaper's."
 	section := render.Section{Heading: "Every cell", Text: []string{text}}
 	for _, w := range g.Workloads {

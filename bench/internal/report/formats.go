@@ -89,7 +89,7 @@ func writeLockCSV(w io.Writer, r *runfile.Run) error {
 	for _, c := range r.Locks {
 		row := []string{csvText(c.String()), csvText(c.Method), strconv.Itoa(c.Peers), csvText(c.Load), strconv.Itoa(len(c.Samples))}
 		for _, m := range lockMetrics {
-			row = append(row, decimal(m.median(&c).Value, 6))
+			row = append(row, decimal(m.median(&c), 6))
 		}
 		row = append(row, csvText(r.Label))
 		rows = append(rows, row)

@@ -22,6 +22,9 @@ type grid struct {
 	cells map[position]*runfile.Cell
 	// The columns and links are in order of appearance.
 	columns, links []string
+
+	workloadsByName map[string]runfile.Workload
+	linksByName     map[string]runfile.Link
 }
 
 type position struct{ workload, column, link string }
@@ -34,17 +37,52 @@ func columnOf(id runfile.CellID) string {
 }
 
 func gridOf(r *runfile.Run) *grid {
-	g := &grid{Run: r, cells: map[position]*runfile.Cell{}}
-	for _, link := range r.Links {
-		g.links = appendNew(g.links, link.Name)
+	g := &grid{
+		Run:             r,
+		cells:           make(map[position]*runfile.Cell, len(r.Cells)),
+		workloadsByName: map[string]runfile.Workload{},
+		linksByName:     map[string]runfile.Link{},
 	}
+	for _, w := range slices.Backward(r.Workloads) {
+		g.workloadsByName[w.Name] = w
+	}
+	for _, link := range r.Links {
+		g.addLink(link)
+	}
+	seen := map[string]bool{}
 	for i, c := range r.Cells {
 		column := columnOf(c.CellID)
 		g.cells[position{c.Workload, column, c.Link}] = &r.Cells[i]
-		g.columns = appendNew(g.columns, column)
-		g.links = appendNew(g.links, c.Link)
+		g.addLink(runfile.Link{Name: c.Link})
+		if !seen[column] {
+			seen[column] = true
+			g.columns = append(g.columns, column)
+		}
 	}
 	return g
+}
+
+// addLink adds a link unless the grid has one of that name.
+func (g *grid) addLink(link runfile.Link) {
+	if _, known := g.linksByName[link.Name]; !known {
+		g.linksByName[link.Name] = link
+		g.links = append(g.links, link.Name)
+	}
+}
+
+// conditions are what the names of a cell's workload and link stand for in one run.
+type conditions struct {
+	workload                   runfile.Workload
+	roundTripMs, bitsPerSecond float64
+}
+
+func (g *grid) conditionsOf(id runfile.CellID) conditions {
+	c := conditions{workload: g.workloadsByName[id.Workload]}
+	if link := g.linksByName[id.Link]; link.Shaped() {
+		c.roundTripMs = link.RoundTripMs
+		c.bitsPerSecond = link.BitsPerSecond
+	}
+	return c
 }
 
 // appendNew appends a value unless the list has it.

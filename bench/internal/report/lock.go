@@ -48,16 +48,18 @@ var (
 	lockMetrics = []lockMetric{handOvers, entries, lockMessages, lockBits, meanWait, longWait}
 )
 
-func (m lockMetric) median(c *runfile.LockCell) stats.Estimate {
-	return stats.Median(stats.Of(c.Samples, m.of))
+func (m lockMetric) values(c *runfile.LockCell) []float64 {
+	return stats.Of(c.Samples, func(s runfile.LockSample) float64 { return bounded(m.of(s)) })
 }
+
+func (m lockMetric) median(c *runfile.LockCell) float64 { return stats.Middle(m.values(c)) }
 
 // show formats the cell's median, or gives a dash for a cell that was not run.
 func (m lockMetric) show(c *runfile.LockCell) string {
 	if c == nil {
 		return dash
 	}
-	return m.format(m.median(c).Value)
+	return m.format(m.median(c))
 }
 
 // A lockGrid finds the cells of a lock's run. Its workloads and methods are in order of appearance.
@@ -145,7 +147,7 @@ func (g *lockGrid) chart(m lockMetric, load string) render.Chart {
 				continue
 			}
 			// A logarithmic axis has no place for zero.
-			if median := m.median(&c); median.Low > 0 {
+			if median := stats.Median(m.values(&c)); median.Low > 0 {
 				series.Points = append(series.Points, render.EstimateAt(float64(c.Peers), median))
 				chart.X.Ticks[float64(c.Peers)] = strconv.Itoa(c.Peers)
 			}

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/setmeet/setmeet/bench/internal/runfile"
@@ -12,7 +11,7 @@ import (
 const runMark = " #"
 
 // Merge joins runs of one kind. Names that would collide are told apart by the
-// run's number, and so are the methods of a run from another machine.
+// run's number, and so are the methods of a run whose times are not comparable.
 func Merge(runs ...*runfile.Run) *runfile.Run {
 	merged := *runs[0]
 	merged.Notes = nil
@@ -63,7 +62,7 @@ func mergeCells(merged, r *runfile.Run, mark string, workloadNames map[string]st
 		taken[c.CellID] = true
 	}
 	cells := slices.Clone(r.Cells)
-	needsMark := !sameMachine(r, merged)
+	needsMark := whyTimesDiffer(r, merged) != ""
 	for i := range cells {
 		cells[i].Workload = workloadNames[cells[i].Workload]
 		needsMark = needsMark || taken[cells[i].CellID]
@@ -85,24 +84,4 @@ func mergeLockCells(merged, r *runfile.Run, mark string) {
 		}
 		merged.Locks = append(merged.Locks, c)
 	}
-}
-
-func sameMachine(a, b *runfile.Run) bool {
-	return a.Machine.CPU == b.Machine.CPU && a.Machine.Cores == b.Machine.Cores
-}
-
-var longHash = regexp.MustCompile(`^([0-9a-f]{10})[0-9a-f]+`)
-
-// shortCommit shortens the hash but keeps what follows it, which says that the tree had changes.
-func shortCommit(r *runfile.Run) string { return longHash.ReplaceAllString(r.Commit, "$1") }
-
-// provenance says when and where a run was made, and how to repeat it.
-func provenance(r *runfile.Run) string {
-	m := r.Machine
-	software := fmt.Sprintf("%s/%s, %s", m.OS, m.Arch, m.Go)
-	if m.Browser != "" {
-		software += ", " + m.Browser
-	}
-	return fmt.Sprintf("It ran on %s for %s, at commit %s, on %d cores of %s (%s). To repeat it: %s",
-		r.Started.Format("2006-01-02"), duration(1000*r.Seconds), shortCommit(r), m.Cores, m.CPU, software, r.Command)
 }

@@ -3,8 +3,6 @@
 package report
 
 import (
-	descriptive "github.com/montanaflynn/stats"
-
 	"github.com/setmeet/setmeet/bench/internal/runfile"
 	"github.com/setmeet/setmeet/bench/internal/stats"
 )
@@ -15,6 +13,7 @@ type metric struct {
 	of     func(runfile.Sample) float64
 	format func(float64) string
 	noisy  bool // It says that two runs with the same seed give different figures.
+	timed  bool // It says that the figure depends on the machine and on the link model.
 }
 
 var (
@@ -22,22 +21,36 @@ var (
 	wireBytes = metric{name: "wire_bytes", format: whole, noisy: true, of: func(s runfile.Sample) float64 { return float64(s.WireSent + s.WireReceived) }}
 	messages  = metric{name: "messages", format: whole, of: func(s runfile.Sample) float64 { return float64(s.Messages) }}
 	rounds    = metric{name: "rounds", format: whole, of: func(s runfile.Sample) float64 { return float64((s.Messages + 1) / 2) }}
-	latency   = metric{name: "latency", format: duration, noisy: true, of: func(s runfile.Sample) float64 { return s.LatencyMs }}
-	cpu       = metric{name: "cpu", format: duration, noisy: true, of: func(s runfile.Sample) float64 { return s.CPUMs }}
+	latency   = metric{name: "latency", format: duration, noisy: true, timed: true, of: func(s runfile.Sample) float64 { return s.LatencyMs }}
+	cpu       = metric{name: "cpu", format: duration, noisy: true, timed: true, of: func(s runfile.Sample) float64 { return s.CPUMs }}
 	memory    = metric{name: "memory", format: byteSize, noisy: true, of: func(s runfile.Sample) float64 { return float64(s.MemoryBytes) }}
+
+	dialLatency = metric{name: "dial_latency", format: duration, noisy: true, timed: true, of: func(s runfile.Sample) float64 { return s.DialLatencyMs }}
 
 	sent     = metric{format: whole, of: func(s runfile.Sample) float64 { return float64(s.BytesSent) }}
 	received = metric{format: whole, of: func(s runfile.Sample) float64 { return float64(s.BytesReceived) }}
 )
 
 // comparedMetrics are those that a threshold can name.
-var comparedMetrics = []metric{bytesUsed, wireBytes, messages, rounds, latency, cpu, memory}
+var comparedMetrics = []metric{bytesUsed, wireBytes, messages, rounds, latency, dialLatency, cpu, memory}
 
-func (m metric) values(c *runfile.Cell) []float64 { return stats.Of(c.Samples, m.of) }
+func (m metric) isLatency() bool { return m.name == latency.name || m.name == dialLatency.name }
+
+func (m metric) values(c *runfile.Cell) []float64 {
+	return stats.Of(c.Samples, func(s runfile.Sample) float64 { return bounded(m.of(s)) })
+}
+
+// bounded keeps a figure within what anything could measure, so that no sum, ratio or
+// scale overflows on a run file that was made up.
+func bounded(figure float64) float64 {
+	if figure < 1e-9 {
+		return 0
+	}
+	return min(figure, 1e15)
+}
 
 func (m metric) median(c *runfile.Cell) float64 {
-	median, _ := descriptive.Median(m.values(c)) // Every cell has samples.
-	return median
+	return stats.Middle(m.values(c))
 }
 
 // show formats the cell's median. It gives a dash for a cell that was not run, and

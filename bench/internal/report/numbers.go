@@ -5,8 +5,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/setmeet/setmeet/bench/internal/runfile"
 )
 
 // dash stands in a table where there is no figure.
@@ -54,3 +58,30 @@ func duration(ms float64) string {
 func microseconds(ms float64) string { return rough(1000*ms) + " µs" }
 
 func byteSize(bytes float64) string { return humanize.SIWithDigits(math.Round(bytes), 1, "B") }
+
+// clip shortens a name that would crowd out the rest of a table or a chart.
+func clip(name string) string {
+	const runesMax = 80
+	if utf8.RuneCountInString(name) <= runesMax {
+		return name
+	}
+	return string([]rune(name)[:runesMax-1]) + "…"
+}
+
+// someOf lists a few phrases, and counts the rest.
+func someOf(phrases []string) string {
+	const phrasesMax = 5
+	if len(phrases) > phrasesMax {
+		phrases = append(slices.Clone(phrases[:phrasesMax-1]), strconv.Itoa(len(phrases)-phrasesMax+1)+" more")
+	}
+	return english.WordSeries(phrases, "and")
+}
+
+// describeSets says what a workload is, in words.
+func describeSets(w runfile.Workload) string {
+	sizes := whole(float64(w.Mine)) + " and " + whole(float64(w.Theirs)) + " keys"
+	if w.Mine == w.Theirs {
+		sizes = whole(float64(w.Mine)) + " keys each"
+	}
+	return sizes + ", " + whole(float64(w.Common)) + " shared"
+}

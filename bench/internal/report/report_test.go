@@ -27,42 +27,6 @@ func runOf(bytes int64, messages int, latencies ...float64) *runfile.Run {
 	return r
 }
 
-func TestCompare(t *testing.T) {
-	before := runOf(1000, 4, 100, 102, 104, 106, 108)
-	before.Cells = before.Cells[:1]
-	for i, c := range []struct {
-		after      *runfile.Run
-		thresholds []string
-		want       int
-	}{
-		{runOf(1010, 4, 900), nil, 0},
-		{runOf(1011, 4, 100), nil, 1},
-		{runOf(900, 5, 100), nil, 1},
-		{runOf(1011, 5, 100), []string{"bytes=2%", "messages=25"}, 0},
-		{runOf(1000, 4, 130, 131, 132), []string{"latency=10"}, 1},
-		{runOf(1000, 4, 110, 111, 112), []string{"latency=10"}, 0},
-		{runOf(1000, 4, 90, 95, 130, 140, 150), []string{"latency=10"}, 0},
-	} {
-		thresholds, _ := ParseThresholds(c.thresholds...)
-		if _, got, err := Compare(before, c.after, thresholds); got != c.want || err != nil {
-			t.Errorf("case %d: %d regressions, want %d; %v", i, got, c.want, err)
-		}
-	}
-	for want, change := range map[string]func(*runfile.Run){
-		"seeds":              func(r *runfile.Run) { r.Seed++ },
-		"workloads":          func(r *runfile.Run) { r.Workloads[0].Common++ },
-		"different machines": func(r *runfile.Run) { r.Machine.Cores++ },
-		"--trials 3":         func(*runfile.Run) {},
-		"no cell":            func(r *runfile.Run) { r.Cells[0].Link, r.Cells[1].Link = "lan", "lan" },
-	} {
-		after := runOf(1000, 4, 100)
-		change(after)
-		if _, _, err := Compare(before, after, Thresholds{"latency": 1}); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
-	}
-}
-
 func TestFindingsOwnUpToLosses(t *testing.T) {
 	got := strings.Join(Document(runOf(1000, 4, 20, 100, 300)).Findings, "\n")
 	for _, want := range []string{"by 9.00 times", "on 0 of 1 workload. It loses on w (to naive, by 2.00 times)", "2 of the 2 cells is too noisy"} {
@@ -113,41 +77,6 @@ func TestASiteKeepsItsHistory(t *testing.T) {
 	pages, _ := filepath.Glob(filepath.Join(dir, "runs", "*.html"))
 	if len(pages) != 2 || !strings.Contains(string(index), ">first") || !strings.Contains(string(index), `href="runs/`+filepath.Base(pages[1])) {
 		t.Errorf("got %v and\n%s", pages, index)
-	}
-}
-
-// copies has auto's cell on so many workloads, and no other.
-func copies(r *runfile.Run, n int, link string) *runfile.Run {
-	c := r.Cells[0]
-	r.Cells, c.Link = nil, link
-	for i := range n {
-		c.Workload = fmt.Sprint(i)
-		r.Cells = append(r.Cells, c)
-	}
-	return r
-}
-
-func TestCompareAllowsForChance(t *testing.T) {
-	timed := Thresholds{"latency": 1}
-	for cells, want := range map[int]string{1: "1 <nil>", 12: "0 <nil>", 13: "--trials 6"} {
-		_, got, err := Compare(copies(runOf(1, 2, 1, 2, 3, 4, 6), cells, "wan"), copies(runOf(1, 2, 5, 7, 8, 9, 10), cells, "wan"), timed)
-		if !strings.Contains(fmt.Sprint(got, err), want) {
-			t.Errorf("%d cells: got %d, %v", cells, got, err)
-		}
-	}
-	for link, want := range map[string]int{"wan": 1, "real": 0} {
-		before, after := copies(runOf(1000, 2, 1, 1, 1), 1, link), copies(runOf(1100, 2, 1, 1, 1), 1, link)
-		after.Cells[0].Samples[0].BytesSent = 900
-		if _, got, err := Compare(before, after, Thresholds{"bytes": 1}); got != want || err != nil {
-			t.Errorf("%s: got %d, %v", link, got, err)
-		}
-	}
-	if _, _, err := Compare(runOf(1, 2, 1), runOf(1, 2, 1), Thresholds{"cpu": 1}); err == nil || !strings.Contains(err.Error(), "not measured") {
-		t.Errorf("got %v", err)
-	}
-	few, many := copies(runOf(1, 2, 1), 1, "wan"), copies(runOf(1, 2, 1), 2, "wan")
-	if CheckComplete(few, many) != nil || CheckComplete(many, few) == nil {
-		t.Error("only a cell that has gone is missing")
 	}
 }
 

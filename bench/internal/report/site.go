@@ -2,7 +2,6 @@ package report
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
@@ -86,56 +85,13 @@ func renderSite(byStem map[string]*runfile.Run) (map[string][]byte, error) {
 	return files, err
 }
 
-// history returns the site's index: the latest run's findings, and a list of all runs.
+// history returns the site's index.
 func history(byStem map[string]*runfile.Run) *render.Document {
-	newestFirst := slices.SortedFunc(maps.Keys(byStem), func(a, b string) int {
-		return cmp.Or(byStem[b].Started.Compare(byStem[a].Started), cmp.Compare(b, a))
-	})
-	table := render.Table{TextColumns: 4, Head: []string{"Report", "Label", "Commit", "Machine", "Cells"}}
-	var intersections []*grid
-	for _, stem := range newestFirst {
-		r := byStem[stem]
-		table.Add("%s\t%s\t%s\t%d × %s\t%d", r.Started.Format("2006-01-02 15:04"), r.Label, shortCommit(r), r.Machine.Cores, r.Machine.CPU, len(r.Cells)+len(r.Locks))
-		table.Links = append(table.Links, stem+".html")
-		if r.Kind != runfile.Lock {
-			intersections = append(intersections, gridOf(r))
-		}
+	var entries []Entry
+	for _, stem := range slices.Sorted(maps.Keys(byStem)) {
+		entries = append(entries, Entry{ID: stem, Link: stem + ".html", Run: byStem[stem]})
 	}
-	slices.Reverse(intersections)
-	section := render.Section{
-		Heading: "History",
-		Text:    []string{"The findings above are the latest run's. Beside each report, under the same name, are its .json, .csv, .md and .benchfmt."},
-		Charts:  historyCharts(intersections),
-		Tables:  []render.Table{table},
-	}
-	latest := byStem[newestFirst[0]]
-	return &render.Document{Title: siteTitle, Findings: Document(latest).Findings, Sections: []render.Section{section}}
-}
-
-// historyCharts follows up to eight of the latest run's workloads through the runs,
-// which come oldest first.
-func historyCharts(runs []*grid) []render.Chart {
-	if len(runs) < 2 {
-		return nil
-	}
-	axis := render.Axis{Label: "runs, oldest first", Ticks: map[float64]string{1: "1", float64(len(runs)): fmt.Sprint(len(runs))}}
-	bytesChart := render.Chart{Title: "Bytes of " + bytesMethod, X: axis, Y: bytesAxis}
-	latencyChart := render.Chart{Title: "Latency of " + timeMethod + " on wan", X: axis, Y: latencyAxis}
-	workloads := runs[len(runs)-1].mainWorkloads()
-	for color, w := range workloads[:min(len(workloads), 8)] {
-		bytesLine := render.Series{Name: w.Name, Color: color, Joined: true}
-		latencyLine := bytesLine
-		for i, g := range runs {
-			x := float64(i + 1)
-			if c := g.forBytes(w.Name, bytesMethod); c != nil {
-				bytesLine.Points = append(bytesLine.Points, render.Point{X: x, Y: bytesUsed.median(c)})
-			}
-			if c := g.at(w.Name, timeMethod, "wan"); c != nil {
-				latencyLine.Points = append(latencyLine.Points, render.Point{X: x, Y: latency.median(c)})
-			}
-		}
-		bytesChart.Series = append(bytesChart.Series, bytesLine)
-		latencyChart.Series = append(latencyChart.Series, latencyLine)
-	}
-	return []render.Chart{bytesChart, latencyChart}
+	d := NewHistory(entries, Filter{}).Document()
+	d.Title = siteTitle
+	return d
 }

@@ -50,3 +50,8 @@ func chanceOf(pairs, n, m int) float64 {
 	}
 	return sum / all
 }
+
+// ChanceApart returns the one-sided chance for whichever values rank higher.
+func ChanceApart(first, second []float64) float64 {
+	return min(ChanceAbove(first, second), ChanceAbove(second, first))
+}

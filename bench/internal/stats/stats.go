@@ -4,7 +4,7 @@ package stats
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
+	"slices"
 
 	descriptive "github.com/montanaflynn/stats"
 )
@@ -80,24 +80,20 @@ func Of[T any](items []T, measure func(T) float64) []float64 {
 	return values
 }
 
-// Median estimates the median, with a bootstrap interval. The resampling is seeded,
-// so a report repeats. With under six values no interval reaches 95%, so the
-// interval is then their whole range.
-func Median(values []float64) Estimate {
+// Middle returns the median of one value or more, without the cost of its interval.
+func Middle(values []float64) float64 {
 	median, _ := descriptive.Median(values) // It fails only if there are no values.
-	if len(values) < 6 {
-		return Estimate{median, Percentile(values, 0), Percentile(values, 100)}
-	}
-	random := rand.New(rand.NewPCG(1, 2))
-	medians := make([]float64, 1000)
-	resample := make([]float64, len(values))
-	for i := range medians {
-		for j := range resample {
-			resample[j] = values[random.IntN(len(values))]
-		}
-		medians[i], _ = descriptive.Median(resample)
-	}
-	return Estimate{median, Percentile(medians, 2.5), Percentile(medians, 97.5)}
+	return median
+}
+
+// Median estimates the median. Its interval is the sign test's, which is two of the values,
+// chosen by their ranks, and assumes no shape of distribution. With under six values no
+// interval reaches 95%, and it is their whole range.
+func Median(values []float64) Estimate {
+	sorted := slices.Sorted(slices.Values(values))
+	n := len(sorted)
+	rank := max(1, int((float64(n+1)-z95*math.Sqrt(float64(n)))/2))
+	return Estimate{Middle(sorted), sorted[rank-1], sorted[n-rank]}
 }
 
 // Percentile returns a percentile by the nearest rank, so it is always one of the values.

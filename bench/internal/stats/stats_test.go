@@ -12,6 +12,7 @@ func TestIntervalsCoverTheTruth(t *testing.T) {
 		truth    float64
 	}{
 		"mean":      {Mean, 0.5},
+		"median":    {Median, 0.5},
 		"deviation": {Deviation, 1 / math.Sqrt(12)},
 		"share":     {func(values []float64) Estimate { return Share(values, func(v float64) bool { return v < 0.1 }) }, 0.1},
 	} {

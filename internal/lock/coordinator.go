@@ -11,6 +11,9 @@ import (
 type Record struct {
 	Epoch uint64        // No epoch above this one has been used.
 	Lease time.Duration // No lease longer than this may be running.
+	// Origin tells this lock from those of the same name on other servers. The driver draws
+	// it at random and adds it to each record; a Coordinator ignores it.
+	Origin string
 }
 
 const (

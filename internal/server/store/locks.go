@@ -17,6 +17,7 @@ type lockRecord struct {
 	Name    string `json:"name"`
 	Epoch   uint64 `json:"epoch"`
 	LeaseMs int64  `json:"lease_ms"`
+	Origin  string `json:"origin,omitempty"`
 }
 
 func (s *Store) locksDir() string { return filepath.Join(s.root, "locks") }
@@ -33,12 +34,12 @@ func (s *Store) LoadLock(name string) (lock.Record, error) {
 	if r.Name != name {
 		return lock.Record{}, damaged(path, "it is not this lock's record")
 	}
-	return lock.Record{Epoch: r.Epoch, Lease: time.Duration(r.LeaseMs) * time.Millisecond}, nil
+	return lock.Record{Epoch: r.Epoch, Lease: time.Duration(r.LeaseMs) * time.Millisecond, Origin: r.Origin}, nil
 }
 
 // SaveLock replaces a lock's record. Calls for one lock must not overlap.
 func (s *Store) SaveLock(name string, r lock.Record) error {
-	return saveJSON(s.lockPath(name), lockRecord{Name: name, Epoch: r.Epoch, LeaseMs: r.Lease.Milliseconds()})
+	return saveJSON(s.lockPath(name), lockRecord{Name: name, Epoch: r.Epoch, LeaseMs: r.Lease.Milliseconds(), Origin: r.Origin})
 }
 
 // LockNames returns the names of the locks that have a record.

@@ -51,3 +51,13 @@ func TestDamageNeverLowersAnEpochOrAFence(t *testing.T) {
 		}
 	}
 }
+
+func TestALocksRecordIsKeptWhole(t *testing.T) {
+	s := must(Open(t.TempDir(), 10))
+	defer s.Close()
+	saved := lock.Record{Epoch: 1024, Lease: time.Second, Origin: "here"}
+	must(0, s.SaveLock("jobs", saved))
+	if got := must(s.LoadLock("jobs")); got != saved {
+		t.Errorf("got %+v, want %+v", got, saved)
+	}
+}

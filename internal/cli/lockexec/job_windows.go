@@ -37,9 +37,12 @@ func Run(c Command) (Outcome, error) {
 	go func() { ended <- cmd.Wait() }()
 	interrupted := false
 	poll := time.Tick(pollEvery(c.Notice))
+	lost := c.Lost
 	for c.Remaining() > killNotice(c.Notice) {
 		select {
 		case <-poll:
+		case <-lost:
+			lost = nil
 		case <-c.Signals:
 			interrupted = true
 		case <-ended:

@@ -23,6 +23,8 @@ type Command struct {
 	// told to end, and with a quarter of that it is killed.
 	Remaining func() time.Duration
 	Notice    time.Duration
+	// Lost is closed when the lease cannot be renewed. Remaining may have dropped to zero then.
+	Lost <-chan struct{}
 
 	// Signals are passed on to the command.
 	Signals <-chan os.Signal

@@ -19,6 +19,7 @@ import (
 // renews the lease. The guard starts the command, and kills the command's family
 // when the deadline comes or the parent's pipe closes. So it is in time even if the
 // parent has been killed or stopped. If the guard is killed, the parent does that.
+// The parent also watches the deadline itself, since the guard may have been stopped.
 
 // forwardedSignals are those that a command is to get.
 var forwardedSignals = []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2}
@@ -57,7 +58,15 @@ func Run(c Command) (Outcome, error) {
 	p.lentTerminal = p.foreground
 
 	p.send(order{Notice: c.Notice})
+	supervised := make(chan struct{})
+	overdue := make(chan bool)
+	go func() { overdue <- killWhenOverdue(c, guard.Process, supervised) }()
 	outcome := p.supervise(reports)
+	close(supervised)
+	lapsed := <-overdue
+	if outcome == nil {
+		p.family.kill() // This cannot wait for the guard's status, which a debugger may keep back.
+	}
 	err = guard.Wait()
 	if outcome == nil {
 		p.family.killAndReap()
@@ -67,10 +76,35 @@ func Run(c Command) (Outcome, error) {
 	if p.lentTerminal {
 		p.terminal.reclaim()
 	}
+	if outcome == nil && lapsed {
+		return Outcome{Status: LapsedStatus, Lapsed: true}, nil
+	}
 	if outcome == nil {
 		return Outcome{Status: LapsedStatus}, fmt.Errorf("the command's guard has gone (%w), so the command has been killed", err)
 	}
 	return *outcome, nil
+}
+
+// killWhenOverdue kills the guard when the command is due to be killed, and reports whether it did
+// so before done. The reports then end, and Run kills the family, unless the guard had already
+// said that the command was over.
+//
+// It runs apart from supervise, which blocks once a stopped guard's pipe is full.
+func killWhenOverdue(c Command, guard *os.Process, done <-chan struct{}) bool {
+	poll := time.NewTicker(pollEvery(c.Notice))
+	defer poll.Stop()
+	lost := c.Lost
+	for c.Remaining() > killNotice(c.Notice) {
+		select {
+		case <-poll.C:
+		case <-lost:
+			lost = nil
+		case <-done:
+			return false
+		}
+	}
+	_ = guard.Kill() // It may have ended.
+	return true
 }
 
 // PassOn lets the caller see Ctrl-C as it would without the lock: a shell stops its

@@ -158,7 +158,7 @@ func TestWhoMayUseALock(t *testing.T) {
 	}
 
 	const full = "Authorization: Bearer full"
-	s := serve(t, api.Config{Token: "full", Public: true})
+	s := serve(t, api.Config{Token: "full", ReadToken: "read", Public: true})
 	hold := func(name, token string) *client.Mutex {
 		mutex := must(must(client.New(s.url, client.Options{Token: token})).Mutex(name, client.MutexOptions{}))
 		_, _, err := mutex.Lock(t.Context())
@@ -167,6 +167,11 @@ func TestWhoMayUseALock(t *testing.T) {
 	}
 	private, demo := hold("private", "full"), hold("demo-a", "")
 	public, all := s.call("GET /v1/locks", "").body, s.call("GET /v1/locks", "", full).body
+	for _, request := range []string{"DELETE /v1/locks/private", "DELETE /v1/locks/demo-a"} {
+		s.call(request, "").want(t, 401, "")
+		s.call(request, "", "Authorization: Bearer read").want(t, 403, "")
+		s.call(request, "", full).want(t, 204, "")
+	}
 	private.Close()
 	demo.Close()
 	if strings.Contains(public, "private") || !strings.Contains(public, `"name":"demo-a","epoch":1,"state":"open","members":[{"id":1,`) || !strings.Contains(all, "private") {

@@ -28,6 +28,7 @@ type lockService interface {
 	Join(ctx context.Context, name string, w http.ResponseWriter, request *http.Request) error
 	Status(ctx context.Context, name string) (lockproto.LockStatus, error)
 	List(ctx context.Context) ([]lockproto.LockStatus, error)
+	Revoke(ctx context.Context, name string) error
 	// InUse is List, but only for the locks that this server is in charge of.
 	InUse() []lockproto.LockStatus
 	Totals() *lockserver.Totals
@@ -56,6 +57,15 @@ func (r router) addLocks() {
 		Summary:     "Tell a lock's members and epoch",
 		Errors:      []int{http.StatusNotFound},
 	}, r.getLock)
+	route(r, owner, huma.Operation{
+		OperationID: "revoke-lock",
+		Method:      http.MethodDelete,
+		Path:        "/v1/locks/{name}",
+		Summary:     "End every membership of a lock now",
+		Description: "Frees a lock that waits for a dead member's lease. A holder that is alive but cut off is not told, " +
+			"and may go on beside the next holder until its lease runs out. Fences go on rising.",
+		Errors: []int{http.StatusNotFound, http.StatusConflict},
+	}, r.revokeLock)
 	r.plain(public, webSocket("join-lock", "/v1/locks/{name}/join", "Be a member of a lock, on a WebSocket"), r.joinLock)
 }
 
@@ -109,6 +119,14 @@ func (s *Server) getLock(c echo.Context, in *lockName) (*struct{ Body lockproto.
 		return nil, problem(http.StatusNotFound, "no one has joined a lock named %q", in.Name)
 	}
 	return &struct{ Body lockproto.LockStatus }{status}, nil
+}
+
+// revokeLock refuses a name that no one has joined, so that a mistyped one does not pass for success.
+func (s *Server) revokeLock(c echo.Context, in *lockName) (*struct{}, error) {
+	if _, err := s.getLock(c, in); err != nil {
+		return nil, err
+	}
+	return nil, s.locks.Revoke(c.Request().Context(), in.Name)
 }
 
 func (s *Server) joinLock(c echo.Context) error {

@@ -10,14 +10,15 @@ import (
 var (
 	// ErrLocked is TryLock's answer when the lock is taken.
 	ErrLocked = lockclient.ErrBusy
-	// ErrLockLost means that a holder's lease could not be renewed.
+	// ErrLockLost means that a holder's lease could not be renewed, or was revoked. Test for it with errors.Is.
 	ErrLockLost = lockclient.ErrLost
 )
 
 // MutexOptions adjust a Mutex.
 type MutexOptions struct {
 	// TTL is the lease, from 10 milliseconds to 24 hours; 10 seconds if zero. It is
-	// renewed by itself. A member that dies holds up the others for this long.
+	// renewed by itself. A member that dies with the lock, or as the last to have had it,
+	// holds up the others for this long.
 	TTL time.Duration
 
 	// Listen is an address, such as ":0", at which to take direct links from other
@@ -64,7 +65,8 @@ func (m *Mutex) Lock(ctx context.Context) (held context.Context, fence uint64, e
 }
 
 // TryLock is Lock, but returns ErrLocked where that would wait for another holder.
-// It still has to ask, and while a member is silent the answer can take that member's TTL.
+// It still has to ask, and if the member that had the lock last is silent, the answer can
+// take that member's TTL.
 func (m *Mutex) TryLock(ctx context.Context) (held context.Context, fence uint64, err error) {
 	held, fence, err = m.peer.TryLock(ctx)
 	return held, fence, exported(err)

@@ -83,6 +83,21 @@ func TestATabMendsItsLinkOrGetsOut(t *testing.T) {
 	b.want("return grant.signal.reason.code", `"lost"`)
 }
 
+func TestATabIsToldOfARevokedLease(t *testing.T) {
+	t.Parallel()
+	s := newScene(t)
+	b := openTab(t, s.url+"/runs")
+	b.eval(`const { lock } = await import("/setmeet.js");
+		await new Promise((inside) => {
+			lock("/v1/locks/a", { ttl: 3600000 }, ({ signal }) => new Promise((leave) => {
+				signal.onabort = leave;
+				inside();
+			})).catch((error) => { window.code = error.code; });
+		})`)
+	s.call("DELETE /v1/locks/a", "").want(t, 204, "")
+	b.until(`window.code === "lost"`)
+}
+
 func TestTheLockPage(t *testing.T) {
 	t.Parallel()
 	s := startServer(t, "--public", "--token", "t")

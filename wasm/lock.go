@@ -58,7 +58,7 @@ func (all members) answer(call js.Value) (map[string]any, error) {
 	if reason := member.Status().Ended; reason != 0 {
 		result["ended"] = map[string]any{
 			"refusal":    reason.Refusal(js.Global().Call("String", call.Get("ttl")).String() + " ms"),
-			"retryAfter": member.RetryAfter().Milliseconds(),
+			"retryAfter": member.RejoinAfter().Milliseconds(),
 		}
 	}
 	return result, nil

@@ -68,6 +68,10 @@ func (l *lockRun) lockAndRun(ctx context.Context, peer *lockclient.Peer, program
 	switch {
 	case interrupt != nil:
 		return lockexec.InterruptedBy(interrupt)
+	case errors.Is(err, lockclient.ErrHeldUp):
+		// Without a word, a cron job would seem to have run on another host.
+		notify("%s: %v; it opens when that member's lease runs out, or on a DELETE of this URL", l.config.URL.Redacted(), err)
+		return lockexec.Outcome{Status: int(l.conflictStatus)}
 	case isTaken(err):
 		return lockexec.Outcome{Status: int(l.conflictStatus)}
 	case err != nil:
@@ -82,12 +86,16 @@ func (l *lockRun) lockAndRun(ctx context.Context, peer *lockclient.Peer, program
 		Env:       append(os.Environ(), "SETMEET_LOCK="+path.Base(l.config.URL.Path), fmt.Sprint("SETMEET_FENCE=", grant.fence)),
 		Remaining: peer.Remaining,
 		Notice:    peer.Notice(),
+		Lost:      grant.held.Done(),
 		Signals:   l.signals,
 	})
 	switch {
 	case err != nil:
 		notify("%v", err)
 		return outcome
+	case outcome.Lapsed && errors.Is(context.Cause(grant.held), lockclient.ErrRevoked):
+		notify("%s: the server has ended every membership, so the command was stopped", l.config.URL.Redacted())
+		return lockexec.Outcome{Status: lockexec.LapsedStatus}
 	case outcome.Lapsed:
 		notify("%s: the lease could not be renewed, so the command was stopped", l.config.URL.Redacted())
 		return lockexec.Outcome{Status: lockexec.LapsedStatus}

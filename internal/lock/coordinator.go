@@ -10,7 +10,7 @@ import (
 // outlive the lock's members, or fences would start again from the bottom.
 type Record struct {
 	Epoch uint64        // No epoch above this one has been used.
-	Lease time.Duration // No lease longer than this may be running.
+	Lease time.Duration // No holder can have a lease longer than this.
 	// Origin tells this lock from those of the same name on other servers. The driver draws
 	// it at random and adds it to each record; a Coordinator ignores it.
 	Origin string
@@ -21,6 +21,9 @@ const (
 	leaseKeptMax = 2 * time.Second
 	// epochsPerSave is how many epochs one write reserves, so that a reset seldom waits for the disk.
 	epochsPerSave = 1024
+	// reportPatience is how long a reset waits for a member that cannot have the token. A living
+	// one answers in that time, and so keeps its claim to be the oldest waiter.
+	reportPatience = time.Second
 )
 
 // CoordinatorConfig limits a lock. Zero stands for the package's limit.
@@ -44,6 +47,11 @@ type memberEntry struct {
 	id      ID
 	ttl     time.Duration
 	expires time.Duration
+	// relayOnly is set if every packet to or from the member passes the coordinator.
+	relayOnly bool
+	// leftOut is set while the member keeps its lease, but has no part in the epoch. It
+	// has no token and can get none, so no reset waits for it.
+	leftOut bool
 
 	// These hold the member's answer to the latest Freeze.
 	reported     bool
@@ -63,14 +71,23 @@ type Coordinator struct {
 
 	members []*memberEntry // members is in order of joining.
 	byID    map[ID]*memberEntry
+	taking  int // taking counts the members that take part, which are those not left out.
 
 	epoch          uint64
 	frozen         bool // frozen is set from a reset until its epoch is installed.
 	reportsAwaited int
-	root           ID // root is the member that had the token when the epoch began.
+	patienceEnds   time.Duration // From this time, a reset waits only for those that may have the token.
+	exhausted      bool          // exhausted is set once a reset has found no epoch left.
+	root           ID            // root is the member that had the token when the epoch began.
 
-	orders     Orders // orders is the result of the call under way.
-	epochBlock uint64 // epochBlock is epochsPerSave, except that the simulator lowers it.
+	tokenEpoch uint64 // tokenEpoch is the latest epoch that was installed.
+	// tokenSentTo is the last member known to have been sent that epoch's token. It is nil
+	// once the token is known to be gone.
+	tokenSentTo *memberEntry
+
+	orders     Orders        // orders is the result of the call under way.
+	epochBlock uint64        // epochBlock is epochsPerSave, except that the simulator lowers it.
+	patience   time.Duration // patience is reportPatience, except that the simulator lowers it.
 	rules      ruleSet
 }
 
@@ -88,6 +105,7 @@ func NewCoordinator(now time.Duration, saved Record, config CoordinatorConfig) *
 		byID:           map[ID]*memberEntry{},
 		epoch:          saved.Epoch,
 		epochBlock:     epochsPerSave,
+		patience:       reportPatience,
 		rules:          allRules,
 	}
 }
@@ -108,10 +126,7 @@ func (c *Coordinator) Receive(now time.Duration, from ID, data []byte) (Orders, 
 	case member == nil:
 		c.fromStranger(now, from, in)
 	case in.kind.AmongMembers():
-		// A member that is gone has caused a reset, so dropping its packets needs no other.
-		if in.epoch == c.epoch && c.Has(ID(in.to)) {
-			c.send(in)
-		}
+		c.relay(now, member, in)
 	case in.kind == Report:
 		c.receiveReport(now, member, in)
 	case in.kind == Leave:
@@ -122,18 +137,48 @@ func (c *Coordinator) Receive(now time.Duration, from ID, data []byte) (Orders, 
 	return c.orders, nil
 }
 
-// Lost says that a relayed packet may not arrive. Call it whenever a member's
-// link breaks, or a packet finds no link. The member keeps its lease, and the
+// RelayOnly says that a member has no direct links, and never will. The coordinator then
+// knows whether it may have the token. Leaving this unsaid is always safe.
+func (c *Coordinator) RelayOnly(id ID) {
+	if member := c.byID[id]; member != nil {
+		member.relayOnly = true
+	}
+}
+
+// Lost says that a packet relayed to a member may not arrive. Call it whenever the
+// member's link breaks, or a packet finds no link. The member keeps its lease, and the
 // lock if it has it.
-func (c *Coordinator) Lost() Orders {
+func (c *Coordinator) Lost(now time.Duration, id ID) Orders {
 	c.clearOrders()
-	if c.rules.has(resetOnRelayLoss) {
-		c.reset()
+	member := c.byID[id]
+	switch {
+	case member != nil && member.leftOut:
+		// Nothing that matters is on its way to or from this member.
+	case member != nil && c.frozen:
+		c.leaveOutIfFrozen(now, member)
+	case c.rules.has(resetOnRelayLoss):
+		c.reset(now)
 	}
 	return c.orders
 }
 
-// Tick expires leases. Calling it early does no harm.
+// EndAll ends every membership, and the wait after a restart. It breaks the promise of
+// exclusion, because a holder that does not hear of it still trusts its lease. Fences go on rising.
+func (c *Coordinator) EndAll(now time.Duration) Orders {
+	c.clearOrders()
+	for _, member := range c.members {
+		c.sendEnd(member.id, Unknown, 0)
+	}
+	c.remove(now, func(*memberEntry) bool { return true }, resetOnLeave)
+	c.opens = min(c.opens, now)
+	c.wake = Never
+	if c.record.Lease > 0 {
+		c.save(Record{Epoch: c.record.Epoch})
+	}
+	return c.orders
+}
+
+// Tick expires leases, and ends a reset that has waited long enough. Calling it early does no harm.
 func (c *Coordinator) Tick(now time.Duration) Orders {
 	c.clearOrders()
 	expired := func(member *memberEntry) bool { return now >= member.expires }
@@ -143,12 +188,18 @@ func (c *Coordinator) Tick(now time.Duration) Orders {
 		}
 	}
 	c.remove(now, expired, resetOnExpiry)
+	c.installIfReady(now)
 
 	var longest time.Duration
 	c.wake = Never
+	if c.frozen && now < c.patienceEnds {
+		c.wakeBy(c.patienceEnds)
+	}
 	for _, member := range c.members {
 		c.wakeBy(member.expires)
-		longest = max(longest, member.ttl)
+		if !member.leftOut {
+			longest = max(longest, member.ttl)
+		}
 	}
 	// Shortening the record spares the next restart a wait. It is put off so
 	// that members who come and go do not each cost a write.
@@ -166,7 +217,7 @@ func (c *Coordinator) Tick(now time.Duration) Orders {
 // the lock is unused, and the driver may forget all but its Record.
 func (c *Coordinator) Wake() time.Duration { return c.wake }
 
-// CoordinatorStatus is what the coordinator knows, which is not who has the token.
+// CoordinatorStatus is what the coordinator knows, which is not who holds the lock.
 type CoordinatorStatus struct {
 	Epoch   uint64
 	Frozen  bool          // Frozen is set during a reset.
@@ -216,30 +267,43 @@ func (c *Coordinator) receiveJoin(now time.Duration, from ID, in message) {
 	}
 }
 
-// admit adds a member. A joiner has no token and no pointers, so it needs no reset,
-// and counts as having reported in one that is under way.
+// admit adds a member.
 func (c *Coordinator) admit(now time.Duration, id ID, in message) {
-	member := &memberEntry{id: id, ttl: in.duration(), reported: true}
+	member := &memberEntry{id: id, ttl: in.duration()}
 	c.members = append(c.members, member)
 	c.byID[id] = member
 	c.wakeBy(now + member.ttl)
+	c.takeIn(member)
+	c.renew(now, member, in)
+}
+
+// takeIn gives a part to a joiner, or to a member that was left out. Neither has a token, so
+// it needs no reset, and counts as having reported in one that is under way.
+func (c *Coordinator) takeIn(member *memberEntry) {
+	member.leftOut = false
+	member.reported = true
+	member.state = Idle
+	c.taking++
 	if member.ttl > c.record.Lease && c.rules.has(saveLeases) {
 		c.save(Record{Epoch: c.record.Epoch, Lease: member.ttl})
 	}
-	if len(c.members) == 1 {
+	if c.taking == 1 {
 		// The first member starts an epoch, and has its token.
 		raised := c.raiseEpoch()
 		c.frozen = !raised
-		c.root = id
+		c.giveToken(member)
 	}
-	c.renew(now, member, in)
 }
 
 // renew extends a lease, and repeats whatever the member has missed.
 func (c *Coordinator) renew(now time.Duration, member *memberEntry, in message) {
 	member.expires = now + member.ttl
 	c.send(message{kind: Lease, to: uint64(member.id), serial: in.serial})
+	if member.leftOut && c.rules.has(takeBack) {
+		c.takeIn(member)
+	}
 	switch {
+	case member.leftOut:
 	case c.frozen:
 		if !member.reported && c.rules.has(repeatFreeze) {
 			c.sendFreeze(member)
@@ -255,35 +319,37 @@ func (c *Coordinator) renew(now time.Duration, member *memberEntry, in message) 
 			c.sendInstall(member, c.root)
 		}
 	case in.has(flagReset):
-		c.reset()
+		c.reset(now)
 	}
 }
 
-// remove drops the members that are gone. One of them may have had the token, so
+// remove drops the members that are gone. One that took part may have had the token, so
 // it then resets the lock, under the given rule.
 func (c *Coordinator) remove(now time.Duration, gone func(*memberEntry) bool, resetRule ruleSet) {
-	if !slices.ContainsFunc(c.members, gone) {
-		return
-	}
+	taking := c.taking
 	for _, member := range c.members {
 		if gone(member) {
-			c.forget(now, member)
+			delete(c.byID, member.id)
+			c.leaveOut(now, member)
 		}
 	}
 	c.members = slices.DeleteFunc(c.members, gone)
 	switch {
-	case len(c.members) == 0:
-		c.frozen = false
+	case c.taking == taking:
 	case c.frozen:
-		c.installIfReady()
+		c.installIfReady(now)
 	case c.rules.has(resetRule):
-		c.reset()
+		c.reset(now)
 	}
 }
 
-// forget undoes all that counts on a member, except its place in c.members.
-func (c *Coordinator) forget(now time.Duration, member *memberEntry) {
-	delete(c.byID, member.id)
+// leaveOut undoes takeIn. The member must be one that cannot be inside.
+func (c *Coordinator) leaveOut(now time.Duration, member *memberEntry) {
+	if member.leftOut {
+		return
+	}
+	member.leftOut = true
+	c.taking--
 	if !member.reported {
 		c.reportsAwaited--
 	}

@@ -3,7 +3,8 @@
 // Members pass the token among themselves. A Coordinator decides who is a
 // member, and relays for those that have no direct link; it never grants the
 // lock. The tree is never repaired, only reset: the coordinator raises the
-// epoch, freezes every member, and installs a new star.
+// epoch, freezes every member, and installs a new star. It waits for a silent
+// member only if that member may have the token.
 //
 // No two members hold the lock with time left on their leases, and every grant
 // has a higher fence than all before it. That holds however packets are delayed,
@@ -47,6 +48,14 @@ type Time struct{ Mono, Wall time.Duration }
 // compare it with the current epoch, because a holder outlives resets.
 type Fence uint64
 
+// Epoch returns the epoch in which the fence was given. It is zero for a number that no lock gives.
+func (f Fence) Epoch() uint64 {
+	if f&maxCounter == 0 {
+		return 0
+	}
+	return uint64(f >> counterBits)
+}
+
 const (
 	counterBits = 24
 	maxCounter  = 1<<counterBits - 1
@@ -59,7 +68,7 @@ type Reason uint8
 // These are the reasons. All but the first two come from the coordinator, in an End packet.
 const (
 	Left       Reason = iota + 1 // The member called Leave, or was idle for too long.
-	Lapsed                       // No renewal was confirmed in time.
+	Lapsed                       // No renewal was confirmed in time, or the lease was revoked.
 	Unknown                      // The coordinator has expired the member, or has restarted.
 	Restarting                   // Leases from before a restart may still run; see Member.RetryAfter.
 	Full                         // The lock has all the members that it may have.

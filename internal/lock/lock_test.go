@@ -166,7 +166,7 @@ func TestHolderOutlivesResets(t *testing.T) {
 	r.do(2, b.Acquire)
 	r.do(1, a.Acquire)
 	r.do(3, c.Leave)
-	r.obey(r.server.Lost())
+	r.obey(r.server.Lost(r.now.Mono, 1))
 	r.expect(Waiting, Inside)
 	r.do(2, b.Release)
 	if got := r.server.Status(); got.Epoch != 3 || got.Frozen || !slices.Equal(got.Members, []ID{1, 2}) || r.fences[1] != 3<<24+1 {
@@ -177,7 +177,7 @@ func TestHolderOutlivesResets(t *testing.T) {
 func TestReconnectingEndsAFreezeAtOnce(t *testing.T) {
 	r := newRig(t, Record{}, CoordinatorConfig{})
 	a, b := r.join(1), r.join(2)
-	orders := r.server.Lost()
+	orders := r.server.Lost(r.now.Mono, 1)
 	r.obey(Orders{Send: slices.DeleteFunc(orders.Send, func(p Packet) bool { return p.To == 1 })})
 	r.do(2, b.Acquire)
 	r.expect(Idle, Waiting)
@@ -280,5 +280,27 @@ func TestOnlyTheCoordinatorSpeaksForItself(t *testing.T) {
 	}
 	if orders, _ := r.server.Receive(0, 7, (&message{kind: Token, to: 2, epoch: 1}).packet().Data); len(orders.Send) > 0 {
 		t.Error("a stranger's packet is relayed")
+	}
+}
+
+func TestEndingEveryMembershipOpensTheLock(t *testing.T) {
+	r := newRig(t, Record{Epoch: 5, Lease: time.Hour}, CoordinatorConfig{})
+	early := r.join(1)
+	if early.RetryAfter() != time.Hour || early.RejoinAfter() != rejoinPauseMax {
+		t.Errorf("the lock opens in %v, and the waiter is back in %v", early.RetryAfter(), early.RejoinAfter())
+	}
+	r.obey(r.server.EndAll(r.now.Mono))
+
+	holder := r.join(2)
+	r.do(2, holder.Acquire)
+	r.follow(2, holder.Revoke())
+	r.obey(r.server.EndAll(r.now.Mono))
+	if last := r.saves[len(r.saves)-1]; last.Lease != 0 || last.Epoch < 6 || holder.Remaining(r.now) != 0 {
+		t.Errorf("the record is %+v, and the holder has %v left", last, holder.Remaining(r.now))
+	}
+
+	r.do(3, r.join(3).Acquire)
+	if r.fences[2].Epoch() != 6 || r.fences[3].Epoch() != 7 {
+		t.Errorf("the fences are %#x", r.fences)
 	}
 }

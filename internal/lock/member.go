@@ -14,7 +14,12 @@ type MemberConfig struct {
 	TTL time.Duration
 	// Idle is how long the member stays without wanting the lock. With zero it stays for good.
 	Idle time.Duration
+	// Direct says that the member takes direct links, on which the coordinator cannot follow the token.
+	Direct bool
 }
+
+// tryPatience is how long a Try waits before it suspects that a silent member has its request.
+const tryPatience = 500 * time.Millisecond
 
 // An Event is what a step means for the member's user.
 type Event uint8
@@ -65,6 +70,10 @@ type Member struct {
 
 	state State
 	since time.Duration // since is when the user last began to wait, or fell idle.
+	// tryOverdue is when a Try that has no answer asks for a reset, which it does only once.
+	tryOverdue time.Duration
+
+	frozenSince time.Duration // frozenSince is when frozen was last set.
 
 	epoch     uint64
 	frozen    bool // frozen is set until the epoch is installed. Until then, node means nothing.
@@ -90,6 +99,7 @@ func NewMember(now Time, config MemberConfig) (*Member, error) {
 		lastHeard:   now.Mono,
 		since:       now.Mono,
 		frozen:      true,
+		frozenSince: now.Mono,
 		counterFull: maxCounter,
 		rules:       allRules,
 	}, nil
@@ -112,6 +122,7 @@ func (m *Member) acquire(now Time, state State) Step {
 		return m.step
 	}
 	m.setState(now, state)
+	m.tryOverdue = now.Mono + tryPatience
 	if !m.frozen {
 		m.requestToken(now)
 	}
@@ -148,6 +159,16 @@ func (m *Member) Lost(now Time) Step {
 	return m.step
 }
 
+// Revoke says that the coordinator has ended the membership ahead of its lease, so that
+// others may be inside already. Nothing is left of the lease.
+func (m *Member) Revoke() Step {
+	m.clearStep()
+	if m.alive() {
+		m.end(Lapsed)
+	}
+	return m.step
+}
+
 // Renew renews the lease ahead of time. The coordinator answers, and repeats
 // whatever the member has missed.
 func (m *Member) Renew(now Time) Step {
@@ -173,7 +194,13 @@ func (m *Member) Tick(now Time) Step {
 	}
 	if now.Mono >= m.idleUntil() {
 		m.leave()
-	} else if now.Mono >= m.lease.nextRenewal {
+		return m.step
+	}
+	if now.Mono >= m.tryUntil() {
+		m.tryOverdue = Never
+		m.askForReset(now)
+	}
+	if now.Mono >= m.lease.nextRenewal {
 		m.sendRenewal(now)
 	}
 	return m.step
@@ -184,7 +211,7 @@ func (m *Member) Wake(now Time) time.Duration {
 	if !m.alive() {
 		return Never
 	}
-	return min(m.lease.nextRenewal, m.idleUntil(), now.Mono+m.Remaining(now))
+	return min(m.lease.nextRenewal, m.idleUntil(), m.tryUntil(), now.Mono+m.Remaining(now))
 }
 
 // MemberStatus is a member's view, for drivers and for drawing the tree.
@@ -240,6 +267,7 @@ func (m *Member) end(why Reason) {
 }
 
 func (m *Member) leave() {
+	m.dropTokens(maxEpoch + 1)
 	m.step.Send = append(m.step.Send, LeavePacket())
 	m.end(Left)
 }
@@ -249,6 +277,14 @@ func (m *Member) leave() {
 func (m *Member) idleUntil() time.Duration {
 	if m.state == Idle && m.config.Idle > 0 && m.rules.has(leaveWhenIdle) {
 		return m.since + min(m.config.Idle, Never/2) // The bound keeps the sum from overflowing.
+	}
+	return Never
+}
+
+// tryUntil returns when a Try asks for a reset, which leaves out a silent member in its way.
+func (m *Member) tryUntil() time.Duration {
+	if m.state == Trying && !m.frozen {
+		return m.tryOverdue
 	}
 	return Never
 }

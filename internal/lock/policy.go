@@ -75,12 +75,25 @@ func (m *Member) LastHeard() time.Duration { return m.lastHeard }
 
 // Acknowledged reports whether the coordinator has admitted the member, or has told
 // it when to come back. If such a membership ends under a waiter, the server was
-// working, so the waiter joins again after RetryAfter. Any other end counts against
+// working, so the waiter joins again after RejoinAfter. Any other end counts against
 // the time for which the waiter bears a failing server.
 func (m *Member) Acknowledged() bool { return m.admitted || m.ended == Restarting }
 
 // RetryAfter returns how long the coordinator said to wait, when it was Restarting.
 func (m *Member) RetryAfter() time.Duration { return m.retryAfter }
+
+// rejoinPauseMax is the longest that a waiter stays away from a lock that is closed after a restart.
+const rejoinPauseMax = 3 * time.Second
+
+// RejoinAfter returns how long a waiter pauses before it joins again. That may be less than
+// RetryAfter, because Coordinator.EndAll opens the lock early.
+func (m *Member) RejoinAfter() time.Duration { return min(m.retryAfter, rejoinPauseMax) }
+
+// HeldUp reports whether a reset has lasted so long that it must be waiting for a silent
+// member that may have the token.
+func (m *Member) HeldUp(now Time) bool {
+	return m.frozen && now.Mono-m.frozenSince > reportPatience+reportPatience/2
+}
 
 // Refusal describes an end that joining again will not cure, and is empty for any
 // other. The argument is the length of the lease, as the driver's user would write it.

@@ -7,6 +7,8 @@ type process struct {
 	w         *world
 	name      int
 	ttl, idle time.Duration
+	direct    bool // it takes direct links
+	handsBack bool // which a member of the first release does without handing tokens back
 
 	rate           float64
 	slept, wallSet time.Duration
@@ -27,7 +29,9 @@ type process struct {
 
 func (w *world) spawn() {
 	p := &process{w: w, name: len(w.processes), rate: w.rate(), ttl: pick(w, 600*ms, time.Second, 1500*ms), wallSet: w.upTo(time.Hour)}
-	if w.weather != severed {
+	p.direct = w.chance(w.direct)
+	p.handsBack = p.direct && (w.weather != stormy || w.chance(0.7))
+	if w.weather != severed && w.weather != haunted {
 		p.idle = pick(w, 0, 0, 100*ms, time.Second)
 	}
 	w.processes = append(w.processes, p)
@@ -112,7 +116,7 @@ func (p *process) rest() {
 func (p *process) ask() {
 	if p.member == nil {
 		p.id, p.w.owners, p.wake = ID(len(p.w.owners)), append(p.w.owners, p), Never
-		p.member, _ = NewMember(p.time(), MemberConfig{ID: p.id, TTL: p.ttl, Idle: p.idle})
+		p.member, _ = NewMember(p.time(), MemberConfig{ID: p.id, TTL: p.ttl, Idle: p.idle, Direct: p.handsBack})
 		p.member.rules = allRules &^ p.w.flaw.broken
 		p.member.counterFull = p.w.counterFull
 	}

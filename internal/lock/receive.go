@@ -61,6 +61,9 @@ func (m *Member) receive(now Time, in message) {
 // different times, so the sender may be in an earlier or a later epoch.
 func (m *Member) routeByEpoch(now Time, in message) {
 	if in.epoch < m.epoch && m.rules.has(dropOldEpochs) {
+		if in.kind == Token {
+			m.handBack(in.epoch)
+		}
 		return
 	}
 	if in.epoch <= m.epoch && !m.frozen {
@@ -102,6 +105,10 @@ func (m *Member) freeze(now Time, epoch uint64) {
 	m.send(report)
 
 	if m.rules.has(freezeDropsToken) {
+		m.dropTokens(epoch)
+		if !m.frozen {
+			m.frozenSince = now.Mono
+		}
 		m.epoch = epoch
 		m.frozen = true
 		m.wantReset = false

@@ -4,7 +4,7 @@ package lock
 // tests it is allRules. The simulator's test switches off one rule at a time, to
 // show that the rule is needed and that the simulator notices its absence.
 // docs/lock-protocol.md gives the reason for each.
-type ruleSet uint32
+type ruleSet uint64
 
 const (
 	leaseFromSending       ruleSet = 1 << iota // A lease runs from when its renewal was sent.
@@ -20,7 +20,17 @@ const (
 	resetOnRelayLoss                           // A packet that the relay may have lost causes a reset.
 	resetOnMemberLoss                          // A packet that a member may have lost causes a reset.
 	freezeDropsToken                           // A frozen member drops its token and its pointers.
-	awaitEveryReport                           // An epoch is installed only when every member has reported.
+	awaitTokenHolder                           // No epoch is installed while a silent member may have the token.
+	followRelayedToken                         // The token is with the member to which it was last relayed.
+	suspectDirectLinks                         // If that member has direct links, it may be with any other that has.
+	ignoreOldTokens                            // Only the latest token says where the token is.
+	leaveOutSilent                             // A reset goes on without a silent member that cannot have the token.
+	insideShowsToken                           // A member that reports from inside shows that no other has the token.
+	handBackToken                              // A member with direct links hands back a token that it drops.
+	leaveOutUnlinked                           // A frozen member whose link breaks is left out, and so is never the root.
+	keepInsideIn                               // That does not apply to the member that is inside.
+	withholdInstall                            // A member that is left out is not told of the new epoch.
+	takeBack                                   // It is taken back when it speaks.
 	rootIsInside                               // The member that is inside gets the new token.
 	rootIsOldest                               // Otherwise the oldest waiter gets it.
 	askAgain                                   // The other waiters ask again in the new epoch.

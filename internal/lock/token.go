@@ -98,3 +98,28 @@ func (m *Member) sendToPeer(out mutex.Message, flags byte) {
 	}
 	m.send(message{kind: Request, flags: flags, to: uint64(out.To), epoch: m.epoch, member: uint64(out.Requester)})
 }
+
+// dropTokens hands back any token from before an epoch, which the caller then forgets. A user
+// who is inside keeps the token's place, and the report says so.
+func (m *Member) dropTokens(before uint64) {
+	if m.node.HasToken() && m.state != Inside {
+		m.handBack(m.epoch)
+	}
+	for _, in := range m.early {
+		if in.kind == Token && in.epoch < before {
+			m.handBack(in.epoch)
+		}
+	}
+}
+
+// handBack tells the coordinator that an epoch's token ends here, so that a reset need not wait for
+// silent members. It is a token addressed to its sender, which is harmless if it is relayed.
+func (m *Member) handBack(epoch uint64) {
+	if !m.config.Direct || !m.rules.has(handBackToken) {
+		return
+	}
+	token := message{kind: Token, to: uint64(m.config.ID), epoch: epoch}
+	packet := token.packet()
+	packet.To = 0 // It is for the coordinator, and so takes no direct link.
+	m.step.Send = append(m.step.Send, packet)
+}

@@ -4,6 +4,7 @@ import (
 	"container/heap"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 )
 
@@ -16,6 +17,7 @@ const (
 	stormy  weather = iota // every fault, and then none
 	calm                   // only single renewals are lost: no lease may lapse, and a try is answered promptly
 	severed                // no packet ever passes between members, so only resets can serve them
+	haunted                // a member with an hour's lease is killed while it lacks the token, and must hold up no one
 )
 
 type event struct {
@@ -51,8 +53,10 @@ type world struct {
 	agenda  agenda
 	heals   time.Duration
 
-	loss, late, direct float64 // shares of packets
-	counterFull        uint64
+	loss, late  float64 // shares of packets
+	direct      float64 // the share of processes that take direct links
+	patience    time.Duration
+	counterFull uint64
 
 	server     *Coordinator // nil while it is down
 	serverRate float64
@@ -61,6 +65,9 @@ type world struct {
 
 	processes []*process
 	owners    []*process // by ID
+
+	ghost   ID   // the member that haunts, once it is dead
+	excused bool // a direct link has since taken the token to it
 
 	fence     Fence
 	grants    int
@@ -90,9 +97,13 @@ func scale(d time.Duration, by float64) time.Duration { return time.Duration(flo
 // simulate returns the finished world, with the first violation in it if there was one.
 func simulate(seed uint64, f flaw) *world {
 	w := &world{Rand: rand.New(rand.NewPCG(seed, 0)), flaw: f, heals: 8 * time.Second, owners: []*process{nil}}
-	w.weather = pick(w, stormy, stormy, stormy, stormy, stormy, stormy, calm, severed)
+	w.weather = pick(w, stormy, stormy, stormy, stormy, stormy, stormy, calm, severed, haunted)
 	w.loss, w.late, w.direct = pick(w, 0, 0.01, 0.1), pick(w, 0, 0.02, 0.2), pick(w, 0, 0.5, 1)
 	w.counterFull, w.serverRate = pick[uint64](w, 3, maxCounter), w.rate()
+	w.patience = pick(w, 20*ms, 200*ms)
+	if w.weather == stormy {
+		w.patience = pick(w, 0, 2*ms, w.patience) // Living members are then left out too.
+	}
 	w.startServer()
 	for range 2 + w.IntN(5) {
 		w.spawn()
@@ -102,14 +113,22 @@ func simulate(seed uint64, f flaw) *world {
 			w.after(w.upTo(w.heals), w.fault)
 		}
 	}
+	if w.weather == haunted {
+		w.processes[0].ttl = time.Hour
+		duringReset := w.chance(0.3)
+		w.after(w.upTo(w.heals/2), func() { w.haunt(duringReset) })
+	}
 	// Time enough for the last faults and leases to end, and for a turn each.
-	for end := w.heals + 30*time.Second; w.violation == "" && len(w.agenda) > 0 && w.now < end; {
+	for end := w.heals + 30*time.Second; w.violation == "" && !w.excused && len(w.agenda) > 0 && w.now < end; {
 		e := heap.Pop(&w.agenda).(event)
 		w.now = e.at
 		e.do()
 		if w.now > w.heals+3*time.Second && w.finished() {
 			return w
 		}
+	}
+	if w.excused {
+		return w
 	}
 	for _, p := range w.processes {
 		if p.busy {
@@ -131,6 +150,33 @@ func (w *world) finished() bool {
 	return true
 }
 
+// haunt kills the first process for good, as soon as it surely lacks the token. That is
+// while another has it, or else after its report in a reset.
+func (w *world) haunt(duringReset bool) {
+	p := w.processes[0]
+	entry := w.server.byID[p.id]
+	lacksToken := slices.ContainsFunc(w.processes[1:], func(other *process) bool {
+		return other.member != nil && other.member.Status().Token && other.member.Status().Epoch == w.server.Epoch()
+	})
+	if duringReset {
+		lacksToken = entry != nil && w.server.frozen && entry.reported && entry.state != Inside
+	}
+	if entry != nil && lacksToken {
+		w.ghost = p.id
+		p.member = nil
+		p.busy = false
+		p.turn++
+		w.linkBroke(w.server, p.id)
+		return
+	}
+	if duringReset && !w.server.frozen && w.chance(0.1) {
+		w.linkBroke(w.server, w.processes[1].id)
+	}
+	if w.now < w.heals {
+		w.after(w.upTo(5*ms), func() { w.haunt(duringReset) })
+	}
+}
+
 func (w *world) fault() {
 	p, length := pick(w, w.processes...), w.upTo(3*time.Second)
 	if w.chance(0.5) { // the holder is the one that matters
@@ -139,6 +185,10 @@ func (w *world) fault() {
 				p = other
 			}
 		}
+	}
+	// The server may notice that the link has broken, or think that it has.
+	if server, id := w.server, p.id; server != nil && w.chance(0.5) {
+		w.after(w.upTo(50*ms), func() { w.linkBroke(server, id) })
 	}
 	switch w.IntN(9) {
 	case 0:
@@ -170,6 +220,7 @@ func (w *world) startServer() {
 	w.server, w.serverWake = NewCoordinator(w.serverTime(), w.disk, CoordinatorConfig{}), Never
 	w.server.rules = allRules &^ w.flaw.broken
 	w.server.epochBlock = 3
+	w.server.patience = w.patience
 	w.obey(Orders{})
 }
 
@@ -205,21 +256,24 @@ func (w *world) obey(orders Orders) {
 
 func (w *world) linkBroke(server *Coordinator, id ID) {
 	switch {
-	case w.server != server:
+	case w.server != server || id == 0:
 	case w.flaw.closeIsRelease:
 		w.toServer(id, (&message{kind: Leave}).packet())
 	default:
-		w.obey(server.Lost())
+		w.obey(server.Lost(w.serverTime(), id))
 	}
 }
 
 func (w *world) toServer(from ID, packet Packet) {
-	if w.server == nil {
+	if w.server == nil || from == w.ghost { // Nothing follows the end of a link.
 		return
 	}
 	orders, err := w.server.Receive(w.serverTime(), from, packet.Data)
 	if err != nil {
 		w.fail("malformed: %v", err)
+	}
+	if !w.owners[from].direct {
+		w.server.RelayOnly(from)
 	}
 	w.obey(orders)
 }
@@ -228,9 +282,10 @@ func (w *world) toServer(from ID, packet Packet) {
 // loss, and later. The loss of a packet to or from the coordinator is silent.
 func (w *world) carry(p *process, packet Packet) {
 	id, member, to := p.id, p.member, p
-	direct := packet.To != 0 && w.chance(w.direct)
+	direct := packet.To != 0 && p.direct && w.owners[packet.To].direct && w.chance(0.8)
 	if direct {
 		to = w.owners[packet.To]
+		w.excused = w.excused || packet.Kind == Token && packet.To == w.ghost
 	}
 	switch {
 	case w.weather == calm && packet.Kind == Renew && p.renewals%4 == 1:

@@ -139,6 +139,12 @@ export class Membership {
     this.#end(new EndedError(true));
   }
 
+  /** Gives up the whole lease, since others may be inside already. */
+  #revoke() {
+    this.#leaseEnds = readClocks();
+    this.retire("the lock is lost: the server has ended every membership");
+  }
+
   /** Ends the membership without waiting for the machine, which a page that is closing cannot do. */
   leave() {
     this.#send(this.#policy.leavePacket);
@@ -259,9 +265,9 @@ export class Membership {
     socket.onerror = () => this.#mendLink();
     socket.onmessage = ({ data }) => {
       try {
-        // The only notice that matters to a page's member is a refusal, which noticeOf throws.
-        if (typeof data === "string") noticeOf(data);
-        else this.#step("receive", { packet: new Uint8Array(data) });
+        // A notice matters to a page's member if it revokes the lease, or is a refusal, which noticeOf throws.
+        if (typeof data !== "string") this.#step("receive", { packet: new Uint8Array(data) });
+        else if (noticeOf(data).revoked) this.#revoke();
       } catch (error) {
         if (!isTemporary(error)) this.#end(error);
       }

@@ -84,8 +84,8 @@ func (a *acquisition) afterFailedRequest(ctx context.Context, err error) error {
 	if !ok {
 		return err
 	}
-	if ended.restarting && a.peer.Restarted != nil {
-		a.peer.Restarted(ended.retryAfter)
+	if ended.restarting {
+		a.peer.announceRestart(ended.retryAfter)
 	}
 	if ended.restarting && a.mode == failIfTaken {
 		return ErrBusy
@@ -93,7 +93,7 @@ func (a *acquisition) afterFailedRequest(ctx context.Context, err error) error {
 	if !ended.acknowledged {
 		return a.pauseWhileFailing(ctx, err)
 	}
-	err = a.peer.sleep(ctx, ended.retryAfter)
+	err = a.peer.sleep(ctx, ended.rejoinAfter)
 	a.failingSince = time.Now()
 	return err
 }

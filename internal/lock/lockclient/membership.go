@@ -16,6 +16,7 @@ type endedError struct {
 	acknowledged bool // acknowledged is as lock.Member.Acknowledged.
 	restarting   bool // restarting is set if the server keeps the lock shut for retryAfter.
 	retryAfter   time.Duration
+	rejoinAfter  time.Duration // rejoinAfter is as lock.Member.RejoinAfter.
 }
 
 func (e *endedError) Error() string { return "the server did not confirm the lease in time" }
@@ -28,6 +29,7 @@ type membership struct {
 	peer    *Peer
 	id      lock.ID
 	hello   lockproto.Hello // hello resumes the membership on a new link.
+	origin  string          // origin is the lock's, or empty if the server gives none.
 	machine *lock.Member
 
 	// alive ends with the membership, and its cause says why.
@@ -54,7 +56,8 @@ type membership struct {
 // startMembership asks to join, on a socket that the server has welcomed. It needs p.mu.
 func (p *Peer) startMembership(socket *transport.LockSocket, hello lockproto.Hello, welcome lockproto.Notice) (*membership, error) {
 	now := p.now()
-	machine, err := lock.NewMember(now, lock.MemberConfig{ID: welcome.ID, TTL: p.TTL, Idle: p.TTL})
+	direct := p.listener != nil && welcome.Secret != nil
+	machine, err := lock.NewMember(now, lock.MemberConfig{ID: welcome.ID, TTL: p.TTL, Idle: p.TTL, Direct: direct})
 	if err != nil {
 		return nil, wire.Malformed("a welcome without an id")
 	}
@@ -63,12 +66,13 @@ func (p *Peer) startMembership(socket *transport.LockSocket, hello lockproto.Hel
 		peer:     p,
 		id:       welcome.ID,
 		hello:    hello,
+		origin:   welcome.Origin,
 		machine:  machine,
 		socket:   socket,
 		timerDue: lock.Never,
 		answered: make(chan struct{}, 1),
 	}
-	if p.listener != nil && welcome.Secret != nil {
+	if direct {
 		m.mesh, err = newMesh(m, welcome.Secret)
 		if err != nil {
 			return nil, err
@@ -129,6 +133,35 @@ func (m *membership) acquire(ctx context.Context, mode mode) (held context.Conte
 		return nil, 0, withTrouble(context.Cause(ctx), errCutOff)
 	}
 	return nil, 0, context.Cause(ctx)
+}
+
+// confirm does the work of Peer.Confirm, or returns why the membership has ended. It takes the mutex.
+func (m *membership) confirm(ctx context.Context) error {
+	p := m.peer
+	p.mu.Lock()
+	asked := p.now()
+	if !m.ended {
+		m.carryOut(asked, m.machine.Renew(asked))
+	}
+	p.mu.Unlock()
+
+	for m.alive.Err() == nil {
+		err := p.sleep(ctx, 2*time.Millisecond)
+		p.mu.Lock()
+		heard := m.machine.LastHeard() > asked.Mono
+		frozen := m.machine.Status().Frozen
+		heldUp := m.machine.HeldUp(p.now())
+		p.mu.Unlock()
+		switch {
+		case heard && !frozen:
+			return nil
+		case heard && (heldUp || err != nil):
+			return ErrHeldUp
+		case err != nil:
+			return withTrouble(err, errSilent)
+		}
+	}
+	return context.Cause(m.alive)
 }
 
 // release returns ErrLost if the lease has run out.
@@ -201,7 +234,7 @@ func (m *membership) carryOut(now lock.Time, step lock.Step) {
 
 // send prefers a direct link to the server's. It reports false if there is neither.
 func (m *membership) send(packet lock.Packet) bool {
-	if m.mesh != nil && packet.Kind.AmongMembers() {
+	if m.mesh != nil && packet.To != 0 {
 		sent := m.mesh.send(packet)
 		if sent {
 			return true
@@ -230,6 +263,7 @@ func (m *membership) whyEnded() error {
 		acknowledged: m.machine.Acknowledged(),
 		restarting:   reason == lock.Restarting,
 		retryAfter:   m.machine.RetryAfter(),
+		rejoinAfter:  m.machine.RejoinAfter(),
 	}
 }
 

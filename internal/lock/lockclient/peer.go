@@ -27,6 +27,10 @@ var (
 	ErrBusy = errors.New("the lock is taken")
 	// ErrLost means that a holder's lease could not be renewed.
 	ErrLost = errors.New("the lock is lost: its lease could not be renewed")
+	// ErrRevoked is the ErrLost of a holder whose membership was ended ahead of its lease.
+	ErrRevoked = fmt.Errorf("%w: the server has ended every membership", ErrLost)
+	// ErrHeldUp means that no one may enter until a silent member answers, or its lease runs out.
+	ErrHeldUp = errors.New("the lock is closed, because a member that may hold it does not answer")
 
 	errClosed  = errors.New("the lock has been closed")
 	errNotHeld = errors.New("the lock is not held")
@@ -116,36 +120,39 @@ func (p *Peer) Join(ctx context.Context) error {
 	return err
 }
 
-// Confirm returns nil once the server has said something new. A quiet link does not
-// show that the server is there, so this is for one who has given up waiting and must know why.
+// Confirm is for one who has given up waiting and must know why, since a quiet link does not
+// show that the lock is taken. It returns nil once the server has said something new and the
+// lock is open. It returns ErrBusy if the lock is closed after a restart, and ErrHeldUp if a
+// silent member keeps it closed.
 func (p *Peer) Confirm(ctx context.Context) error {
 	if err := p.takeTurn(ctx); err != nil {
 		return err
 	}
 	defer p.endTurn()
-
-	p.mu.Lock()
-	m := p.current
-	asked := p.now()
-	if m != nil {
-		m.carryOut(asked, m.machine.Renew(asked))
-	}
-	p.mu.Unlock()
-
-	for m != nil && m.alive.Err() == nil {
-		if err := p.sleep(ctx, 2*time.Millisecond); err != nil {
-			return withTrouble(err, errSilent)
+	for {
+		m, err := p.ensureMembership(ctx)
+		if err != nil {
+			return err
 		}
-		p.mu.Lock()
-		heard := m.machine.LastHeard()
-		p.mu.Unlock()
-		if heard > asked.Mono {
-			return nil
+		err = m.confirm(ctx)
+		ended, ok := errors.AsType[*endedError](err)
+		if !ok {
+			return err
+		}
+		if ended.restarting {
+			p.announceRestart(ended.retryAfter)
+			return ErrBusy
+		}
+		if err := p.sleep(ctx, p.retryPause()); err != nil {
+			return withTrouble(err, ended)
 		}
 	}
-	// With no membership to renew, the server's welcome to a new one is the answer.
-	_, err := p.ensureMembership(ctx)
-	return err
+}
+
+func (p *Peer) announceRestart(opensIn time.Duration) {
+	if p.Restarted != nil {
+		p.Restarted(opensIn)
+	}
 }
 
 // Lock waits for the lock. The context held ends with ErrLost when only Notice is left
@@ -197,6 +204,16 @@ func (p *Peer) Remaining() time.Duration {
 		return 0
 	}
 	return p.held.machine.Remaining(p.now())
+}
+
+// Origin returns the origin of the lock that is held, which is empty if the server gives none.
+func (p *Peer) Origin() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.held == nil {
+		return ""
+	}
+	return p.held.origin
 }
 
 // Notice returns how much of the lease is left when a holder is told to get out.

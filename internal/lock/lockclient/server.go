@@ -163,6 +163,11 @@ func (m *membership) receiveNotice(text []byte) error {
 	if err := json.Unmarshal(text, &notice); err != nil {
 		return wire.Malformed("a notice that is not JSON")
 	}
+	if notice.Revoked {
+		m.endHeld(ErrRevoked)
+		m.carryOut(m.peer.now(), m.machine.Revoke())
+		return nil
+	}
 	if m.mesh != nil {
 		m.mesh.updateAddresses(notice.Peers)
 	}

@@ -30,7 +30,12 @@ type Notice struct {
 	Key string `json:"key,omitempty"`
 	// Secret admits direct links. Only a member with an address gets it.
 	Secret []byte `json:"secret,omitempty"`
+	// Origin is the lock's, as in LockStatus. Only a welcome has it.
+	Origin string `json:"origin,omitempty"`
 
+	// Revoked says that the membership has been ended ahead of its lease, so that a holder must
+	// stop at once. An End packet follows.
+	Revoked bool `json:"revoked,omitempty"`
 	// Peers holds other members' addresses. A member with an empty one has left.
 	Peers map[lock.ID]string `json:"peers,omitempty"`
 	// Lock is the status, for a watcher.
@@ -60,6 +65,7 @@ type LockStatus struct {
 	State   string       `json:"state" enum:"open,resetting,restarting" doc:"No one enters during a reset, or until the leases from before a restart have run out"`
 	Members []LockMember `json:"members" nullable:"false" doc:"In order of joining"`
 	Away    int          `json:"away,omitempty" doc:"Hidden tabs that watch the lock"`
+	Origin  string       `json:"origin,omitempty" doc:"A random name that tells this lock from those of the same name on other servers"`
 }
 
 // A LockMember is one membership.

@@ -48,6 +48,10 @@ func (l *activeLock) load() error {
 		return err
 	}
 	l.saved = saved
+	if saved.Origin == "" {
+		// A coordinator saves before its first grant, so this is on the disk before any fence has it.
+		l.saved.Origin = rand.Text()
+	}
 	l.startCoordinator(l.hub.soleOwnerSince())
 	return nil
 }
@@ -100,16 +104,19 @@ func (l *activeLock) tickIfDue(now time.Duration) {
 	}
 }
 
-// carryOut does what the coordinator asks.
-func (l *activeLock) carryOut(orders lock.Orders) {
+// carryOut does what the coordinator asks. It reports false if the record could not be saved,
+// which the members and the log have then been told.
+func (l *activeLock) carryOut(orders lock.Orders) bool {
 	if orders.Save != nil {
-		if err := l.hub.recordsOf(l.name).SaveLock(l.name, *orders.Save); err != nil {
+		record := *orders.Save
+		record.Origin = l.saved.Origin
+		if err := l.hub.recordsOf(l.name).SaveLock(l.name, record); err != nil {
 			l.restartAfterFailedSave(err)
-			return
+			return false
 		}
-		l.saved = *orders.Save
+		l.saved = record
 	}
-	lost := false
+	var unlinked []lock.ID
 	for _, packet := range orders.Send {
 		m := l.members[packet.To]
 		linked := m != nil && m.port != nil
@@ -120,7 +127,9 @@ func (l *activeLock) carryOut(orders lock.Orders) {
 		case packet.Kind.AmongMembers() && linked:
 			l.hub.totals.Relayed.Add(1)
 		case packet.Kind.AmongMembers():
-			lost = true
+			unlinked = append(unlinked, packet.To)
+		case packet.Kind == lock.End && m != nil && m.revoked:
+			l.remove(m)
 		case packet.Kind == lock.End && m != nil && m.admitted:
 			l.hub.totals.Expiries.Add(1)
 			l.hub.logger.Warn("a lock's member has let its lease run out", "lock", l.name, "member", m.ID, "label", m.Label)
@@ -131,13 +140,14 @@ func (l *activeLock) carryOut(orders lock.Orders) {
 			l.announce()
 		}
 	}
-	if lost {
-		l.reportLoss()
+	for _, id := range unlinked {
+		l.reportLoss(id)
 	}
+	return true
 }
 
-// reportLoss tells the coordinator that a relayed packet may not have arrived.
-func (l *activeLock) reportLoss() { l.carryOut(l.coordinator.Lost()) }
+// reportLoss tells the coordinator that a packet relayed to a member may not have arrived.
+func (l *activeLock) reportLoss(id lock.ID) { l.carryOut(l.coordinator.Lost(l.hub.now(), id)) }
 
 // restartAfterFailedSave discards a coordinator that has got ahead of the disk. To
 // the members that is a restart of the server.

@@ -1,6 +1,8 @@
 package lockserver
 
 import (
+	"cmp"
+	"crypto/rand"
 	"strings"
 	"sync"
 	"time"
@@ -39,9 +41,10 @@ func (d *demoRecords) LoadLock(string) (lock.Record, error) {
 		}
 		d.loaded = true
 		d.stored = stored
+		d.stored.Origin = cmp.Or(stored.Origin, rand.Text()) // They share this too.
 		d.earlierLease = stored.Lease
 	}
-	return lock.Record{Epoch: d.stored.Epoch, Lease: d.earlierLease}, nil
+	return lock.Record{Epoch: d.stored.Epoch, Lease: d.earlierLease, Origin: d.stored.Origin}, nil
 }
 
 // peek is LoadLock, but remembers nothing, since another Hub may be in charge of the locks.
@@ -51,7 +54,7 @@ func (d *demoRecords) peek() (lock.Record, error) {
 	if !d.loaded {
 		return d.records.LoadLock(demoPrefix)
 	}
-	return lock.Record{Epoch: d.stored.Epoch, Lease: d.earlierLease}, nil
+	return lock.Record{Epoch: d.stored.Epoch, Lease: d.earlierLease, Origin: d.stored.Origin}, nil
 }
 
 // SaveLock may forget the earlier lease. A coordinator saves nothing until that has run
@@ -59,7 +62,7 @@ func (d *demoRecords) peek() (lock.Record, error) {
 func (d *demoRecords) SaveLock(name string, record lock.Record) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	merged := lock.Record{Epoch: max(d.stored.Epoch, record.Epoch), Lease: record.Lease}
+	merged := lock.Record{Epoch: max(d.stored.Epoch, record.Epoch), Lease: record.Lease, Origin: d.stored.Origin}
 	for other, lease := range d.leases {
 		if other != name {
 			merged.Lease = max(merged.Lease, lease)

@@ -52,8 +52,8 @@ func (f *forwarder) join(ctx context.Context, term, name string, w http.Response
 	return failure
 }
 
-// get decodes a term's JSON answer to one of the forwardedRoutes.
-func (f *forwarder) get(ctx context.Context, term, path string, answer any) error {
+// call decodes a term's JSON answer to one of the forwardedRoutes.
+func (f *forwarder) call(ctx context.Context, term, path string, answer any) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+term+path, nil)
 	if err != nil {
 		return err
@@ -81,6 +81,13 @@ func forwardedRoutes(ctx context.Context, hub *Hub) http.Handler {
 		if err == nil {
 			_ = json.NewEncoder(w).Encode(status)
 		}
+	})
+	mux.HandleFunc("/revoke/{name}", func(w http.ResponseWriter, request *http.Request) {
+		var refusal *Refusal // It stays nil on success.
+		if err := hub.Revoke(ctx, request.PathValue("name")); err != nil {
+			refusal = refusalFor(err, errCannotLoad)
+		}
+		_ = json.NewEncoder(w).Encode(refusal)
 	})
 	mux.HandleFunc("/join/{name}", func(w http.ResponseWriter, request *http.Request) {
 		name := request.PathValue("name")

@@ -163,7 +163,9 @@ func (h *Hub) Status(_ context.Context, name string) (lockproto.LockStatus, erro
 	}
 	record, err := h.peekRecord(name)
 	idle := lock.CoordinatorStatus{Epoch: record.Epoch, Opens: h.soleOwnerSince() + record.Lease}
-	return h.describe(name, idle), err
+	status := h.describe(name, idle)
+	status.Origin = record.Origin
+	return status, err
 }
 
 // peekRecord reads the record of a lock that is not in use.

@@ -14,6 +14,7 @@ type member struct {
 	lockproto.LockMember
 	key      string // key lets the member resume on a new link.
 	admitted bool   // admitted is set once the coordinator has accepted its Join.
+	revoked  bool   // revoked is set once the membership is being ended ahead of its lease.
 	port     *port  // port is nil while the member has no link.
 }
 
@@ -34,6 +35,10 @@ func (l *activeLock) admit(m *member) {
 	m.admitted = true
 	m.Joined = time.Now().UTC().Truncate(time.Second)
 	l.byKey[m.key] = m
+	if m.Address == "" {
+		// Without an address it gets no secret, and so has no direct link in either direction.
+		l.coordinator.RelayOnly(m.ID)
+	}
 	l.hub.totals.Joins.Add(1)
 	l.tellOthersAddress(m, m.Address)
 	l.tellAddressesTo(m)

@@ -71,7 +71,7 @@ func (l *activeLock) attach(hello lockproto.Hello, link link) (*port, error) {
 
 // attachMember welcomes a member on a port, which replaces any that it had.
 func (l *activeLock) attachMember(p *port, m *member) {
-	welcome := lockproto.Notice{ID: m.ID, Key: m.key}
+	welcome := lockproto.Notice{ID: m.ID, Key: m.key, Origin: l.saved.Origin}
 	if m.Address != "" {
 		welcome.Secret = l.secret
 	}
@@ -89,7 +89,7 @@ func (l *activeLock) attachMember(p *port, m *member) {
 		l.announce()
 	}
 	if replaced != nil {
-		l.reportLoss()
+		l.reportLoss(m.ID)
 	}
 }
 
@@ -180,7 +180,7 @@ func (p *port) detach() {
 		return
 	}
 	if p.member.admitted {
-		l.reportLoss()
+		l.reportLoss(p.member.ID)
 	} else {
 		l.remove(p.member)
 	}

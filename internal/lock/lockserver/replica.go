@@ -25,11 +25,12 @@ type Replica struct {
 	hub     *Hub        // hub belongs to the present term.
 	records termRecords // records are that Hub's.
 	closed  bool
+	epochs  map[string]uint64 // epochs holds an epoch that each lock is known to have reached.
 }
 
 // NewReplica returns a Replica that is in charge of no lock.
 func NewReplica(c *cluster.Cluster, logger *slog.Logger) *Replica {
-	return &Replica{cluster: c, logger: logger, totals: new(Totals), forwarder: newForwarder(c)}
+	return &Replica{cluster: c, logger: logger, totals: new(Totals), forwarder: newForwarder(c), epochs: map[string]uint64{}}
 }
 
 // currentHub returns the Hub of the present term. Each term gets a new one, because
@@ -87,7 +88,7 @@ func (r *Replica) Status(ctx context.Context, name string) (lockproto.LockStatus
 	if inCharge == "" || inCharge == records.term.ID {
 		return hub.Status(ctx, name)
 	}
-	err := r.forwarder.get(ctx, inCharge, "/status/"+name, &status)
+	err := r.forwarder.call(ctx, inCharge, "/status/"+name, &status)
 	return status, err
 }
 
@@ -109,7 +110,7 @@ func (r *Replica) List(ctx context.Context) ([]lockproto.LockStatus, error) {
 		}
 		asked[record.Term] = true
 		var theirs []lockproto.LockStatus
-		if err := r.forwarder.get(ctx, record.Term, "/list", &theirs); err != nil {
+		if err := r.forwarder.call(ctx, record.Term, "/list", &theirs); err != nil {
 			return nil, err
 		}
 		all = append(all, theirs...)

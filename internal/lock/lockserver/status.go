@@ -25,6 +25,7 @@ func (h *Hub) describe(name string, known lock.CoordinatorStatus) lockproto.Lock
 func (l *activeLock) status() lockproto.LockStatus {
 	known := l.coordinator.Status()
 	status := l.hub.describe(l.name, known)
+	status.Origin = l.saved.Origin
 	for _, id := range known.Members {
 		m := l.members[id]
 		shown := m.LockMember

@@ -1,6 +1,7 @@
 package lockserver
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"fmt"
@@ -19,6 +20,7 @@ type sharedRecord struct {
 	Term    string `json:"term,omitempty"`
 	Epoch   uint64 `json:"epoch"`
 	LeaseMs int64  `json:"lease_ms"`
+	Origin  string `json:"origin,omitempty"`
 }
 
 // lockKey gives all demo locks one entry, as they have one record.
@@ -42,7 +44,7 @@ func (t termRecords) LoadLock(name string) (lock.Record, error) {
 	}
 	var r sharedRecord
 	err := t.cluster.Get(lockKey(name)).Decode(&r)
-	return lock.Record{Epoch: r.Epoch, Lease: time.Duration(r.LeaseMs) * time.Millisecond}, err
+	return lock.Record{Epoch: r.Epoch, Lease: time.Duration(r.LeaseMs) * time.Millisecond, Origin: r.Origin}, err
 }
 
 // electionMax is how long a save waits for NATS, since its failure ends every membership.
@@ -58,6 +60,7 @@ func (t termRecords) SaveLock(name string, record lock.Record) error {
 		}
 		r.Epoch = record.Epoch
 		r.LeaseMs = record.Lease.Milliseconds()
+		r.Origin = record.Origin
 		return nil
 	}
 	return cluster.RetryWhileUnavailable(retrying, func() error {
@@ -113,6 +116,7 @@ func Import(ctx context.Context, to *cluster.Cluster, name string, record lock.R
 		}
 		r.Epoch = max(r.Epoch, record.Epoch)
 		r.LeaseMs = max(r.LeaseMs, record.Lease.Milliseconds())
+		r.Origin = cmp.Or(r.Origin, record.Origin)
 		return nil
 	})
 }

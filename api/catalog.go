@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"log/slog"
 	"maps"
 	"net/http"
 	"path/filepath"
@@ -27,8 +28,12 @@ type set struct {
 	readOnly bool
 	// sample is true for a generated set, whose keys are no secret.
 	sample bool
-	// unreadable is what is already known to be wrong with the set.
+	// unreadable is, in a list, what is already known to be wrong with the set.
 	unreadable error
+	// check fails if one of the set's files is damaged or missing.
+	check func() error
+	// has reports whether the set has a key. It is nil for a read-only set.
+	has func(key []byte) (bool, error)
 	// use lends out the prepared set, as store.Version.Use does.
 	use  func(work) error
 	keys iter.Seq2[[]byte, error]
@@ -60,11 +65,8 @@ func openCatalog(ctx context.Context, config *Config, shared *cluster.Cluster) (
 		config.Logger.Warn("serving only the files given", "error", err)
 	}
 	c := &catalog{store: stored, readOnly: map[string]*set{}}
-	all, _ := c.all() // A failure costs only these warnings.
-	for _, found := range all {
-		if found.unreadable != nil {
-			config.Logger.Error("a stored set cannot be read", "set", found.Name, "error", found.unreadable)
-		}
+	if stored != nil {
+		logDamage(stored, config.Logger)
 	}
 	for name, count := range demosets.Sizes {
 		c.readOnly[name] = sampleSet(name, count)
@@ -91,33 +93,26 @@ func openStore(config *Config, shared *cluster.Cluster) (opened *store.Store, er
 	return opened, nil
 }
 
-// names returns the names of all sets, sorted.
-func (c *catalog) names() []string {
-	names := slices.Collect(maps.Keys(c.readOnly))
-	if c.store != nil {
-		names = append(names, c.store.Names()...)
+// logDamage reports what a store has found to be wrong as it opened. A failure costs only these lines.
+func logDamage(stored *store.Store, logger *slog.Logger) {
+	damaged, _ := stored.List("", stored.Len(), func(l store.Listing) bool { return l.Err != nil })
+	for _, l := range damaged {
+		logger.Error("a stored set cannot be read", "set", l.Name, "error", l.Err)
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	names, dir, _ := stored.Aside()
+	for _, name := range names {
+		logger.Warn("files that no record lists have been put aside; restore the set's record and restart, or delete them",
+			"set", name, "directory", dir)
+	}
 }
 
-// all returns every set, sorted by name. They are already released, so only their descriptions may be used.
-func (c *catalog) all() ([]*set, error) {
-	all := slices.Collect(maps.Values(c.readOnly))
+// count returns the number of sets, less the samples.
+func (c *catalog) count() int {
+	count := len(c.readOnly) - len(demosets.Sizes)
 	if c.store != nil {
-		versions, err := c.store.All()
-		if err != nil {
-			return nil, err
-		}
-		for _, v := range versions {
-			if c.readOnly[v.Name] == nil { // Another replica may have stored a set of that name.
-				all = append(all, storedSet(v))
-			}
-			v.Release()
-		}
+		count += c.store.Len()
 	}
-	slices.SortFunc(all, func(a, b *set) int { return cmp.Compare(a.Name, b.Name) })
-	return all, nil
+	return count
 }
 
 // get returns a set, which the caller must release.
@@ -139,7 +134,7 @@ func (c *catalog) get(name string) (*set, error) {
 }
 
 func storedSet(v *store.Version) *set {
-	return &set{Info: v.Info, unreadable: v.Err(), use: v.Use, keys: v.Keys(), repeats: v.Repeats(), release: v.Release}
+	return &set{Info: v.Info, check: v.Check, has: v.Has, use: v.Use, keys: v.Keys(), repeats: v.Repeats(), release: v.Release}
 }
 
 var errNoData = problem(http.StatusServiceUnavailable, "this server has no data directory").advise("start it with {data}")

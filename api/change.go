@@ -15,32 +15,17 @@ import (
 	"github.com/setmeet/setmeet/internal/keys"
 	"github.com/setmeet/setmeet/internal/server/rest"
 	"github.com/setmeet/setmeet/internal/server/store"
-	"github.com/setmeet/setmeet/intersect"
 )
 
 // changeMax bounds a PATCH, which is read whole.
 const changeMax = 64 << 20
 
-// changeCharge is the most of a PATCH's body that may have to be held.
-func changeCharge(r *http.Request) int64 {
-	if r.ContentLength < 0 || r.Header.Get("Content-Encoding") != "" {
-		return changeMax
-	}
-	return min(r.ContentLength, changeMax)
-}
+// smallChangeMax is the size of a PATCH that is read straight into memory, and is not counted there.
+const smallChangeMax = 64 << 10
 
-// A change holds pointers so that a null is not read as "".
-type change struct {
-	Add    []*string `json:"add,omitempty"`
-	Remove []*string `json:"remove,omitempty"`
-}
-
-// readChange returns the keys of a PATCH.
-func (s *Server) readChange(r *http.Request, found *set) (add, remove [][]byte, err error) {
-	rules, err := keys.Parse(found.KeyRules)
-	if err != nil {
-		return nil, nil, err
-	}
+// receiveChange returns the body of a PATCH. A large one goes to the disk as it arrives, and takes
+// room in memory only once it is whole, so a slow sender holds up nobody. Calling release frees that room.
+func (s *Server) receiveChange(r *http.Request, name string) (text []byte, release func(), err error) {
 	limit, limitName := s.config.MaxUpload, "{max-upload}"
 	if limit > changeMax {
 		limit, limitName = changeMax, "for a PATCH; POST lines to …/elements instead"
@@ -50,7 +35,41 @@ func (s *Server) readChange(r *http.Request, found *set) (add, remove [][]byte, 
 		return nil, nil, err
 	}
 	defer content.Close()
-	text, err := io.ReadAll(content)
+	start, err := io.ReadAll(io.LimitReader(content, smallChangeMax))
+	if err != nil || len(start) < smallChangeMax {
+		return start, func() {}, err
+	}
+
+	file, remove, err := s.catalog.store.Scratch(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer remove()
+	size, err := io.Copy(file, io.MultiReader(bytes.NewReader(start), content))
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := s.changes.Acquire(r.Context(), size); err != nil {
+		return nil, nil, err
+	}
+	release = func() { s.changes.Release(size) }
+	text = make([]byte, size)
+	if _, err := file.ReadAt(text, 0); err != nil {
+		release()
+		return nil, nil, err
+	}
+	return text, release, nil
+}
+
+// A change holds pointers so that a null is not read as "".
+type change struct {
+	Add    []*string `json:"add,omitempty"`
+	Remove []*string `json:"remove,omitempty"`
+}
+
+// keysOfChange returns the keys that the body of a PATCH names.
+func keysOfChange(text []byte, found *set) (add, remove [][]byte, err error) {
+	rules, err := keys.Parse(found.KeyRules)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -64,10 +83,9 @@ func (s *Server) readChange(r *http.Request, found *set) (add, remove [][]byte, 
 	if add, err = keysToAdd(asked.Add, rules); err != nil {
 		return nil, nil, err
 	}
-	err = found.use(func(stored *intersect.Set, _ func() error) (err error) {
-		remove, err = keysToRemove(asked.Remove, rules, stored)
-		return err
-	})
+	if remove, err = keysToRemove(asked.Remove, rules, found); err != nil {
+		return nil, nil, err
+	}
 	removed := map[string]bool{}
 	for _, key := range remove {
 		removed[string(key)] = true
@@ -77,7 +95,7 @@ func (s *Server) readChange(r *http.Request, found *set) (add, remove [][]byte, 
 			return nil, nil, problem(http.StatusUnprocessableEntity, "the key %.100q is both added and removed", key)
 		}
 	}
-	return add, remove, err
+	return add, remove, nil
 }
 
 // parseChange uses the JSON package that refuses what encoding/json would mend or
@@ -111,14 +129,20 @@ func keysToAdd(texts []*string, rules keys.Rules) (found [][]byte, err error) {
 
 // keysToRemove takes a text that ends in a line end for that very key if the set has
 // it, and otherwise for a line.
-func keysToRemove(texts []*string, rules keys.Rules, stored *intersect.Set) (found [][]byte, err error) {
+func keysToRemove(texts []*string, rules keys.Rules, stored *set) (found [][]byte, err error) {
 	for _, text := range texts {
 		candidates, err := rules.StoredKeys([]byte(*text))
 		if err != nil {
 			return nil, err
 		}
 		for i, key := range candidates {
-			if i == len(candidates)-1 || stored.Indexes(nil, key)[0] >= 0 {
+			meant := i == len(candidates)-1
+			if !meant {
+				if meant, err = stored.has(key); err != nil {
+					return nil, err
+				}
+			}
+			if meant {
 				found = append(found, key)
 				break
 			}
@@ -133,13 +157,12 @@ func (s *Server) patch(c echo.Context, in *rest.WriteTarget) (*described, error)
 		return nil, err
 	}
 	defer found.release()
-	// The body is parsed in memory, so wait for room there.
-	size := changeCharge(c.Request())
-	if err := s.changes.Acquire(c.Request().Context(), size); err != nil {
+	text, release, err := s.receiveChange(c.Request(), in.Name)
+	if err != nil {
 		return nil, err
 	}
-	defer s.changes.Release(size)
-	add, remove, err := s.readChange(c.Request(), found)
+	defer release()
+	add, remove, err := keysOfChange(text, found)
 	if err != nil {
 		return nil, err
 	}

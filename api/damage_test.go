@@ -23,6 +23,8 @@ func TestAnUnreadableSetSaysSo(t *testing.T) {
 		{"61.*.ids", "/intersect", "format 42, newer than", 12, false},
 		{"61.*.ids", "/intersect", "fails its checksum", 300_000, true},
 		{"61.*.keys", "/elements", "fails its checksum", 300_000, true},
+		{"61.*.keys", "/intersect", "fails its checksum", 300_000, false},
+		{"61.*.keys", "", "fails its checksum", 300_000, false},
 	} {
 		dir := t.TempDir()
 		s := serve(t, api.Config{Data: dir})
@@ -51,9 +53,30 @@ func TestAnUnreadableSetSaysSo(t *testing.T) {
 				t.Errorf("the error shows a path: %s", got.body)
 			}
 		}
-		s.call("GET /v1/sets", "").want(t, 200, `"name":"a".*`+map[bool]string{true: c.want}[c.route != "/elements"]+`.*"name":"b"`)
+		s.call("GET /v1/sets", "").want(t, 200, `"name":"a".*`+c.want+`.*"name":"b"`)
 		s.wantElements(t, "b", "spared\n")
 		s.call("PUT /v1/sets/a", "mended\n").want(t, 200, "")
 		s.wantElements(t, "a", "mended\n")
 	}
+}
+
+func TestAPartialRestoreLosesNothing(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	s := serve(t, api.Config{Data: dir})
+	s.call("PUT /v1/sets/a", "one\n").want(t, 201, "")
+	s.call("PUT /v1/sets/b", "two\n").want(t, 201, "")
+	must(0, s.handler.Close())
+	must(0, os.Rename(filepath.Join(dir, "sets", "61.set"), filepath.Join(dir, "late")))
+	must(0, os.Remove(must(filepath.Glob(filepath.Join(dir, "sets", "62.*.keys")))[0]))
+
+	s = serve(t, api.Config{Data: dir})
+	s.call("GET /v1/sets/a", "").want(t, 404, "")
+	s.call("GET /v1/sets/b", "").want(t, 500, `keys is missing`)
+	must(0, s.handler.Close())
+	if log := s.log.String(); !strings.Contains(log, "put aside") || !strings.Contains(log, "set=a ") {
+		t.Errorf("the log says %s", log)
+	}
+	must(0, os.Rename(filepath.Join(dir, "late"), filepath.Join(dir, "sets", "61.set")))
+	serve(t, api.Config{Data: dir}).wantElements(t, "a", "one\n")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"path"
 	"strings"
 	"sync"
 	"time"
@@ -31,7 +32,7 @@ type Handler struct {
 	// Every request holds this for reading, so that Close can wait for them all. An
 	// http.Server cannot do that, because it loses sight of WebSockets.
 	requests sync.RWMutex
-	// background is the queue of benchmarks.
+	// background is the queue of benchmarks, and the store's upkeep.
 	background sync.WaitGroup
 
 	// These end the server's contexts of the same names.
@@ -81,8 +82,9 @@ func newHandler(ctx context.Context, config Config, guard *guard) (*Handler, err
 	h.compressing = gzhttp.GzipHandler(h.routes)
 	s.running, h.endRunning = context.WithCancel(context.Background())
 	s.working, h.endWorking = context.WithCancelCause(context.Background())
-	if s.queue != nil {
+	if s.catalog.store != nil {
 		h.background.Go(func() { s.queue.Serve(s.running) })
+		h.background.Go(func() { s.catalog.store.Maintain(s.running, config.Logger) })
 	}
 	return h, nil
 }
@@ -154,7 +156,20 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	normalize(r)
-	serveWithIdleLimit(s.working, h.compressing, s.config.Timeout, w, r)
+	allowed := s.working
+	if isDownload(r) && s.config.MaxTime > 0 {
+		var release context.CancelFunc
+		allowed, release = context.WithTimeout(s.working, s.config.MaxTime)
+		defer release()
+	}
+	serveWithIdleLimit(allowed, h.compressing, s.config.Timeout, w, r)
+}
+
+// isDownload reports whether a request asks for an answer that a slow reader could drag out.
+// A run's events are left out, since they end with the run.
+func isDownload(r *http.Request) bool {
+	isEvents, _ := path.Match("/v1/runs/*/events", r.URL.Path) // The pattern is well formed.
+	return r.Method == http.MethodGet && !isEvents
 }
 
 // normalize turns HEAD into GET, whose body net/http then drops, and a bare ?flag into ?flag=true.

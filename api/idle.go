@@ -15,9 +15,9 @@ const (
 	writeMax = 64 << 10
 )
 
-// serveWithIdleLimit serves a request whose client may take any time in all, but only so long
-// over each read and write. Time in which the server is busy does not count. Once working has
-// ended, reads and writes fail at once.
+// serveWithIdleLimit serves a request whose client may take only so long over each read and
+// write. Time in which the server is busy does not count. Once working has ended, reads and
+// writes fail at once.
 func serveWithIdleLimit(working context.Context, next http.Handler, limit time.Duration, w http.ResponseWriter, r *http.Request) {
 	control := http.NewResponseController(w)
 	reading := deadline{set: control.SetReadDeadline, limit: limit, working: working}

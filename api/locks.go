@@ -49,12 +49,14 @@ func (r router) addLocks() {
 		Method:      http.MethodGet,
 		Path:        "/v1/locks",
 		Summary:     "List the locks in use",
+		Middlewares: r.holdSlot(visitorsOnly),
 	}, r.listLocks)
 	route(r, public, huma.Operation{
 		OperationID: "get-lock",
 		Method:      http.MethodGet,
 		Path:        "/v1/locks/{name}",
 		Summary:     "Tell a lock's members and epoch",
+		Middlewares: r.holdSlot(visitorsOnly),
 		Errors:      []int{http.StatusNotFound},
 	}, r.getLock)
 	route(r, owner, huma.Operation{

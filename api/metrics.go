@@ -6,8 +6,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
-
-	"github.com/setmeet/setmeet/internal/server/demosets"
 )
 
 // metrics have no label that a client can choose, and so no set's name.
@@ -27,7 +25,7 @@ func newMetrics(s *Server) *metrics {
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return add.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
-	addGauge(add, "setmeet_sets", "Sets being served.", func() int { return len(s.catalog.names()) - len(demosets.Sizes) })
+	addGauge(add, "setmeet_sets", "Sets being served.", s.catalog.count)
 	addGauge(add, "setmeet_sessions_active", "Sessions under way.", s.sessions.inUse)
 	addGauge(add, "setmeet_writes_active", "Writes under way.", func() int { return len(s.writes) })
 	if s.locks != nil {

@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -43,6 +42,7 @@ func sampleSet(name string, count int) *set {
 			prepared, _ := prepare() // It fails only for a size far above a sample's.
 			return w(prepared, alwaysIntact)
 		},
+		check:   alwaysIntact,
 		release: func() {},
 	}
 }
@@ -57,7 +57,8 @@ func (c *catalog) addFile(ctx context.Context, config *Config, name string) erro
 	if err := store.CheckName(name); err != nil {
 		return err
 	}
-	if slices.Contains(c.names(), name) {
+	if existing, err := c.get(name); err == nil {
+		existing.release()
 		return failure.New(failure.BadOption, "there is already a set named %q", name).
 			Advise("choose another name, or another directory with {data}")
 	}
@@ -89,6 +90,7 @@ func (c *catalog) addFile(ctx context.Context, config *Config, name string) erro
 		keys:     loaded.Keys(),
 		repeats:  loaded.Count > int64(loaded.Set.Len()),
 		use:      func(w work) error { return w(loaded.Set, alwaysIntact) },
+		check:    alwaysIntact,
 		release:  func() {},
 	}
 	return nil

@@ -10,7 +10,6 @@ import (
 
 	"github.com/setmeet/setmeet/internal/server/rest"
 	"github.com/setmeet/setmeet/internal/server/store"
-	"github.com/setmeet/setmeet/intersect"
 )
 
 // A description is what a client is told of a set.
@@ -56,21 +55,14 @@ func answer(status int, d description) *described {
 	return &described{Status: status, ETag: d.ETag, Body: d}
 }
 
-type setList struct {
-	Sets []description `json:"sets" nullable:"false"`
-}
-
-type listRequest struct {
-	Samples bool `query:"samples" doc:"Also list the generated sample sets"`
-}
-
 func (r router) addReads() {
 	route(r, public, huma.Operation{
 		OperationID: "list-sets", Method: http.MethodGet, Path: "/v1/sets", Summary: "List the sets that the caller may intersect with",
+		Middlewares: r.holdSlot(visitorsOnly),
 	}, r.listSets)
 	route(r, public, huma.Operation{
 		OperationID: "describe-set", Method: http.MethodGet, Path: "/v1/sets/{name}", Summary: "Describe a set",
-		Errors: []int{http.StatusNotFound, http.StatusPreconditionFailed},
+		Errors: []int{http.StatusNotFound, http.StatusPreconditionFailed}, Middlewares: r.holdSlot(visitorsOnly),
 	}, r.describeSet)
 	route(r, public, huma.Operation{
 		Description: "Needs the full token, but for a sample set.",
@@ -102,8 +94,7 @@ func checkUsable(c echo.Context, found *set) error {
 	if roleOf(c) == public && !found.Public {
 		return notPublic(c)
 	}
-	// To use the set for nothing checks its file.
-	if err := found.use(func(*intersect.Set, func() error) error { return nil }); err != nil {
+	if err := found.check(); err != nil {
 		return err
 	}
 	return checkPreconditions(c, true, found.Tag)
@@ -112,31 +103,6 @@ func checkUsable(c echo.Context, found *set) error {
 // notPublic is the answer for both a private set and a missing one, so that the public cannot tell them apart.
 func notPublic(c echo.Context) error {
 	return unauthorized(c, "there is no public set named %q; any other needs a token", c.Param("name"))
-}
-
-func (s *Server) listSets(c echo.Context, in *listRequest) (*struct{ Body setList }, error) {
-	all, err := s.catalog.all()
-	if err != nil {
-		return nil, err
-	}
-	sets := []description{}
-	for _, found := range all {
-		hidden := roleOf(c) == public && !found.Public
-		if hidden || found.sample && !in.Samples {
-			continue
-		}
-		d := describe(found)
-		if found.unreadable != nil {
-			why, ok := errors.AsType[*store.UnreadableError](found.unreadable)
-			if !ok { // Any other error may show a path on the server.
-				why = &store.UnreadableError{File: "record", Reason: "cannot be opened"}
-			}
-			d.ETag = ""
-			d.Error = cannotRead(found.Name, why)
-		}
-		sets = append(sets, d)
-	}
-	return &struct{ Body setList }{setList{sets}}, nil
 }
 
 func (s *Server) describeSet(c echo.Context, _ *rest.Target) (*described, error) {

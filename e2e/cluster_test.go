@@ -149,6 +149,32 @@ func TestAnOutageLeavesNothingStuck(t *testing.T) {
 	}
 }
 
+func TestASecondImportBringsNoSetBack(t *testing.T) {
+	t.Parallel()
+	dir, nats := t.TempDir(), natstest.Lone(t).URL()
+	old := startServer(t, "--data", dir)
+	old.call("PUT /v1/sets/plain", "x\n").want(t, 201, "")
+	old.call("PUT /v1/sets/fenced", "x\n", fenced(old.fence(t, "jobs"))).want(t, 201, "")
+	old.kill()
+	run(t, "import", "--nats", nats, dir)
+	s := startServer(t, "--nats", nats)
+	s.call("PATCH /v1/sets/plain", `{"add": ["y"]}`).want(t, 200, "")
+	s.call("PUT /v1/sets/own", "x\n").want(t, 201, "")
+	for _, name := range []string{"plain", "fenced", "own"} {
+		s.call("DELETE /v1/sets/"+name, "").want(t, 204, "")
+	}
+	run(t, "import", "--nats", nats, dir)
+
+	// This set was never imported, so to leave it out is a failure.
+	old = startServer(t, "--data", dir)
+	old.call("PUT /v1/sets/own", "x\n").want(t, 201, "")
+	old.kill()
+	if said := fails(t, `"own": the cluster has deleted`, "import", "--nats", nats, dir); !strings.Contains(said, "plain: deleted from") {
+		t.Errorf("got %q", said)
+	}
+	s.call("GET /v1/sets", "").want(t, 200, `"sets":\[\]`)
+}
+
 // TestImport follows the recipe in docs/cluster.md.
 func TestImport(t *testing.T) {
 	t.Parallel()

@@ -31,6 +31,7 @@ func TestContract(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, starter){
 		"routes": routes, "preconditions": preconditions, "concurrent changes": concurrentChangesLoseNothing,
 		"versions": aSessionKeepsItsVersion, "runs": runsByREST, "locks": locksAndFences, "restart": aRestartLosesNothing,
+		"layers": changesToALargeSet,
 	} {
 		t.Run(name+"/directory", func(t *testing.T) {
 			t.Parallel()
@@ -197,6 +198,28 @@ func concurrentChangesLoseNothing(t *testing.T, start starter) {
 	if result, err := s.open(t, "a", "").finish(numbers(60, 160), intersect.Options{}); err != nil || result.Common != 100 {
 		t.Errorf("got %+v, %v", result, err)
 	}
+}
+
+// The set is large enough for its changes to become layers, and the last one makes them settle.
+func changesToALargeSet(t *testing.T, start starter) {
+	s := start()
+	s.call("PUT /v1/sets/a", numbers(0, 20_000)).want(t, 201, "")
+	want := func(first, end int) {
+		t.Helper()
+		s.wantElements(t, "a", numbers(first, end))
+		if result, err := s.open(t, "a", "").finish(numbers(0, 40_000), intersect.Options{}); err != nil || result.Common != end-first {
+			t.Errorf("got %+v, %v", result, err)
+		}
+	}
+	for i := range 5 {
+		s.call("PATCH /v1/sets/a", fmt.Sprintf(`{"remove": ["%d"], "add": ["%d"]}`, i, 20_000+i)).want(t, 200, `"count":20000`)
+	}
+	want(5, 20_005)
+	s.kill()
+	s = start()
+	want(5, 20_005)
+	s.call("POST /v1/sets/a/elements", numbers(20_000, 30_000)).want(t, 200, `"count":29995`)
+	want(5, 30_000)
 }
 
 func aSessionKeepsItsVersion(t *testing.T, start starter) {

@@ -14,7 +14,7 @@ import (
 	"github.com/setmeet/setmeet/internal/testkit/natstest"
 )
 
-var newFixture = flag.String("fixture", "", "write the messages of a cluster that has imported format 1 to this new file")
+var newFixture = flag.String("fixture", "", "write the messages of a cluster that has imported the latest format to this new file")
 
 // TestEveryFormatIsServed holds a promise to users: no fixture may ever be changed or removed.
 func TestEveryFormatIsServed(t *testing.T) {
@@ -26,7 +26,7 @@ func TestEveryFormatIsServed(t *testing.T) {
 	}
 	if *newFixture != "" {
 		url := natstest.Lone(t).URL()
-		run(t, "import", "--nats", url, copyOf("../internal/server/store/testdata/format-1"))
+		run(t, "import", "--nats", url, copyOf("../internal/server/store/testdata/format-2"))
 		must(0, os.WriteFile(*newFixture, must(json.MarshalIndent(messagesIn(t, url), "", "\t")), 0o600))
 	}
 	var services []*server

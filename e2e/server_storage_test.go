@@ -1,9 +1,11 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/setmeet/setmeet/client"
 	"github.com/setmeet/setmeet/intersect"
 )
 
@@ -32,7 +35,8 @@ func (s *server) upload(t *testing.T, start string) (*io.PipeWriter, <-chan repl
 	return feed, answered
 }
 
-// Version i of the set is the numbers from i to i+size, reached by PUT or by PATCH.
+// Version i of the set is the numbers from i to i+size, reached by PUT or by PATCH. The set is
+// large enough for a PATCH to leave a layer.
 func TestKilledAtAnyMoment(t *testing.T) {
 	t.Parallel()
 	const size = 20_000
@@ -60,9 +64,12 @@ func TestKilledAtAnyMoment(t *testing.T) {
 		}
 		want := numbers(acknowledged, acknowledged+size)
 		s.wantElements(t, "a", want)
-		if result, err := s.open(t, "a", "").finish(want, intersect.Options{}); err != nil || result.Common != size || len(storedFiles(dir)) != 3 {
+		if result, err := s.open(t, "a", "").finish(want, intersect.Options{}); err != nil || result.Common != size || len(storedFiles(dir)) > 5 {
 			t.Fatalf("version %d: %+v, %v, in %v", acknowledged, result, err, storedFiles(dir))
 		}
+	}
+	if aside := must(filepath.Glob(filepath.Join(dir, "aside", "*"))); len(aside) > 0 {
+		t.Errorf("what a kill left was taken for data: %v", aside)
 	}
 	if acknowledged == 0 {
 		t.Error("no write got through")
@@ -99,6 +106,45 @@ func TestAFullDiskChangesNothing(t *testing.T) {
 	s.call("PATCH /v1/sets/a", `{"add": ["new"]}`).want(t, 200, "")
 	if s.wantElements(t, "a", "old\nnew\n"); len(storedFiles(dir)) != 3 {
 		t.Errorf("left %v", storedFiles(dir))
+	}
+}
+
+func TestAFullDiskAllowsAFencedDelete(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	const mount = `mount -t tmpfs -o size=2m tmpfs "$0"`
+	if out, err := exec.Command("unshare", "-rm", "sh", "-c", mount, dir).CombinedOutput(); err != nil {
+		t.Skipf("this system cannot make a small disk: %v: %s", err, out)
+	}
+	s := startCommand(t, exec.Command("unshare", "-rm", "sh", "-c", mount+` && exec setmeet serve --listen 127.0.0.1:0 --data "$0"`, dir))
+	s.call("PUT /v1/sets/a", numbers(0, 10_000)).want(t, 201, "")
+	// The disk can be seen only as the server sees it.
+	disk := fmt.Sprintf("/proc/%d/root%s", s.cmd.Process.Pid, dir)
+	if err := os.WriteFile(filepath.Join(disk, "filler"), make([]byte, 2<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
+		t.Fatalf("to fill the disk gave %v", err)
+	}
+	s.call("PUT /v1/sets/b", "new\n").want(t, 507, "no room")
+	run(t, "lock", s.url+"/v1/locks/jobs", "--", "setmeet", "sets", "rm", s.url+"/v1/sets/a")
+	s.call("PUT /v1/sets/b", "new\n").want(t, 201, "")
+	if fences := must(filepath.Glob(filepath.Join(disk, "fences", "*", "*.fence"))); len(fences) != 1 {
+		t.Errorf("the delete has left the fences %v", fences)
+	}
+}
+
+func TestTheClientFollowsTheListsPages(t *testing.T) {
+	t.Parallel()
+	const count = 10_001
+	dir := t.TempDir()
+	must(0, os.Mkdir(filepath.Join(dir, "sets"), 0o700))
+	for i := range count {
+		// A set whose record is damaged is listed like any other.
+		must(0, os.WriteFile(filepath.Join(dir, "sets", fmt.Sprintf("%x.set", fmt.Sprint("s", i))), nil, 0o600))
+	}
+	s := startServer(t, "--data", dir)
+	s.call("GET /v1/sets", "").want(t, 200, `"next":"s9998"`)
+	sets, err := must(client.New(s.url, client.Options{})).List(t.Context())
+	if err != nil || len(sets) != count || sets[count-1].Name != "s9999" {
+		t.Errorf("got %d sets, and %v", len(sets), err)
 	}
 }
 

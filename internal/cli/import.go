@@ -85,7 +85,11 @@ func importData(cmd *cobra.Command, config cluster.Config, dir string) error {
 		return err
 	}
 	sets := 0
-	err = from.CopyTo(cmd.Context(), to, func(set store.Info) {
+	err = from.CopyTo(cmd.Context(), to, func(set store.Info, deleted bool) {
+		if deleted {
+			notify("%s: deleted from the cluster since it was imported, and left so", set.Name)
+			return
+		}
 		sets++
 		notify("%s: %s %s", set.Name, humanize.Comma(int64(set.Count)), english.PluralWord(set.Count, "key", ""))
 	})

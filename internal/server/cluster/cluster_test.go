@@ -141,7 +141,7 @@ func TestAWriteThatComesAfterItsFilesHaveGoneFails(t *testing.T) {
 func TestANewerEntryIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	c := connect(t, natstest.Lone(t).URL())
-	must(c.bucket.Put(t.Context(), "k.a", packer.EncodeAll([]byte(`{"format": 2, "files": 7}`), nil)))
+	must(c.bucket.Put(t.Context(), "k.a", packer.EncodeAll([]byte(`{"format": 3, "files": 7}`), nil)))
 	for _, err := range []error{c.Update(t.Context(), "k.a", func(*Entry) error { return nil }), c.collect(t.Context(), suspects{})} {
 		if !strings.Contains(fmt.Sprint(err), "update setmeet") {
 			t.Errorf("got %v", err)

@@ -13,12 +13,18 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// format is that of the entries which this release writes.
-const format = 1
+// These are the formats of entries. Each entry has the oldest that can express it, so that
+// replicas of an earlier release refuse only what they would misread.
+const (
+	FirstFormat = 1
+	// LayeredFormat is for a set that has changes which have yet to settle.
+	LayeredFormat = 2
+	newestFormat  = LayeredFormat
+)
 
 // An Entry is the state of a key. A key is a kind, a dot and a name.
 type Entry struct {
-	// Format is set when the entry is written.
+	// Format is FirstFormat, unless a change to the entry sets a later one.
 	Format int `json:"format"`
 	// Value is nil if the key has none.
 	Value json.RawMessage `json:"value"`
@@ -61,9 +67,9 @@ func decodeEntry(data []byte, revision uint64) Entry {
 		err = json.Unmarshal(text, &e)
 	}
 	switch {
-	case e.Format > format:
-		e.err = fmt.Errorf("has format %d, newer than this server's %d: update setmeet", e.Format, format)
-	case err != nil || e.Format != format:
+	case e.Format > newestFormat:
+		e.err = fmt.Errorf("has format %d, newer than this server's %d: update setmeet", e.Format, newestFormat)
+	case err != nil || e.Format < FirstFormat:
 		e.err = errors.New("is damaged")
 	}
 	return e
@@ -109,7 +115,7 @@ func (c *Cluster) Update(ctx context.Context, key string, change func(*Entry) er
 func (c *Cluster) swap(key string, e Entry) (uint64, error) {
 	var data []byte
 	if e.Value != nil {
-		e.Format = format
+		e.Format = max(e.Format, FirstFormat)
 		text, _ := json.Marshal(e) // The value came from JSON.
 		data = packer.EncodeAll(text, nil)
 	}

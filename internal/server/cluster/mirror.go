@@ -17,6 +17,8 @@ type mirror struct {
 	entries map[string]map[string]Entry
 	// changed has, by kind, a channel that is closed at the next change.
 	changed map[string]chan struct{}
+	// followers are told the name of each entry of their kind that changes.
+	followers map[string][]*Changes
 	// revision is the latest that has come, and advanced is closed when another does.
 	revision uint64
 	advanced chan struct{}
@@ -36,6 +38,7 @@ func newMirror() mirror {
 	return mirror{
 		entries:       map[string]map[string]Entry{},
 		changed:       map[string]chan struct{}{},
+		followers:     map[string][]*Changes{},
 		advanced:      make(chan struct{}),
 		stuck:         make(chan struct{}, 1),
 		barrierWanted: make(chan struct{}, 1),
@@ -56,12 +59,24 @@ func (c *Cluster) All(kind string) (map[string]Entry, <-chan struct{}) {
 	m := &c.mirror
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	all := maps.Clone(m.entries[kind])
+	maps.DeleteFunc(all, func(_ string, e Entry) bool { return e.Value == nil && e.err == nil })
+	return all, m.nextChange(kind)
+}
+
+// Changed returns a channel that is closed at the next change to an entry of a kind.
+func (c *Cluster) Changed(kind string) <-chan struct{} {
+	c.mirror.mu.Lock()
+	defer c.mirror.mu.Unlock()
+	return c.mirror.nextChange(kind)
+}
+
+// nextChange is Changed for a caller that holds mu.
+func (m *mirror) nextChange(kind string) <-chan struct{} {
 	if m.changed[kind] == nil {
 		m.changed[kind] = make(chan struct{})
 	}
-	all := maps.Clone(m.entries[kind])
-	maps.DeleteFunc(all, func(_ string, e Entry) bool { return e.Value == nil && e.err == nil })
-	return all, m.changed[kind]
+	return m.changed[kind]
 }
 
 func (m *mirror) position() (revision uint64, gaps int) {
@@ -154,6 +169,9 @@ func (m *mirror) apply(key string, e Entry) {
 	}
 	m.entries[kind][name] = e
 	m.revision = e.Revision
+	for _, follower := range m.followers[kind] {
+		follower.names[name] = true
+	}
 	if changed := m.changed[kind]; changed != nil {
 		delete(m.changed, kind)
 		close(changed)

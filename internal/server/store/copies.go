@@ -8,7 +8,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/setmeet/setmeet/internal/server/cluster"
-	"github.com/setmeet/setmeet/intersect"
 )
 
 // transfersMax is how many files of a version are on their way to or from the cluster at once.
@@ -23,10 +22,14 @@ type origin struct {
 
 // keepCopies fetches each new version before a client asks for it, and drops the old one.
 func (r *replica) keepCopies() {
+	unfetched := r.cluster.Follow(setKind)
 	for {
-		changed := r.followAll()
-		for _, name := range r.store.Names() {
-			r.prefetch(name)
+		changed := r.cluster.Changed(setKind)
+		r.followAll()
+		for _, name := range setNames(unfetched.Take()) {
+			if r.open.Err() == nil {
+				r.prefetch(name)
+			}
 		}
 		select {
 		case <-changed:
@@ -44,7 +47,7 @@ func (r *replica) prefetch(name string) {
 	}
 	defer v.Release()
 	if !v.fetched.Load() {
-		_ = v.Use(func(*intersect.Set, func() error) error { return nil }) // Whoever asks for the set is told of a failure.
+		_ = v.Check() // Whoever asks for the set is told of a failure.
 	}
 }
 

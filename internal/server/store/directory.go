@@ -29,38 +29,9 @@ func Open(dir string, keysMax int64) (*Store, error) {
 	if err := d.load(); err != nil {
 		return nil, errors.Join(err, s.lock.Close())
 	}
+	s.spare.path = filepath.Join(s.root, "spare")
+	s.spare.refill()
 	return s, nil
-}
-
-// load reads the records, and removes what interrupted writes have left behind.
-func (d *directory) load() error {
-	s := d.store
-	files, err := s.setFiles()
-	if err != nil {
-		return err
-	}
-	for _, file := range files {
-		name, _ := ownerOf(file)
-		if file == recordFile(name) {
-			r, unreadable := readRecord(s.path(file), name)
-			r.Name = name
-			s.install(r, neverChecked, unreadable)
-		}
-	}
-	for _, file := range files {
-		name, _ := ownerOf(file)
-		if s.holders[file] > 0 || file == recordFile(name) {
-			continue
-		}
-		if v := s.sets[name]; v != nil && v.unreadable != nil {
-			// An unreadable record may list this file, so it stays until the set is replaced.
-			v.Segments = append(v.Segments, segment{seal: seal{File: file}})
-			s.hold(file)
-			continue
-		}
-		s.removeUnneeded(file)
-	}
-	return nil
 }
 
 // The Store makes every write itself, so it is never behind, and it has the only copy of each file.
@@ -88,7 +59,7 @@ func (d *directory) raiseFence(set, lockName string, fence uint64) error {
 	case fence == highest.Fence:
 		return nil
 	}
-	return saveJSON(path, fenceRecord{Set: set, Lock: lockName, Fence: fence})
+	return d.store.saveJSON(path, fenceRecord{Set: set, Lock: lockName, Fence: fence})
 }
 
 // A directoryWrite is a transaction that commits by renaming or removing the record's file.
@@ -115,12 +86,19 @@ func (w directoryWrite) commit(_ context.Context, r *record) error {
 	return err
 }
 
+// removeRecord turns the record into a mark, since readers may keep the set's files for a while.
 func (w directoryWrite) removeRecord() error {
 	s := w.draft.store
-	err := os.Remove(s.path(recordFile(w.draft.name)))
+	path := s.path(recordFile(w.draft.name))
+	mark := newFileName(w.draft.name, markExtension)
+	err := os.Rename(path, s.path(mark))
+	if err != nil {
+		err = os.Remove(path) // A full disk may have no room even for a longer name.
+	}
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
+	w.draft.current.keepFile(mark)
 	err = syncDir(s.dir)
 	s.uninstall(w.draft.name)
 	return err
@@ -132,7 +110,7 @@ func (w directoryWrite) replaceRecord(r *record) error {
 	if err != nil {
 		return err
 	}
-	written, err := w.draft.writeFile("new", text)
+	written, err := w.draft.files.write("new", r.format(), text)
 	if err != nil {
 		return err
 	}
@@ -144,7 +122,6 @@ func (w directoryWrite) replaceRecord(r *record) error {
 		return err
 	}
 	err = syncDir(s.dir)
-	// The ids have just been written, which is as good as a check.
-	s.install(*r, stampOf(s.path(r.IDs.File)), nil)
+	s.install(*r, nil)
 	return err
 }

@@ -3,8 +3,6 @@ package store
 import (
 	"context"
 	"crypto/rand"
-	"os"
-	"path/filepath"
 	"runtime/debug"
 	"time"
 
@@ -23,9 +21,9 @@ type draft struct {
 	transaction transaction
 
 	// files are those that the draft has made.
-	files []*os.File
-	// heapKeys is how many ids it has had in memory.
-	heapKeys int
+	files newFiles
+	// heapKeys is the most ids that it has had in memory.
+	heapKeys int64
 
 	// done is closed when the draft ends. It is nil until the draft is the set's only writer.
 	done chan struct{}
@@ -38,31 +36,15 @@ func (s *Store) newDraft(name string, condition Condition) (*draft, error) {
 	if err := CheckName(name); err != nil {
 		return nil, err
 	}
-	d := &draft{store: s, name: name, condition: condition}
+	d := &draft{store: s, name: name, condition: condition, files: newFiles{store: s, name: name}}
 	d.transaction = s.backend.begin(d)
 	return d, nil
 }
 
-func (d *draft) createFile(extension string) (*sealWriter, error) {
-	name := newFileName(d.name, extension)
-	w, err := createSealed(d.store.path(name))
-	if err != nil {
-		return nil, err
-	}
-	d.files = append(d.files, w.file)
-	d.store.hold(name)
-	return w, nil
-}
-
-func (d *draft) writeFile(extension string, contents []byte) (seal, error) {
-	w, err := d.createFile(extension)
-	if err != nil {
-		return seal{}, err
-	}
-	if _, err := w.Write(contents); err != nil {
-		return seal{}, err
-	}
-	return w.close()
+// reserveHeap waits until there is room in memory for a number of the draft's ids.
+func (d *draft) reserveHeap(ctx context.Context, count int64) (release func(), err error) {
+	d.heapKeys = max(d.heapKeys, count)
+	return d.store.reserveHeap(ctx, count)
 }
 
 // apply waits for the set's other writers, asks the condition, and calls write. In a cluster
@@ -124,9 +106,8 @@ func (d *draft) tryToBeWriter() <-chan struct{} {
 func (d *draft) newRecord(info Info, set *intersect.Set, segments []segment) (record, error) {
 	info.Name = d.name
 	info.Count = set.Len()
-	d.heapKeys = set.Len()
-	idsFile, err := d.writeFile("ids", set.Bytes())
-	return record{Info: info, IDs: idsFile, Segments: segments}, err
+	written, err := d.files.write("ids", firstFormat, set.Bytes())
+	return record{Info: info, IDs: written, Segments: segments}, err
 }
 
 // commit makes a record the set's next version. It is called from within apply.
@@ -149,10 +130,7 @@ func (d *draft) end() {
 	if d.current != nil {
 		d.current.Release()
 	}
-	for _, file := range d.files {
-		_ = file.Close() // It is either closed already or of no use.
-		d.store.drop(filepath.Base(file.Name()))
-	}
+	d.files.drop()
 	if d.heapKeys >= freeMemoryKeysMin {
 		debug.FreeOSMemory()
 	}

@@ -12,9 +12,13 @@ import (
 	"github.com/setmeet/setmeet/internal/server/cluster"
 )
 
-// CopyTo gives a cluster this directory's sets, as they are, and their fences. It never
-// replaces a set, and so can be run again. It calls done with each set that the cluster then has.
-func (s *Store) CopyTo(ctx context.Context, to *cluster.Cluster, done func(Info)) error {
+// errStaysDeleted is about a set that an import has brought, and that has been deleted since.
+var errStaysDeleted = errors.New("it has been deleted since it was imported")
+
+// CopyTo gives a cluster this directory's sets, as they are, and their fences. It never replaces
+// a set or brings a deleted one back, and so can be run again. It calls done with each set that
+// the cluster then has, or has had from an earlier call and has deleted.
+func (s *Store) CopyTo(ctx context.Context, to *cluster.Cluster, done func(set Info, deleted bool)) error {
 	// This replica follows no entries. It only sends the Store's files.
 	target := &replica{store: s, cluster: to, open: ctx}
 	fences, _ := fs.Glob(os.DirFS(s.fencesDir()), "*/*.fence") // The pattern is well formed.
@@ -24,17 +28,17 @@ func (s *Store) CopyTo(ctx context.Context, to *cluster.Cluster, done func(Info)
 		}
 	}
 	var failures []error
-	for _, name := range s.Names() {
-		v := s.acquire(name)
+	for v := range s.versionsAfter("") {
 		err := target.importSet(ctx, v)
-		v.Release()
 		switch {
 		case err == nil:
-			done(v.Info)
+			done(v.Info, false)
+		case errors.Is(err, errStaysDeleted):
+			done(v.Info, true)
 		case errors.Is(err, cluster.ErrUnavailable) || ctx.Err() != nil:
 			return err
 		default:
-			failures = append(failures, fmt.Errorf("the set %q: %w", name, err))
+			failures = append(failures, fmt.Errorf("the set %q: %w", v.Name, err))
 		}
 	}
 	return errors.Join(failures...)
@@ -48,7 +52,18 @@ func (r *replica) importFence(path string) error {
 	if err := cmp.Or(CheckName(saved.Set), CheckLockName(saved.Lock)); err != nil {
 		return err
 	}
-	err := r.raiseFence(saved.Set, saved.Lock, saved.Fence)
+	// Without this note, an entry that has only a fence would look like that of a deleted set.
+	err := r.update(r.open, saved.Set, func(set *sharedSet, entry *cluster.Entry) error {
+		if entry.Revision != 0 {
+			return cluster.Unchanged
+		}
+		set.Importing = true
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	err = r.raiseFence(saved.Set, saved.Lock, saved.Fence)
 	if errors.As(err, new(*StaleError)) {
 		return nil // The cluster already has a higher one.
 	}
@@ -59,31 +74,29 @@ func (r *replica) importSet(ctx context.Context, v *Version) error {
 	if v.unreadable != nil {
 		return v.unreadable
 	}
-	requireVacant := func(set *sharedSet) error {
-		switch {
-		case set.Record == nil:
-			return nil
-		case set.Tag == v.Tag:
-			return cluster.Unchanged
+	claim := func(set *sharedSet, entry *cluster.Entry) error {
+		if err := requireUnused(set, entry, v.Tag); err != nil {
+			return err
 		}
-		return errors.New("the cluster has another of that name, which stays")
+		set.Imported = v.Tag
+		return nil
 	}
 
 	// The swap checks this again. To look first spares an upload that would be of no use.
+	entry := r.cluster.Get(setKey(v.Name))
 	var known sharedSet
-	if err := r.cluster.Get(setKey(v.Name)).Decode(&known); err != nil {
+	if err := entry.Decode(&known); err != nil {
 		return err
 	}
 	if known.Tag == v.Tag {
 		return nil
 	}
-	if err := requireVacant(&known); err != nil {
+	if err := requireUnused(&known, &entry, v.Tag); err != nil {
 		return err
 	}
 
 	// The upload notes each file's origin in the record, so it gets a copy.
-	copied := v.record
-	copied.Segments = append([]segment{}, v.Segments...)
+	copied := v.clone()
 	for _, file := range copied.seals() {
 		if err := r.store.check(*file); err != nil {
 			return err
@@ -91,5 +104,21 @@ func (r *replica) importSet(ctx context.Context, v *Version) error {
 	}
 	write := &replicaWrite{replica: r, draft: &draft{store: r.store, name: v.Name}}
 	defer write.end()
-	return write.swap(ctx, &copied, requireVacant)
+	return write.swap(ctx, &copied, claim)
+}
+
+// requireUnused fails unless the cluster has never had a set under the entry's name. The tag is
+// that of the version to import.
+func requireUnused(set *sharedSet, entry *cluster.Entry, tag string) error {
+	switch {
+	case set.Tag == tag:
+		return cluster.Unchanged
+	case set.Record != nil:
+		return errors.New("the cluster has another of that name, which stays")
+	case set.Imported == tag:
+		return errStaysDeleted
+	case entry.Revision != 0 && !set.Importing:
+		return errors.New("the cluster has deleted a set of that name, and an import brings none back; upload it if it is wanted")
+	}
+	return nil
 }

@@ -39,7 +39,7 @@ func (s *Store) LoadLock(name string) (lock.Record, error) {
 
 // SaveLock replaces a lock's record. Calls for one lock must not overlap.
 func (s *Store) SaveLock(name string, r lock.Record) error {
-	return saveJSON(s.lockPath(name), lockRecord{Name: name, Epoch: r.Epoch, LeaseMs: r.Lease.Milliseconds(), Origin: r.Origin})
+	return s.saveJSON(s.lockPath(name), lockRecord{Name: name, Epoch: r.Epoch, LeaseMs: r.Lease.Milliseconds(), Origin: r.Origin})
 }
 
 // LockNames returns the names of the locks that have a record.

@@ -34,7 +34,7 @@ func newFileName(name, extension string) string {
 }
 
 // fileSyntax matches what recordFile and newFileName return.
-var fileSyntax = regexp.MustCompile(`^((?:[0-9a-f]{2})+)\.(?:set|[A-Z2-7]{26,}\.(?:ids|keys|new))$`)
+var fileSyntax = regexp.MustCompile(`^((?:[0-9a-f]{2})+)\.(?:set|[A-Z2-7]{26,}\.(?:ids|keys|new|mark))$`)
 
 // ownerOf returns the set that a file belongs to, if it is one that a Store makes.
 func ownerOf(file string) (name string, ok bool) {

@@ -1,20 +1,17 @@
 package store
 
 import (
-	"bytes"
-	"cmp"
 	"context"
+	"crypto/rand"
 	"slices"
 
 	"github.com/setmeet/setmeet/internal/ids"
 	"github.com/setmeet/setmeet/internal/parallel"
-	"github.com/setmeet/setmeet/intersect"
 )
 
-// Patch adds keys to a set and removes others; no key may be among both. It
-// hashes only those keys: the ids are merged, and the segments that it leaves
-// alone are shared with the version before. A patch that changes nothing makes
-// no new version.
+// Patch adds keys to a set and removes others; no key may be among both. What really changes
+// becomes a layer on top of the set, so a patch costs about its own size. One that changes
+// nothing makes no new version.
 func (s *Store) Patch(ctx context.Context, name string, add Feed, remove [][]byte, condition Condition) (Info, error) {
 	d, err := s.newDraft(name, requireSet(condition))
 	if err != nil {
@@ -27,8 +24,8 @@ func (s *Store) Patch(ctx context.Context, name string, add Feed, remove [][]byt
 	}
 	var info Info
 	err = d.apply(ctx, func() error {
-		return d.current.Use(func(old *intersect.Set, intact func() error) (err error) {
-			info, err = d.patch(ctx, old, intact, staged, remove)
+		return d.current.useStack(func(old stack) (err error) {
+			info, err = d.patch(ctx, old, staged, remove)
 			return err
 		})
 	})
@@ -36,53 +33,30 @@ func (s *Store) Patch(ctx context.Context, name string, add Feed, remove [][]byt
 }
 
 // patch makes and commits the version that follows old. It may be called again with a later one.
-func (d *draft) patch(ctx context.Context, old *intersect.Set, intact func() error, staged []segment, remove [][]byte) (Info, error) {
-	s := d.store
-	// The heap holds the new set, and the added keys' own set beside it.
-	weight := min(int64(old.Len())+2*countKeys(staged), s.keysMax)
-	if err := s.heap.Acquire(ctx, weight); err != nil {
+func (d *draft) patch(ctx context.Context, old stack, staged []segment, remove [][]byte) (_ Info, err error) {
+	top := layer{Name: rand.Text()}
+	if top.Added, err = d.writeAbsent(ctx, old, staged); err != nil {
 		return Info{}, err
 	}
-	defer s.heap.Release(weight)
-
-	added, err := s.buildSet(ctx, staged)
-	if err != nil {
+	if top.Removed, err = d.writePresent(old, remove); err != nil {
 		return Info{}, err
 	}
-	removed, err := intersect.NewSet(slices.Values(remove))
-	if err != nil {
+	if err := old.intact(); err != nil {
 		return Info{}, err
 	}
-	set, err := old.Change(added, removed)
-	if err != nil {
-		return Info{}, err
-	}
-	// These are the keys to remove that the set really has.
-	gone := map[string]bool{}
-	for i, index := range old.Indexes(nil, remove...) {
-		if index >= 0 {
-			gone[string(remove[i])] = true
-		}
-	}
-	switch {
-	case len(gone) == 0 && set.Len() == old.Len():
+	if weightOf(top) == 0 {
 		return d.current.Info, nil
-	case int64(set.Len()) > s.keysMax && set.Len() > old.Len(): // A set beyond the limit may still shrink.
+	}
+	r := d.current.with(top)
+	if int64(r.Count) > d.store.keysMax && r.Count > d.current.Count { // A set beyond the limit may still shrink.
 		return Info{}, ErrTooManyKeys
 	}
 
-	w := &segmentWriter{draft: d}
-	if err := w.carryOver(ctx, d.current, gone); err != nil {
-		return Info{}, err
+	if d.store.mustSettle(&r) {
+		r, err = d.settle(ctx, r, old)
+	} else {
+		r.Layers, err = d.combineTop(ctx, r.Layers)
 	}
-	if err := w.appendNew(staged, old, added); err != nil {
-		return Info{}, err
-	}
-	// The new ids came from the old file, and fresh checksums would hide any damage to it for good.
-	if err := cmp.Or(s.check(d.current.IDs), intact()); err != nil {
-		return Info{}, err
-	}
-	r, err := d.newRecord(d.current.Info, set, w.segments)
 	if err != nil {
 		return Info{}, err
 	}
@@ -90,78 +64,85 @@ func (d *draft) patch(ctx context.Context, old *intersect.Set, intact func() err
 	return r.Info, err
 }
 
-// carryOver takes on a version's keys, less those that are gone. It rewrites only the
-// segments that lose a key, and a small last one.
-func (w *segmentWriter) carryOver(ctx context.Context, v *Version, gone map[string]bool) error {
-	var contents []byte
-	for i, s := range v.Segments {
-		var err error
-		smallTail := i == len(v.Segments)-1 && s.Size < tailSize
-		if smallTail || len(gone) > 0 {
-			if contents, err = v.store.readSegment(s, contents); err != nil {
-				return err
-			}
-		}
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		if smallTail || holdsAny(contents, gone) {
-			err = w.copy(contents, gone)
-		} else {
-			err = w.keep(s)
-		}
-		if err != nil {
-			return err
-		}
+// writeAbsent writes each staged key that old lacks, once.
+func (d *draft) writeAbsent(ctx context.Context, old stack, staged []segment) ([]segment, error) {
+	release, err := d.reserveHeap(ctx, countKeys(staged))
+	if err != nil {
+		return nil, err
 	}
-	return nil
-}
-
-// searchKeysMax is up to how many keys it is faster to search a segment's bytes for each than
-// to visit all of the segment's own keys.
-const searchKeysMax = 8
-
-// holdsAny reports whether a segment's contents have one of the keys. It may wrongly say that
-// they do, which only costs a copy.
-func holdsAny(contents []byte, keys map[string]bool) bool {
-	if len(keys) <= searchKeysMax {
-		for key := range keys {
-			if bytes.Contains(contents, appendKey(nil, []byte(key))) {
-				return true
-			}
-		}
-		return false
+	defer release()
+	distinct, err := d.store.buildSet(ctx, staged)
+	if err != nil {
+		return nil, err
 	}
-	for key := range keysIn(contents) {
-		if keys[string(key)] {
-			return true
-		}
-	}
-	return false
-}
 
-// appendNew ends the segments with each staged key that old lacks, once.
-func (w *segmentWriter) appendNew(staged []segment, old, added *intersect.Set) error {
-	// A batch's Indexes get its keys' places in old, and after them their places in added.
+	// A batch's Indexes get its keys' places in old, and after them their places in distinct.
 	locate := func(b *parallel.Batch) {
-		b.Indexes = old.Indexes(b.Indexes[:0], b.Elements...)
-		b.Indexes = added.Indexes(b.Indexes, b.Elements...)
+		b.Indexes = old.indexes(b.Indexes[:0], b.Elements...)
+		b.Indexes = distinct.Indexes(b.Indexes, b.Elements...)
 	}
-	written := ids.NewBitmap(added.Len())
+	w := &segmentWriter{draft: d}
+	written := ids.NewBitmap(distinct.Len())
 	write := func(b *parallel.Batch) error {
 		inOld := b.Indexes[:len(b.Elements)]
-		inAdded := b.Indexes[len(b.Elements):]
+		inDistinct := b.Indexes[len(b.Elements):]
 		for i, key := range b.Elements {
-			if inOld[i] < 0 && written.Mark(inAdded[i]) {
+			if inOld[i] < 0 && written.Mark(inDistinct[i]) {
 				if err := w.add(key); err != nil {
 					return err
 				}
 			}
 		}
-		return nil
+		return context.Cause(ctx)
 	}
-	if err := parallel.NewBatcher(locate, write).Feed(w.draft.store.keysOf(staged)); err != nil {
-		return err
+	if err := parallel.NewBatcher(locate, write).Feed(d.store.keysOf(staged)); err != nil {
+		return nil, err
 	}
-	return w.endSegment()
+	return w.finish()
+}
+
+// writePresent writes each of the keys that old has, once.
+func (d *draft) writePresent(old stack, keys [][]byte) ([]segment, error) {
+	w := &segmentWriter{draft: d}
+	written := map[string]bool{}
+	for i, index := range old.indexes(nil, keys...) {
+		if index < 0 || written[string(keys[i])] {
+			continue
+		}
+		written[string(keys[i])] = true
+		if err := w.add(keys[i]); err != nil {
+			return nil, err
+		}
+	}
+	return w.finish()
+}
+
+// smallLayerMax is the weight up to which a layer is rewritten with the next change. It
+// keeps many small changes from leaving many small files.
+const smallLayerMax = 16 << 10
+
+// combineTop makes one of the last layers, so that each layer weighs more than twice the next.
+// A set then has few layers, and a key is rewritten only a few times before it settles.
+func (d *draft) combineTop(ctx context.Context, layers []layer) ([]layer, error) {
+	first := len(layers) - 1
+	for first > 0 && weightOf(layers[first-1]) <= max(2*weightOf(layers[first:]...), smallLayerMax) {
+		first--
+	}
+	top := layers[first:]
+	if len(top) == 1 {
+		return layers, nil
+	}
+	added, err := d.carryOver(ctx, top)
+	if err != nil {
+		return nil, err
+	}
+	w := &segmentWriter{draft: d}
+	for position, l := range top {
+		if err := w.carryOver(ctx, l.Removed, nil, position); err != nil {
+			return nil, err
+		}
+	}
+	removed, err := w.finish()
+	combined := layer{Name: rand.Text(), Removed: removed, Added: added}
+	return append(slices.Clip(layers[:first]), combined), err
 }

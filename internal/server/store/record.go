@@ -3,6 +3,7 @@ package store
 import (
 	"encoding/json"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/setmeet/setmeet/internal/keys"
@@ -15,6 +16,50 @@ type record struct {
 	IDs seal `json:"ids"`
 	// Segments are the files of the keys, in order.
 	Segments []segment `json:"segments"`
+
+	// Layers are the changes since those two, which are the base, were written. The oldest is first.
+	Layers []layer `json:"layers,omitempty"`
+	// BaseCount is the number of ids in the base, if there are layers.
+	BaseCount int `json:"base_count,omitempty"`
+}
+
+func (r *record) isSettled() bool { return len(r.Layers) == 0 }
+
+// format returns the oldest format that can express the record. A server that knows no
+// layers must refuse a record that has some, and can go on using all others.
+func (r *record) format() int {
+	if r.isSettled() {
+		return firstFormat
+	}
+	return layeredFormat
+}
+
+func (r *record) baseCount() int {
+	if r.isSettled() {
+		return r.Count
+	}
+	return r.BaseCount
+}
+
+// with returns the record with one more layer, each of whose keys really changes the set.
+func (r record) with(top layer) record {
+	r.BaseCount = r.baseCount()
+	r.Count += int(countKeys(top.Added) - countKeys(top.Removed))
+	r.Layers = append(slices.Clip(r.Layers), top)
+	return r
+}
+
+// baseAndLayers returns the layers after one that adds the base's keys.
+func (r *record) baseAndLayers() []layer { return append([]layer{{Added: r.Segments}}, r.Layers...) }
+
+// clone returns a copy of the record that shares no seal with it.
+func (r record) clone() record {
+	r.Segments = slices.Clone(r.Segments)
+	r.Layers = slices.Clone(r.Layers)
+	for i, l := range r.Layers {
+		r.Layers[i] = layer{Name: l.Name, Removed: slices.Clone(l.Removed), Added: slices.Clone(l.Added)}
+	}
+	return r
 }
 
 // Info describes one version of a set.
@@ -35,14 +80,16 @@ type Info struct {
 	KeyBytes int64 `json:"-"`
 }
 
-// estimateKeyBytes sets KeyBytes. It takes repeated keys to be of average length.
+// estimateKeyBytes sets KeyBytes. It takes keys that repeat or have been removed to be of average length.
 func (r *record) estimateKeyBytes() {
-	var size float64
-	for _, s := range r.Segments {
-		size += float64(s.Size)
+	var size, stored int64
+	for _, l := range r.baseAndLayers() {
+		for _, s := range l.Added {
+			size += s.Size
+			stored += s.Keys
+		}
 	}
-	withRepeats := max(countKeys(r.Segments), 1)
-	r.KeyBytes = int64(size * float64(r.Count) / float64(withRepeats))
+	r.KeyBytes = int64(float64(size) * float64(r.Count) / float64(max(stored, 1)))
 }
 
 // seals returns the files that the record lists. An unreadable record has no file of ids.
@@ -50,8 +97,13 @@ func (r *record) seals() (all []*seal) {
 	if r.IDs.File != "" {
 		all = append(all, &r.IDs)
 	}
-	for i := range r.Segments {
-		all = append(all, &r.Segments[i].seal)
+	for _, l := range r.baseAndLayers() {
+		for i := range l.Removed {
+			all = append(all, &l.Removed[i].seal)
+		}
+		for i := range l.Added {
+			all = append(all, &l.Added[i].seal)
+		}
 	}
 	return all
 }
@@ -74,7 +126,7 @@ func readRecord(path, name string) (record, error) {
 // parseRecord checks that the text is the record of the named set. The path is only for errors.
 func parseRecord(text []byte, path, name string) (record, error) {
 	var r record
-	if json.Unmarshal(text, &r) != nil || r.Name != name {
+	if json.Unmarshal(text, &r) != nil || r.Name != name || r.IDs.File == "" {
 		return record{}, damaged(path, "it is not this set's record")
 	}
 	for _, file := range r.files() {

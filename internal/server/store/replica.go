@@ -27,6 +27,10 @@ type replica struct {
 	following sync.Mutex
 	followed  map[string]uint64
 
+	// catchingUp is held while the sets that unfollowed has named are being followed.
+	catchingUp sync.Mutex
+	unfollowed *cluster.Changes
+
 	// fetching lets all who need a file share one download of it.
 	fetching singleflight.Group
 }
@@ -42,11 +46,31 @@ type sharedSet struct {
 	Record json.RawMessage `json:"record,omitempty"`
 	// Tag is the record's tag, which can be compared without parsing the record.
 	Tag string `json:"tag,omitempty"`
+	// Unsettled is true if the record has layers. To settle them changes the record, but not its tag.
+	Unsettled bool `json:"unsettled,omitempty"`
 	// Fences has the highest fence from each lock. They outlive the record.
 	Fences map[string]uint64 `json:"fences,omitempty"`
 	// Turn is the term of a replica whose write has been overtaken. Without it, a replica
 	// that must first fetch each version would never catch up with the one that made it.
 	Turn string `json:"turn,omitempty"`
+
+	// Importing is true if an import has made the entry, and has yet to bring the record.
+	Importing bool `json:"importing,omitempty"`
+	// Imported is the tag of the version that an import has brought. It outlives the record.
+	Imported string `json:"imported,omitempty"`
+}
+
+func (set *sharedSet) isEmpty() bool {
+	return set.Record == nil && set.Fences == nil && set.Turn == "" && !set.Importing && set.Imported == ""
+}
+
+// isAt reports whether the entry holds a version. A nil version stands for no set.
+func (set *sharedSet) isAt(v *Version) bool {
+	if v == nil {
+		return set.Record == nil
+	}
+	sameFiles := v.unreadable != nil || set.Unsettled != v.isSettled()
+	return set.Tag == v.Tag && sameFiles
 }
 
 // OpenShared is Open for the sets of a cluster. It leaves the directory's own sets alone.
@@ -55,16 +79,16 @@ func OpenShared(dir string, keysMax int64, shared *cluster.Cluster) (*Store, err
 	if err != nil {
 		return nil, err
 	}
-	files, err := s.setFiles()
+	files, err := setFilesIn(s.dir)
 	if err != nil {
 		return nil, errors.Join(err, s.lock.Close())
 	}
-	r := &replica{store: s, cluster: shared, followed: map[string]uint64{}}
+	r := &replica{store: s, cluster: shared, followed: map[string]uint64{}, unfollowed: shared.Follow(setKind)}
 	r.open, r.stop = context.WithCancel(context.Background())
 	s.backend = r
 	r.followAll()
 	for _, file := range files {
-		if s.holders[file] == 0 {
+		if s.files[file] == nil {
 			s.removeUnneeded(file)
 		}
 	}
@@ -91,20 +115,24 @@ func (r *replica) refreshAll() error {
 	return nil
 }
 
-// followAll calls follow for every set. It returns a channel that is closed at the next change.
-func (r *replica) followAll() <-chan struct{} {
-	entries, changed := r.cluster.All(setKind)
-	names := r.store.Names() // These include the sets whose entries have been removed.
-	for encoded := range entries {
+// followAll calls follow for every set that has changed.
+func (r *replica) followAll() {
+	r.catchingUp.Lock()
+	defer r.catchingUp.Unlock()
+	for _, name := range setNames(r.unfollowed.Take()) {
+		r.follow(name)
+	}
+}
+
+// setNames returns the sets that some entries stand for.
+func setNames(entries []string) (names []string) {
+	for _, encoded := range entries {
 		name, err := hex.DecodeString(encoded)
 		if err == nil && CheckName(string(name)) == nil {
 			names = append(names, string(name))
 		}
 	}
-	for _, name := range names {
-		r.follow(name)
-	}
-	return changed
+	return names
 }
 
 // follow makes the set's latest known entry current in the Store.
@@ -119,18 +147,16 @@ func (r *replica) follow(name string) {
 	r.followed[name] = entry.Revision
 
 	s := r.store
-	s.mu.Lock()
-	old := s.sets[name]
-	s.mu.Unlock()
+	old := s.peek(name)
 
 	var set sharedSet
 	err := entry.Decode(&set)
 	switch {
 	case err != nil:
-		s.install(record{Info: Info{Name: name}}, neverChecked, &UnreadableError{File: key, Reason: err.Error()})
+		s.install(record{Info: Info{Name: name}}, &UnreadableError{File: key, Reason: err.Error()})
 	case set.Record == nil:
 		s.uninstall(name)
-	case old != nil && old.Tag == set.Tag:
+	case set.isAt(old):
 		return // Only a fence or the turn has changed.
 	default:
 		latest, unreadable := parseRecord(set.Record, key, name)
@@ -140,7 +166,7 @@ func (r *replica) follow(name string) {
 		// An unreadable record needs these as well, so that a write can replace it.
 		latest.Name = name
 		latest.Tag = set.Tag
-		s.install(latest, neverChecked, unreadable)
+		s.install(latest, unreadable)
 	}
 	if old != nil {
 		old.Release()
@@ -157,7 +183,11 @@ func (r *replica) update(ctx context.Context, name string, change func(*sharedSe
 		if err := change(&set, entry); err != nil {
 			return err
 		}
-		if set.Record == nil && set.Fences == nil && set.Turn == "" {
+		entry.Format = cluster.FirstFormat
+		if set.Unsettled {
+			entry.Format = cluster.LayeredFormat
+		}
+		if set.isEmpty() {
 			entry.Value = nil
 		} else {
 			entry.Set(set)

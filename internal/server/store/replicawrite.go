@@ -45,7 +45,7 @@ func (w *replicaWrite) commit(ctx context.Context, r *record) error {
 	d := w.draft
 	// The new version must be installed while the draft still holds its files.
 	defer w.replica.follow(d.name)
-	err := w.swap(ctx, r, func(set *sharedSet) error {
+	err := w.swap(ctx, r, func(set *sharedSet, _ *cluster.Entry) error {
 		if !set.isAt(d.current) || w.mustYield(set) {
 			return errOvertaken
 		}
@@ -58,16 +58,8 @@ func (w *replicaWrite) commit(ctx context.Context, r *record) error {
 	return err
 }
 
-// isAt reports whether the entry holds a version. A nil version stands for no set.
-func (set *sharedSet) isAt(v *Version) bool {
-	if v == nil {
-		return set.Record == nil
-	}
-	return set.Tag == v.Tag
-}
-
 // swap puts a record, or none, in the set's entry, unless allow objects to what is there.
-func (w *replicaWrite) swap(ctx context.Context, r *record, allow func(*sharedSet) error) error {
+func (w *replicaWrite) swap(ctx context.Context, r *record, allow func(*sharedSet, *cluster.Entry) error) error {
 	var files map[string]cluster.File
 	if r != nil {
 		var err error
@@ -76,16 +68,17 @@ func (w *replicaWrite) swap(ctx context.Context, r *record, allow func(*sharedSe
 		}
 	}
 	return w.replica.update(ctx, w.draft.name, func(set *sharedSet, entry *cluster.Entry) error {
-		if err := allow(set); err != nil {
+		if err := allow(set, entry); err != nil {
 			return err
 		}
 		entry.Files = files
-		*set = sharedSet{Fences: set.Fences}
+		*set = sharedSet{Fences: set.Fences, Imported: set.Imported}
 		if r == nil {
 			return nil
 		}
 		set.Record, _ = json.Marshal(r) // Plain fields cannot fail.
 		set.Tag = r.Tag
+		set.Unsettled = !r.isSettled()
 		return w.upload.Check()
 	})
 }
@@ -135,7 +128,7 @@ func (w *replicaWrite) takeTurn(ctx context.Context) error {
 	shared := w.replica.cluster
 	start := time.Now()
 	for ctx.Err() == nil {
-		_, changed := shared.All(setKind)
+		changed := shared.Changed(setKind)
 		err := w.replica.update(ctx, w.draft.name, func(set *sharedSet, _ *cluster.Entry) error {
 			if w.mustYield(set) && time.Since(start) < turnMax {
 				return errOvertaken

@@ -15,11 +15,17 @@ import (
 // Every stored file is sealed: a header, its contents, the CRC-32C of each block
 // of the contents, and the contents' length. docs/storage.md gives the format.
 const (
-	magic         = "setmeet data"
-	formatVersion = 1
-	headerSize    = len(magic) + 4
-	footerSize    = 8
-	blockSize     = 256 << 10
+	magic      = "setmeet data"
+	headerSize = len(magic) + 4
+	footerSize = 8
+	blockSize  = 256 << 10
+)
+
+// These are the formats. Only a set's record that lists layers has the second.
+const (
+	firstFormat   = 1
+	layeredFormat = 2
+	formatVersion = layeredFormat
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -60,13 +66,13 @@ type sealWriter struct {
 	sums     []byte
 }
 
-func createSealed(path string) (*sealWriter, error) {
+func createSealed(path string, format int) (*sealWriter, error) {
 	file, err := createNew(path)
 	if err != nil {
 		return nil, err
 	}
 	w := &sealWriter{file: file, out: bufio.NewWriterSize(file, 4096)}
-	header := binary.LittleEndian.AppendUint32([]byte(magic), formatVersion)
+	header := binary.LittleEndian.AppendUint32([]byte(magic), uint32(format))
 	_, err = w.out.Write(header)
 	return w, err
 }

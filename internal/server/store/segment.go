@@ -10,9 +10,9 @@ import (
 const (
 	// segmentSize bounds what the removal of a key rewrites.
 	segmentSize = 2 << 20
-	// tailSize is how small a last segment must be to be rewritten with new keys,
+	// smallSegmentMax is the size below which a segment is rewritten with its neighbours,
 	// which keeps many small changes from leaving many small files.
-	tailSize = 256 << 10
+	smallSegmentMax = 256 << 10
 	// pendingMax is how many bytes of keys are gathered for one write to a file.
 	pendingMax = 64 << 10
 )
@@ -123,19 +123,6 @@ func (w *segmentWriter) add(key []byte) error {
 	return w.endSegment()
 }
 
-// copy adds the keys of a segment's contents, less those in except.
-func (w *segmentWriter) copy(contents []byte, except map[string]bool) error {
-	for key := range keysIn(contents) {
-		if except[string(key)] {
-			continue
-		}
-		if err := w.add(key); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // keep takes a segment over as it is.
 func (w *segmentWriter) keep(s segment) error {
 	err := w.endSegment()
@@ -145,7 +132,7 @@ func (w *segmentWriter) keep(s segment) error {
 
 func (w *segmentWriter) flush() (err error) {
 	if w.file == nil {
-		if w.file, err = w.draft.createFile("keys"); err != nil {
+		if w.file, err = w.draft.files.create("keys", firstFormat); err != nil {
 			return err
 		}
 	}
@@ -162,9 +149,15 @@ func (w *segmentWriter) endSegment() error {
 	if err := w.flush(); err != nil {
 		return err
 	}
-	written, err := w.file.close()
+	written, err := w.draft.files.complete(w.file)
 	w.segments = append(w.segments, segment{seal: written, Keys: w.keys})
 	w.file = nil
 	w.keys = 0
 	return err
+}
+
+// finish returns all the segments.
+func (w *segmentWriter) finish() ([]segment, error) {
+	err := w.endSegment()
+	return w.segments, err
 }

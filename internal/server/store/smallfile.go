@@ -17,7 +17,7 @@ func replaceFile(path string, contents []byte) error {
 	}
 	partial := path + ".new"
 	_ = os.Remove(partial) // A crash may have left one.
-	w, err := createSealed(partial)
+	w, err := createSealed(partial, firstFormat)
 	if err != nil {
 		return err
 	}
@@ -56,9 +56,4 @@ func loadJSON(path string, value any) error {
 		return damaged(path, "it does not hold what its name says")
 	}
 	return nil
-}
-
-func saveJSON(path string, value any) error {
-	text, _ := json.Marshal(value) // Plain fields cannot fail.
-	return replaceFile(path, text)
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -28,7 +29,7 @@ func must[T any](value T, err error) T {
 
 func always(*Version) error { return nil }
 
-func list(texts ...string) (keys [][]byte) {
+func keyList(texts ...string) (keys [][]byte) {
 	for _, text := range texts {
 		keys = append(keys, []byte(text))
 	}
@@ -37,9 +38,16 @@ func list(texts ...string) (keys [][]byte) {
 
 func put(t *testing.T, s *Store, name string, keys ...string) {
 	t.Helper()
-	if _, err := s.Put(t.Context(), Info{Name: name, KeyRules: "raw/1"}, FeedOf(list(keys...)), always); err != nil {
+	if _, err := s.Put(t.Context(), Info{Name: name, KeyRules: "raw/1"}, FeedOf(keyList(keys...)), always); err != nil {
 		t.Fatal(err)
 	}
+}
+
+func numbered(first, end int) (keys []string) {
+	for i := first; i < end; i++ {
+		keys = append(keys, strconv.Itoa(i))
+	}
+	return keys
 }
 
 func distinct(keys []string) (firsts []string) {
@@ -54,9 +62,11 @@ func distinct(keys []string) (firsts []string) {
 
 // read returns a version's keys, once each, if its ids and count agree with them.
 func read(v *Version) ([]string, error) {
-	v.mu.Lock()
-	set, err := v.prepared()
-	v.mu.Unlock()
+	var prepared []byte
+	err := v.Use(func(set *intersect.Set, intact func() error) error {
+		prepared = bytes.Clone(set.Bytes())
+		return intact()
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -68,8 +78,8 @@ func read(v *Version) ([]string, error) {
 		keys = append(keys, string(key))
 	}
 	firsts := distinct(keys)
-	if !bytes.Equal(set.Bytes(), must(intersect.NewSet(slices.Values(list(keys...)))).Bytes()) ||
-		v.Count != len(firsts) || v.Repeats() != (len(keys) > len(firsts)) {
+	if !bytes.Equal(prepared, must(intersect.NewSet(slices.Values(keyList(keys...)))).Bytes()) ||
+		v.Count != len(firsts) || len(keys) > len(firsts) && !v.Repeats() {
 		return nil, errors.New("the ids, the keys and the record disagree")
 	}
 	return firsts, nil
@@ -90,7 +100,7 @@ func TestAgainstAList(t *testing.T) {
 	for seed := range uint64(6) {
 		random, dir := rand.New(rand.NewPCG(seed, 0)), t.TempDir()
 		// Long keys make several segments of a few.
-		padding := strings.Repeat("x", []int{0, 1, tailSize / 4, 3, 100, segmentSize / 6}[seed])
+		padding := strings.Repeat("x", []int{0, 1, smallSegmentMax / 4, 3, 100, segmentSize / 6}[seed])
 		some := func(most int, parity int) (keys []string) {
 			for range random.IntN(most) {
 				key := fmt.Sprint(2*random.IntN(15)+parity, padding)
@@ -113,7 +123,7 @@ func TestAgainstAList(t *testing.T) {
 				s = must(Open(dir, 1000))
 			default:
 				add, remove := some(6, action%2), some(20, 1-action%2)
-				must(s.Patch(t.Context(), "a", FeedOf(list(add...)), list(remove...), always))
+				must(s.Patch(t.Context(), "a", FeedOf(keyList(add...)), keyList(remove...), always))
 				want = slices.DeleteFunc(append(want, add...), func(key string) bool { return slices.Contains(remove, key) })
 			}
 			wantKeys(t, s, "a", distinct(want)...)
@@ -132,10 +142,10 @@ func TestPatchSharesWhatItLeavesAlone(t *testing.T) {
 	put(t, s, "a", "1"+long, "2"+long, "3")
 	before := must(s.Get("a"))
 	defer before.Release()
-	if same := must(s.Patch(t.Context(), "a", FeedOf(list("3")), list("4"), always)); !reflect.DeepEqual(same, before.Info) {
+	if same := must(s.Patch(t.Context(), "a", FeedOf(keyList("3")), keyList("4"), always)); !reflect.DeepEqual(same, before.Info) {
 		t.Errorf("a patch that changed nothing made %+v", same)
 	}
-	must(s.Patch(t.Context(), "a", FeedOf(list("4")), list("2"+long), always))
+	must(s.Patch(t.Context(), "a", FeedOf(keyList("4")), keyList("2"+long), always))
 	after := must(s.Get("a"))
 	defer after.Release()
 	if len(after.Segments) != 2 || after.Segments[0] != before.Segments[0] || after.Tag == before.Tag {
@@ -176,7 +186,7 @@ func TestEveryDamagedByteIsFound(t *testing.T) {
 		}
 		for _, data := range damages {
 			if data == nil && strings.HasSuffix(path, ".set") {
-				continue // without its record, a set is deleted
+				continue // TestFilesWithoutARecordArePutAside has this case.
 			}
 			if os.Remove(path); data != nil {
 				must(0, os.WriteFile(path, data, 0o600))
@@ -229,8 +239,10 @@ func TestDamageWhileInUse(t *testing.T) {
 			return intact()
 		})
 		// As if it had left no trace.
-		v.checked, v.trustedUntil = stampOf(s.path(v.IDs.File)), time.Now().Add(time.Hour)
-		_, patched := s.Patch(t.Context(), "a", FeedOf(list("x")), nil, always)
+		file := s.idsFileOf(v.IDs)
+		file.checked, file.trustedUntil = file.stamp(), time.Now().Add(time.Hour)
+		// This is enough for the set to settle, which must not seal the damage into a new file.
+		_, patched := s.Patch(t.Context(), "a", FeedOf(keyList(numbered(100_000, 120_000)...)), nil, always)
 		if !errors.As(err, new(*UnreadableError)) || !errors.As(patched, new(*UnreadableError)) {
 			t.Errorf("%s: got %v and %v", name, err, patched)
 		}
@@ -245,9 +257,9 @@ var newFixture = flag.String("fixture", "", "write the fixture's sets to this ne
 // ever be changed or removed.
 func TestEveryFormatOpens(t *testing.T) {
 	if *newFixture != "" {
-		s := must(Open(*newFixture, 1000))
-		must(s.Put(t.Context(), Info{Name: "Fruit", KeyRules: "text/1+fold+trim", Public: true}, FeedOf(list("pear", "äpfel", "pear", "fig")), always))
-		must(s.Patch(t.Context(), "Fruit", FeedOf(list("plum")), list("fig"), always))
+		s := openLayered(*newFixture)
+		must(s.Put(t.Context(), Info{Name: "Fruit", KeyRules: "text/1+fold+trim", Public: true}, FeedOf(keyList("pear", "äpfel", "pear", "fig")), always))
+		must(s.Patch(t.Context(), "Fruit", FeedOf(keyList("plum")), keyList("fig"), always))
 		put(t, s, "bytes", "", "\x00\n\xff")
 		put(t, s, "empty")
 		must(0, s.SaveLock("Jobs", lock.Record{Epoch: 2048, Lease: 10 * time.Second}))
@@ -271,9 +283,9 @@ func TestEveryFormatOpens(t *testing.T) {
 		}
 		wantStale(t, s.Fence("Fruit", "Jobs", 1<<63), 1<<63+1)
 		wantKeys(t, s, "Fruit", "pear", "äpfel", "plum")
-		info := must(s.Patch(t.Context(), "Fruit", FeedOf(list("fig")), list("pear"), always))
-		if wantKeys(t, s, "Fruit", "äpfel", "plum", "fig"); !info.Public || info.KeyRules != "text/1+fold+trim" || len(s.Names()) != 3 {
-			t.Errorf("%s: %+v among %v", fixture, info, s.Names())
+		info := must(s.Patch(t.Context(), "Fruit", FeedOf(keyList("fig")), keyList("pear"), always))
+		if wantKeys(t, s, "Fruit", "äpfel", "plum", "fig"); !info.Public || info.KeyRules != "text/1+fold+trim" || s.Len() != 3 {
+			t.Errorf("%s: %+v among %v", fixture, info, s.Len())
 		}
 		s.Close()
 	}

@@ -48,6 +48,11 @@ func (s *Store) Put(ctx context.Context, info Info, feed Feed, condition Conditi
 		return Info{}, err
 	}
 	defer d.end()
+	if s.peek(info.Name) == nil {
+		if _, err := d.files.create(markExtension, firstFormat); err != nil {
+			return Info{}, err
+		}
+	}
 	segments, err := d.stage(feed)
 	if err != nil {
 		return Info{}, err
@@ -85,17 +90,16 @@ func (d *draft) stage(feed Feed) ([]segment, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = w.endSegment()
-	return w.segments, err
+	return w.finish()
 }
 
 // prepare hashes staged keys, once there is memory for their ids, and returns their record.
 func (d *draft) prepare(ctx context.Context, info Info, segments []segment) (record, error) {
-	count := countKeys(segments)
-	if err := d.store.heap.Acquire(ctx, count); err != nil {
+	release, err := d.reserveHeap(ctx, countKeys(segments))
+	if err != nil {
 		return record{}, err
 	}
-	defer d.store.heap.Release(count)
+	defer release()
 	set, err := d.store.buildSet(ctx, segments)
 	if err != nil {
 		return record{}, err

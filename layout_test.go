@@ -43,7 +43,7 @@ var pureImports = []string{
 	"bytes", "cmp", "encoding/binary", "encoding/hex", "errors", "fmt", "io", "iter", "math", "math/bits", "path", "reflect", "runtime", "runtime/debug", "slices", "sort", "strconv",
 	"strings", "sync", "sync/atomic", "time", "unicode", "unicode/utf8", "unsafe",
 	"github.com/zeebo/blake3", "golang.org/x/sys/cpu", "golang.org/x/text/unicode/norm",
-	"golang.org/x/text/unicode/rangetable",
+	"golang.org/x/text/unicode/rangetable", "github.com/bmatcuk/doublestar/v4",
 }
 
 func rowOf(path string) int {

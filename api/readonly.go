@@ -102,10 +102,12 @@ func formatFor(source *input.Source, o records.Options) (records.Format, error) 
 	switch {
 	case !source.IsDir():
 		o.By = ""
+		o.Exclude = ""
+		o.Cache = false
 	case o.By == "" || o.By == "content":
-		o = records.Options{Follow: o.Follow}
+		o = records.Options{Follow: o.Follow, Exclude: o.Exclude, Cache: o.Cache}
 	default:
-		o = records.Options{Follow: o.Follow, By: o.By, Raw: o.Raw, IgnoreCase: o.IgnoreCase, Trim: o.Trim}
+		o = records.Options{Follow: o.Follow, Exclude: o.Exclude, Cache: o.Cache, By: o.By, Raw: o.Raw, IgnoreCase: o.IgnoreCase, Trim: o.Trim}
 	}
 	format, err := source.Format(o, false)
 	if err != nil {

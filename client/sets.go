@@ -76,6 +76,10 @@ type Format struct {
 	By string
 	// Follow follows the links in a directory.
 	Follow bool
+	// Exclude leaves out the files and folders that match its globs, which are between line feeds.
+	Exclude string
+	// Cache keeps the hashes of a directory's files between runs.
+	Cache bool
 }
 
 func (f Format) query() url.Values {

@@ -89,7 +89,14 @@ func (s *side) scan(phase string, use func(*records.Batch) error) (err error) {
 // keyOf is for the text at a place in the list.
 func (s *side) keyOf(place int, text []byte) (key []byte, ok bool, err error) {
 	if s.format.Files == 0 || !s.host.Get("job").Get("files").Truthy() {
-		return s.format.Key(text)
+		key, ok, err = s.format.Key(text)
+		return key, ok && !s.format.ExcludesKey(key), err
+	}
+	if s.format.Excludes(string(text)) {
+		if place == len(s.fileKeys) {
+			s.fileKeys = append(s.fileKeys, nil)
+		}
+		return nil, false, nil
 	}
 	if place == len(s.fileKeys) {
 		s.host.await("openFile", place)

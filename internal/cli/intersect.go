@@ -155,7 +155,7 @@ func (x *intersection) run(ctx context.Context) error {
 	out := &output{selection: x.selection, end: x.keyFlags.End(), paths: x.format.Files == keys.ByPath}
 	defer out.close()
 
-	result, err := m.mine.Side().Intersect(m.offer, x.options(m, out))
+	result, err := m.mine.Side().Intersect(m.offer, x.options(m, x.receiverOfTheirs(out)))
 	if err != nil {
 		return x.blame(m.hangUp(err))
 	}
@@ -189,7 +189,7 @@ func (x *intersection) run(ctx context.Context) error {
 	return nil
 }
 
-func (x *intersection) options(m *meeting, out *output) intersect.Options {
+func (x *intersection) options(m *meeting, onlyTheirs func(key []byte) error) intersect.Options {
 	options := *x.method.options()
 	options.Seed = rand.Uint64()
 	if x.optimize.String() == "time" {
@@ -202,10 +202,26 @@ func (x *intersection) options(m *meeting, out *output) intersect.Options {
 		x.meter.begin("", fmt.Sprintf("message %d: %s candidates here, %s there",
 			messages, humanize.Comma(int64(message.Mine)), humanize.Comma(int64(message.Theirs))))
 	}
-	if x.printsTheirs() {
-		options.OnlyTheirs = out.holdTheirs
-	}
+	options.OnlyTheirs = onlyTheirs
 	return options
+}
+
+// receiverOfTheirs returns what takes the keys that only THEIRS has, or nil if they are not needed.
+// A stored set still has the files that are excluded, so even a count must see its keys.
+func (x *intersection) receiverOfTheirs(out *output) func(key []byte) error {
+	mayHaveExcluded := x.theirs.url != nil && x.keyFlags.Exclude != "" && x.format.Files != keys.ByContent
+	if !x.printsTheirs() && (!x.onlyTheirs || !mayHaveExcluded) {
+		return nil
+	}
+	return func(key []byte) error {
+		switch {
+		case x.format.ExcludesKey(key):
+			out.excluded++
+		case x.printsTheirs():
+			return out.holdTheirs(key)
+		}
+		return nil
+	}
 }
 
 func (x *intersection) sendsKeys() bool { return x.method.options().SendsElements() }

@@ -19,6 +19,7 @@ func keyFlags(cmd *cobra.Command, options *records.Options) {
 		flag := addOptionFlag(cmd, optionValue{option, options}, option.Name, option.Short, option.Doc)
 		setHeading(flag, option.Topic)
 	}
+	setHeading(cmd.Flags().VarPF(globFile{options}, "exclude-from", "", "as --exclude, for each line of this local file"), "Directories")
 	_ = cmd.RegisterFlagCompletionFunc("key", completeColumns) // This fails only for an unknown flag.
 }
 

@@ -141,7 +141,7 @@ func (x *intersection) load(ctx context.Context, format records.Format) <-chan l
 // that a network would see.
 func (x *intersection) meetLocal(ctx context.Context) (*meeting, error) {
 	m := &meeting{roundTrip: func() time.Duration { return 0 }}
-	err := input.KeepApart(ctx, x.mine, x.theirs.local, x.keyFlags.Follow)
+	err := input.KeepApart(ctx, x.mine, x.theirs.local, x.format)
 	if err != nil {
 		return nil, err
 	}

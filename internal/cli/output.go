@@ -39,6 +39,8 @@ type output struct {
 	selection
 	end   byte
 	paths bool // the keys are the paths of files
+	// excluded counts the keys that only THEIRS has, and that --exclude leaves out.
+	excluded int
 
 	// The keys that only THEIRS has wait here until the session has proven them.
 	spool *input.Spool
@@ -78,7 +80,7 @@ func (o *output) close() {
 func (o *output) print(mine *input.Records, result *intersect.Result) (selected bool, err error) {
 	destination := recordWriter()
 	out := bufio.NewWriterSize(destination, 128<<10)
-	n := int64(o.distinct(result))
+	n := int64(o.distinct(result) - o.excluded)
 	if o.onlyMine {
 		n += mine.Keyless
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -25,7 +26,12 @@ func peerWords(program string, format records.Format, rules keys.Rules, limits t
 	options.NoIgnoreCase = false
 	options.Header = false
 	options.Lines = false
+	options.Exclude = ""
 	words := []string{program, "peer"}
+	// Each glob is a word of its own, since not every remote shell can quote a line feed.
+	for glob := range strings.Lines(format.Options().Exclude) {
+		words = append(words, "--exclude="+strings.TrimSuffix(glob, "\n"))
+	}
 	records.Each(options, func(name, value string) { words = append(words, "--"+name+"="+value) })
 	if format.Inherited.Quote && options.Quote != "" {
 		words = append(words, "--inherited-quote=true")

@@ -22,7 +22,7 @@ func (x *intersection) parseKeys() (err error) {
 		x.format, err = x.mine.Format(x.keyFlags, false) // The set will decide its rules.
 		return err
 	}
-	theirInput := records.Input{Name: x.theirs.path, Theirs: true}
+	theirInput := records.Input{Name: x.theirs.path, Directory: x.mine.IsDir(), Theirs: true}
 	if x.theirs.local != nil {
 		theirInput.Name = x.theirs.local.Name
 	}

@@ -44,6 +44,8 @@ func (s *setCall) upload(ctx context.Context, format records.Format, send func(c
 	upload := client.Upload{Format: client.Format(s.flags), Public: s.public, AllowEmpty: s.allowEmpty, Condition: s.fenced}
 	upload.Follow = false // The links are on this side.
 	if s.source.IsDir() {
+		upload.Exclude = ""
+		upload.Cache = false
 		upload.Zero = true
 		upload.By = format.Files.String()
 		upload.Lines, err = s.listKeys(ctx, format)

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/setmeet/setmeet/internal/records"
 )
 
 // A file is never its own copy. Were both sides to list it, a folder would seem to be
@@ -17,7 +19,7 @@ var errSameDirectory = errors.New("MINE and THEIRS are the same directory, so ne
 // KeepApart sees to it that two local directories list no file twice. If one lies
 // inside the other, the outer one leaves it out. A file that both reach by following
 // links counts for mine alone.
-func KeepApart(ctx context.Context, mine, theirs *Source, follow bool) (err error) {
+func KeepApart(ctx context.Context, mine, theirs *Source, format records.Format) (err error) {
 	if !mine.IsDir() || !theirs.IsDir() {
 		return nil
 	}
@@ -26,17 +28,17 @@ func KeepApart(ctx context.Context, mine, theirs *Source, follow bool) (err erro
 	}
 	mine.other = theirs.info
 	theirs.other = mine.info
-	if !follow {
+	if !format.Options().Follow {
 		return nil
 	}
-	if mine.listed, err = mine.list(ctx, follow); err != nil {
+	if mine.listed, err = mine.list(ctx, format); err != nil {
 		return err
 	}
 	isMine := map[string]bool{}
 	for _, f := range mine.listed {
 		isMine[f.real] = true
 	}
-	listed, err := theirs.list(ctx, follow)
+	listed, err := theirs.list(ctx, format)
 	theirs.listed = slices.DeleteFunc(listed, func(f file) bool { return isMine[f.real] })
 	return err
 }

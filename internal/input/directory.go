@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -15,9 +16,17 @@ import (
 // hashFiles returns every file with its key, or the first failure: a file that
 // cannot be read is neither present nor absent.
 func (s *Source) hashFiles(ctx context.Context, format records.Format) ([]file, error) {
-	files, err := s.list(ctx, format.Options().Follow)
+	files, err := s.list(ctx, format)
 	if err != nil {
 		return nil, err
+	}
+	var cache *hashCache
+	if format.Options().Cache && format.Files != keys.ByPath {
+		cache, err = openCache(s.Name)
+		if err != nil {
+			return nil, err
+		}
+		cache.recall(s, format.Rules, files)
 	}
 	if s.Progress != nil && format.Files != keys.ByPath {
 		s.measure(files)
@@ -25,20 +34,26 @@ func (s *Source) hashFiles(ctx context.Context, format records.Format) ([]file, 
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	parallel.Each(len(files), func(hasher *keys.FileHasher, i int) {
-		if ctx.Err() != nil {
+		if ctx.Err() != nil || files[i].key != nil {
 			return
 		}
-		if err := s.hashFile(ctx, hasher, format.Rules, &files[i]); err != nil {
+		if err := s.hashFile(ctx, hasher, &format, &files[i]); err != nil {
 			fail(s.blameFile(files[i].path, err))
 		}
 	})
-	return files, context.Cause(ctx)
+	err = context.Cause(ctx)
+	if cache != nil {
+		// What was read before a failure need not be read again.
+		mayRemain := func(path string) bool { return err != nil || format.Excludes(path) }
+		err = cmp.Or(err, cache.save(files, mayRemain))
+	}
+	return files, err
 }
 
 // measure adds the files' sizes to the progress. Reading them reports any error.
 func (s *Source) measure(files []file) {
 	for _, f := range files {
-		if f.target != "" {
+		if f.target != "" || f.key != nil {
 			continue
 		}
 		if info, err := os.Stat(s.onDisk(f.path)); err == nil {
@@ -47,10 +62,15 @@ func (s *Source) measure(files []file) {
 	}
 }
 
-func (s *Source) hashFile(ctx context.Context, hasher *keys.FileHasher, rules keys.Rules, f *file) (err error) {
+func (s *Source) hashFile(ctx context.Context, hasher *keys.FileHasher, format *records.Format, f *file) (err error) {
+	rules := format.Rules
 	if rules.Files == keys.ByPath || f.target != "" {
 		f.key, err = hasher.Key(rules, f.path, strings.NewReader(f.target))
 		return err
+	}
+	var settled *stamp
+	if format.Options().Cache {
+		settled = settledStamp(s.onDisk(f.path))
 	}
 	content, err := os.Open(s.onDisk(f.path))
 	if err != nil {
@@ -67,6 +87,9 @@ func (s *Source) hashFile(ctx context.Context, hasher *keys.FileHasher, rules ke
 	after, err := content.Stat()
 	if err == nil && (after.Size() != before.Size() || !after.ModTime().Equal(before.ModTime())) {
 		err = errors.New("the file changed while it was being read")
+	}
+	if err == nil && settled != nil {
+		f.hashed = &cacheEntry{Stamp: *settled, Sum: keys.SumOf(f.key)}
 	}
 	return err
 }

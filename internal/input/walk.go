@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/setmeet/setmeet/internal/failure"
+	"github.com/setmeet/setmeet/internal/records"
 )
 
 // A file is a record of a directory.
@@ -20,22 +21,25 @@ type file struct {
 	// real is the file's absolute path without links, if links are followed.
 	real string
 	key  []byte
+	// hashed is what the cache may keep of the file, if anything.
+	hashed *cacheEntry
 }
 
 // A walker lists a directory's files in the order of their names.
 type walker struct {
 	ctx     context.Context
 	source  *Source
+	format  records.Format
 	follow  bool
 	parents []fs.FileInfo // the directories that it is in, to tell a loop of links
 	files   []file
 }
 
-func (s *Source) list(ctx context.Context, follow bool) ([]file, error) {
+func (s *Source) list(ctx context.Context, format records.Format) ([]file, error) {
 	if s.listed != nil {
 		return s.listed, nil
 	}
-	w := walker{ctx: ctx, source: s, follow: follow, files: []file{}}
+	w := walker{ctx: ctx, source: s, format: format, follow: format.Options().Follow, files: []file{}}
 	root, err := w.resolve("")
 	if err == nil {
 		err = w.enter(root, s.info)
@@ -70,6 +74,9 @@ func (w *walker) enter(dir file, info fs.FileInfo) error {
 
 func (w *walker) visit(found file, entry fs.DirEntry) error {
 	mode := entry.Type()
+	if w.format.ExcludesEntry(found.path, mode.IsDir()) {
+		return nil
+	}
 	if mode.IsDir() {
 		info, err := entry.Info()
 		if err != nil {
@@ -109,6 +116,9 @@ func (w *walker) followLink(name string) error {
 	if err != nil {
 		return w.source.blameFile(name, badLink("the link cannot be followed: "+Cause(err).Error()))
 	}
+	if info.IsDir() && w.format.ExcludesEntry(name, true) {
+		return nil
+	}
 	found, err := w.resolve(name)
 	if err != nil {
 		return err
@@ -130,20 +140,26 @@ func (w *walker) resolve(name string) (file, error) {
 	if !w.follow {
 		return found, nil
 	}
-	// Abs alone would clean link/.. away, and the working directory may hold links too.
-	resolved, err := filepath.EvalSymlinks(w.source.onDisk(name))
-	if err == nil && !filepath.IsAbs(resolved) {
-		var here string
-		here, err = os.Getwd()
-		resolved = here + string(filepath.Separator) + resolved
-	}
-	if err == nil {
-		found.real, err = filepath.EvalSymlinks(resolved)
-	}
+	var err error
+	found.real, err = realPath(w.source.onDisk(name))
 	if err != nil {
 		return found, w.source.blameFile(name, err)
 	}
 	return found, nil
+}
+
+// realPath returns an absolute path that has no links. Abs alone would clean link/.. away, and
+// the working directory may hold links too.
+func realPath(name string) (string, error) {
+	resolved, err := filepath.EvalSymlinks(name)
+	if err != nil || filepath.IsAbs(resolved) {
+		return resolved, err
+	}
+	here, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(here + string(filepath.Separator) + resolved)
 }
 
 // onDisk does not clean the root's name, which would change the meaning of link/..

@@ -59,6 +59,15 @@ func (h *FileHasher) Key(r Rules, path string, content io.Reader) ([]byte, error
 	return m.fileKey(sum, []byte(path)), nil
 }
 
+// SumOf returns the content's hash, in hex, from the key of a file that is not ByPath.
+func SumOf(key []byte) []byte { return key[:hexSumSize:hexSumSize] }
+
+// FileKey returns the key of a file whose content has that hash.
+func (r Rules) FileKey(sum []byte, path string) []byte {
+	m := Maker{Rules: r}
+	return m.fileKey(sum, []byte(path))
+}
+
 func (m *Maker) fileKey(sum, path []byte) []byte {
 	if m.Files == ByContent {
 		return sum

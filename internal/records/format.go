@@ -38,6 +38,7 @@ type Format struct {
 	columns []column // of the key, if the input is a table
 	// separator is the table's delimiter if the user has named one, or else 0.
 	separator byte
+	globs     []glob // of the files to leave out
 }
 
 // Format checks the options against each other and against the input's name.
@@ -46,6 +47,9 @@ func (o Options) Format(input Input) (Format, error) {
 	err := f.check()
 	if err == nil && o.Key != "" {
 		err = f.parseTable()
+	}
+	if err == nil {
+		f.globs, err = parseGlobs(o)
 	}
 	if err != nil {
 		return Format{}, f.advise(err)
@@ -105,8 +109,12 @@ func (f *Format) check() error {
 		return badOptions("a directory's records are its files", "{key} and {encoding} are for text, and files are compared {by} content, path or both")
 	case o.Key == "" && o.hasTableOptions():
 		return badOptions("the input is not read as a table", "{header}, {no-header}, {skip}, {delimiter}, {quote} and {ragged} need {key}")
+	case o.Exclude != "" && o.By == "content" && !f.input.Directory:
+		return badOptions("a list of hashes has no paths to leave out", "{exclude} needs the directory itself, or {by} path or both")
 	case files:
 		return nil
+	case o.Exclude != "" || o.Cache:
+		return badOptions("the input is not a directory", "{exclude} and {cache} are for directories")
 	}
 	return f.checkName()
 }

@@ -74,7 +74,7 @@ func (r *lineReader) add(b *Batch, record, line []byte) error {
 		line = line[len(keys.ByteOrderMark):]
 	}
 	key, ok, err := b.maker.Line(line)
-	if ok {
+	if ok && !r.format.ExcludesKey(key) {
 		b.Add(record, key)
 	}
 	return err

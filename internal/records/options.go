@@ -39,8 +39,10 @@ type Options struct {
 	Quote     string `query:"quote" choices:"double,none" doc:"whether double quotes enclose cells, where the table can be read both ways" their:"whether double quotes enclose the cells of THEIRS"`
 	Ragged    bool   `query:"ragged" doc:"let a row have more cells than the header"`
 
-	By     string `query:"by" topic:"Directories" choices:"content,path,both" doc:"what identifies a directory's files; by default their content"`
-	Follow bool   `query:"follow" short:"L" doc:"follow the links in a directory"`
+	By      string `query:"by" topic:"Directories" choices:"content,path,both" doc:"what identifies a directory's files; by default their content"`
+	Follow  bool   `query:"follow" short:"L" doc:"follow the links in a directory"`
+	Exclude string `query:"exclude" value:"GLOB" doc:"leave out the files and folders that match; a glob with no slash matches a name at any depth"`
+	Cache   bool   `query:"cache" doc:"keep the hashes of files between runs, and read only the files that show a change"`
 }
 
 // An Option describes one field of Options, by the tags of the same names.
@@ -96,7 +98,7 @@ func (option Option) Get(o *Options) string {
 	return fmt.Sprint(field.Interface())
 }
 
-// Set gives the option a value from text. Columns add up when the key is set again.
+// Set gives the option a value from text. Columns and globs add up when they are set again.
 func (option Option) Set(o *Options, text string) error {
 	field := reflect.ValueOf(o).Elem().Field(option.field)
 	switch {
@@ -119,6 +121,10 @@ func (option Option) Set(o *Options, text string) error {
 		return errors.New("want a column's name or number")
 	case option.Name == "key" && o.Key != "":
 		o.Key += "," + text
+	case option.Name == "exclude" && text == "":
+		return errors.New("want a glob")
+	case option.Name == "exclude" && o.Exclude != "":
+		o.Exclude += "\n" + text
 	default:
 		field.SetString(text)
 	}

@@ -17,6 +17,8 @@ func scriptType(option Option) string {
 	switch {
 	case option.Name == "key":
 		return "string | number | (string | number)[]"
+	case option.Name == "exclude":
+		return "string | string[]"
 	case len(option.Choices) > 0:
 		return `"` + strings.Join(option.Choices, `" | "`) + `"`
 	}

@@ -20,6 +20,8 @@
  * @property {boolean} [ragged] Let a row have more cells than the header.
  * @property {"content" | "path" | "both"} [by] What identifies a directory's files; by default their content.
  * @property {boolean} [follow] Follow the links in a directory.
+ * @property {string | string[]} [exclude] Leave out the files and folders that match; a glob with no slash matches a name at any depth.
+ * @property {boolean} [cache] Keep the hashes of files between runs, and read only the files that show a change.
  */
 
 export const keyRuleNames = [
@@ -40,6 +42,8 @@ export const keyRuleNames = [
   "ragged",
   "by",
   "follow",
+  "exclude",
+  "cache",
 ];
 
 /** @type {Record<string, string>} The media type that each extension stands for. */

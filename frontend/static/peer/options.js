@@ -18,6 +18,7 @@ export function jobOf(setURL, settings) {
   const rules = typeof keyRules === "string" ? { descriptor: keyRules } : { ...keyRules };
   if (Array.isArray(rules.key)) rules.key = rules.key.map(asCell).join();
   else if (rules.key !== undefined) rules.key = String(rules.key);
+  if (Array.isArray(rules.exclude)) rules.exclude = rules.exclude.join("\n");
   if (rules.encoding) {
     try {
       new TextDecoder(rules.encoding);

@@ -53,6 +53,8 @@ type Cluster struct {
 	// chunks is the stream behind objects.
 	chunks jetstream.Stream
 	queue  jetstream.Consumer
+	// standalone is true once JetStream has said that it is in no cluster. Only Connect uses it.
+	standalone bool
 
 	// open ends at Close, which then waits for the workers.
 	open    context.Context

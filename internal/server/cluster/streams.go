@@ -5,8 +5,11 @@ import (
 	"errors"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/setmeet/setmeet/internal/failure"
 )
 
 // history is how many revisions of a key the bucket keeps. With several, the mirror's gaps are rare.
@@ -15,17 +18,18 @@ const history = 8
 // openStreams creates the streams that are missing. It leaves the others as they are, so that
 // an operator may adjust them.
 func (c *Cluster) openStreams(ctx context.Context) error {
-	if err := c.openBucket(ctx); err != nil {
+	// The objects come first, because the bucket's limit may follow from theirs.
+	if err := c.openObjects(ctx); err != nil {
 		return err
 	}
-	if err := c.openObjects(ctx); err != nil {
+	if err := c.openBucket(ctx); err != nil {
 		return err
 	}
 	return c.openQueue(ctx)
 }
 
 // onLoneNode reports whether the NATS node is in no cluster of its own.
-func (c *Cluster) onLoneNode() bool { return c.conn.ConnectedClusterName() == "" }
+func (c *Cluster) onLoneNode() bool { return c.standalone || c.conn.ConnectedClusterName() == "" }
 
 // streamCopies returns how many nodes are to keep a new stream.
 func (c *Cluster) streamCopies() int {
@@ -42,7 +46,11 @@ func (c *Cluster) openBucket(ctx context.Context) (err error) {
 	name := c.config.Name
 	c.bucket, err = c.js.KeyValue(ctx, name)
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		c.bucket, err = c.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name, History: history, Replicas: c.streamCopies()})
+		size := max(c.chunks.CachedInfo().Config.MaxBytes/4, bucketBytesMin)
+		err = c.create(ctx, reservation{wanted: size}, func(copies int, maxBytes int64) (err error) {
+			c.bucket, err = c.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: name, History: history, Replicas: copies, MaxBytes: maxBytes})
+			return err
+		})
 	}
 	return err
 }
@@ -51,7 +59,10 @@ func (c *Cluster) openObjects(ctx context.Context) (err error) {
 	name := c.config.Name
 	c.objects, err = c.js.ObjectStore(ctx, name)
 	if errors.Is(err, jetstream.ErrBucketNotFound) {
-		c.objects, err = c.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: name, Replicas: c.streamCopies()})
+		err = c.create(ctx, reservation{given: c.config.MaxBytes, wanted: objectsBytes}, func(copies int, maxBytes int64) (err error) {
+			c.objects, err = c.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: name, Replicas: copies, MaxBytes: maxBytes})
+			return err
+		})
 	}
 	if err != nil {
 		return err
@@ -59,12 +70,24 @@ func (c *Cluster) openObjects(ctx context.Context) (err error) {
 	if c.chunks, err = c.js.Stream(ctx, "OBJ_"+name); err != nil {
 		return err
 	}
-	// The limit on storage is the one setting that also applies to a stream that exists.
-	settings := c.chunks.CachedInfo().Config
-	if c.config.MaxBytes > 0 && settings.MaxBytes != c.config.MaxBytes {
-		settings.MaxBytes = c.config.MaxBytes
-		c.chunks, err = c.js.UpdateStream(ctx, settings)
+	return c.limitObjects(ctx)
+}
+
+// limitObjects applies the limit on storage, the one setting that also holds for a stream that exists.
+func (c *Cluster) limitObjects(ctx context.Context) (err error) {
+	info := c.chunks.CachedInfo()
+	limit := c.config.MaxBytes
+	if limit <= 0 || limit == info.Config.MaxBytes {
+		return nil
 	}
+	// NATS would meet the limit by dropping the oldest chunks, whichever sets they belong to.
+	if info.State.Bytes > uint64(limit) {
+		return failure.New(failure.BadOption, "the sets and runs already take %s", humanize.Bytes(info.State.Bytes)).
+			Advise("{nats-max-bytes} must be above that")
+	}
+	settings := info.Config
+	settings.MaxBytes = limit
+	c.chunks, err = c.js.UpdateStream(ctx, settings)
 	return err
 }
 
@@ -72,11 +95,16 @@ func (c *Cluster) openQueue(ctx context.Context) error {
 	name := "WORK_" + c.config.Name
 	work, err := c.js.Stream(ctx, name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		work, err = c.js.CreateStream(ctx, jetstream.StreamConfig{
-			Name:      name,
-			Subjects:  []string{c.workSubject()},
-			Retention: jetstream.WorkQueuePolicy,
-			Replicas:  c.streamCopies(),
+		err = c.create(ctx, reservation{wanted: queueBytes}, func(copies int, maxBytes int64) (err error) {
+			work, err = c.js.CreateStream(ctx, jetstream.StreamConfig{
+				Name:      name,
+				Subjects:  []string{c.workSubject()},
+				Retention: jetstream.WorkQueuePolicy,
+				Discard:   jetstream.DiscardNew,
+				Replicas:  copies,
+				MaxBytes:  maxBytes,
+			})
+			return err
 		})
 	}
 	if err != nil {
@@ -110,15 +138,19 @@ func (c *Cluster) retryAtStart(ctx context.Context, step func(context.Context) e
 	if errors.Is(err, nats.ErrNoResponders) {
 		return errors.New("it does not answer; start nats-server with --jetstream")
 	}
-	return err
+	return adviseOnRefusal(err)
 }
 
 // isFinal reports whether an error at the start would outlast an election. A lone node holds
 // none, so whatever it says stands.
 func (c *Cluster) isFinal(err error) bool {
-	refusal, refused := errors.AsType[*jetstream.APIError](err)
-	if c.onLoneNode() {
-		return refused || errors.Is(err, nats.ErrNoResponders)
+	switch {
+	case refusedWith(err, jetstream.JSErrCodeStreamNameInUse):
+		return false // Another replica has just created the stream, which the next attempt opens.
+	case errors.As(err, new(*failure.Error)) || isFull(err):
+		return true
+	case c.onLoneNode():
+		return errors.As(err, new(*jetstream.APIError)) || errors.Is(err, nats.ErrNoResponders)
 	}
-	return isFull(err) || refused && refusal.ErrorCode == jetstream.JSErrCodeJetStreamNotEnabledForAccount
+	return refusedWith(err, jetstream.JSErrCodeJetStreamNotEnabledForAccount, codeNotClustered, codeLimitTooHigh, codeNoTier)
 }

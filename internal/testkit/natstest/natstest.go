@@ -54,13 +54,13 @@ func Lone(t testing.TB, more ...string) *Node {
 	return n
 }
 
-// Three starts a cluster whose routes can be cut.
-func Three(t testing.TB) []*Node {
+// Three starts a cluster whose routes can be cut, with more configuration if any is given.
+func Three(t testing.TB, more ...string) []*Node {
 	nodes := make([]*Node, 3)
 	listens := make([]string, 3) // Each node takes routes at its address here.
 	for i := range nodes {
 		nodes[i] = newNode(t, fmt.Sprint("node", i))
-		listens[i] = freeAddress(t)
+		listens[i] = FreeAddress(t)
 	}
 	// Nodes tell each other where to find them, which must not lead around the cables.
 	nowhere := cable.To(t, listens[0])
@@ -75,8 +75,8 @@ func Three(t testing.TB) []*Node {
 				routes = append(routes, strconv.Quote("nats://"+route.Address))
 			}
 		}
-		n.configure(fmt.Sprintf("cluster { name: test, listen: %q, advertise: %q, no_advertise: true, ping_interval: 1s, routes: [%s] }",
-			listens[i], nowhere.Address, strings.Join(routes, ", ")))
+		n.configure(fmt.Sprintf("cluster { name: test, listen: %q, advertise: %q, no_advertise: true, ping_interval: 1s, routes: [%s] }\n%s",
+			listens[i], nowhere.Address, strings.Join(routes, ", "), strings.Join(more, "\n")))
 	}
 	for _, n := range nodes {
 		n.Start()
@@ -85,7 +85,7 @@ func Three(t testing.TB) []*Node {
 }
 
 func newNode(t testing.TB, name string) *Node {
-	n := &Node{Name: name, Address: freeAddress(t), t: t, dir: t.TempDir()}
+	n := &Node{Name: name, Address: FreeAddress(t), t: t, dir: t.TempDir()}
 	t.Cleanup(n.Kill)
 	return n
 }
@@ -147,9 +147,9 @@ func (n *Node) Mend() {
 	}
 }
 
-// freeAddress returns an address below the ports that the system hands out, so that none of the other
+// FreeAddress returns an address below the ports that the system hands out, so that none of the other
 // tests takes it while its node is down.
-func freeAddress(t testing.TB) string {
+func FreeAddress(t testing.TB) string {
 	for range 100 {
 		address := fmt.Sprint("127.0.0.1:", 10000+rand.N(20000))
 		if listener, err := net.Listen("tcp", address); err == nil {

@@ -10,6 +10,8 @@ RUN CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o /image/setmeet ./cmd/se
 
 FROM scratch
 COPY --from=build /image/ /
+# Without these, no certificate of a NATS node or another server could be checked.
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build --chown=65532:65532 /data /data
 USER 65532:65532
 # Beyond loopback, the server starts only with SETMEET_TOKEN, SETMEET_READ_TOKEN or SETMEET_PUBLIC.

@@ -75,6 +75,8 @@ func fieldName(flag string) string {
 		return "Upload.AllowEmpty"
 	case flag == "timeout":
 		return "Options.Timeout"
+	case flag == "ca-cert":
+		return "Options.HTTPClient"
 	}
 	return failure.Flag(flag)
 }

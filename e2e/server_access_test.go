@@ -40,14 +40,14 @@ func TestTLS(t *testing.T) {
 	cert, key := selfSigned(t)
 	s := startServer(t, "--tls-cert", cert, "--tls-key", key)
 	cmd := exec.Command("sh", "-ec", `
-		setmeet sets ls $URL 2>&1 | grep -o SSL_CERT_FILE
+		setmeet sets ls $URL 2>&1 | grep -o -e --ca-cert
 		setmeet sets ls http${URL#https} 2>&1 | grep -o "use https"
 		export SSL_CERT_FILE=$SETMEET_TLS_CERT
 		seq 5 | setmeet sets put $URL/v1/sets/a -
 		seq 5 9 | setmeet intersect - $URL/v1/sets/a
 		SETMEET_LISTEN=${URL#https://} setmeet health`)
 	cmd.Env = append(cmd.Environ(), "URL="+s.url, "SETMEET_TLS_CERT="+cert)
-	if out, err := cmd.CombinedOutput(); err != nil || string(out) != "SSL_CERT_FILE\nuse https\nsetmeet: a has 5 keys\n5\n" {
+	if out, err := cmd.CombinedOutput(); err != nil || string(out) != "--ca-cert\nuse https\nsetmeet: a has 5 keys\n5\n" {
 		t.Errorf("got %q, %v", out, err)
 	}
 }

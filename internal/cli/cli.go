@@ -32,6 +32,8 @@ func Main(args []string) int {
 		Short:         "Find exactly what two sets share, without sending them",
 		SilenceErrors: true,
 		SilenceUsage:  true,
+
+		PersistentPreRunE: applyCACert,
 	}
 	if build, ok := debug.ReadBuildInfo(); ok {
 		root.Version = build.Main.Version

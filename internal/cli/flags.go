@@ -12,8 +12,10 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/internal/transport"
 )
 
@@ -27,8 +29,31 @@ func timeoutFlag(flags *pflag.FlagSet, silence *time.Duration) {
 	flags.Var((*timeLimit)(silence), "timeout", "give up on a peer that shows no sign of life for this long; 0 never does")
 }
 
+// tokenFlag adds the flags with which a command and a server know each other: --token and --ca-cert.
 func tokenFlag(flags *pflag.FlagSet, token *string) {
 	flags.StringVar(token, "token", "", "the server's access token; SETMEET_TOKEN keeps it out of the process list")
+	flags.String(caCertFlag, "", "also trust the authority whose certificate is in `FILE`, for HTTPS; or set SETMEET_CA_CERT")
+}
+
+const caCertFlag = "ca-cert"
+
+// applyCACert runs before every command, and acts on --ca-cert for those that have it.
+func applyCACert(cmd *cobra.Command, _ []string) error {
+	flag := cmd.Flags().Lookup(caCertFlag)
+	if flag == nil {
+		return nil
+	}
+	if err := fromEnvironment(cmd.Flags(), caCertFlag); err != nil {
+		return err
+	}
+	path := flag.Value.String()
+	if path == "" {
+		return nil
+	}
+	if err := transport.Trust(path); err != nil {
+		return fmt.Errorf("%s: %w; check --ca-cert and SETMEET_CA_CERT", path, input.Cause(err))
+	}
+	return nil
 }
 
 // fromEnvironment gives the named flags, unless they were set, the value of

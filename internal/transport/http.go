@@ -3,7 +3,6 @@ package transport
 import (
 	"bytes"
 	"context"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,6 +24,7 @@ import (
 var HTTPClient = WithoutRedirects(&http.Client{Transport: &http.Transport{
 	Proxy:                 http.ProxyFromEnvironment,
 	DialContext:           dialPatiently,
+	TLSClientConfig:       TLSConfig,
 	IdleConnTimeout:       10 * time.Second,
 	ExpectContinueTimeout: time.Second,
 }})
@@ -60,8 +60,8 @@ func RequestError(err error) error {
 	switch {
 	case errors.As(err, &network) && network.Op == "dial":
 		return fmt.Errorf("cannot connect: %w", network)
-	case errors.As(err, new(x509.UnknownAuthorityError)) && errors.As(err, &failed):
-		return fmt.Errorf("%w; to trust it, name its file in SSL_CERT_FILE", failed.Err)
+	case isUntrusted(err) && errors.As(err, &failed):
+		return fmt.Errorf("%w: %w", failed.Err, errUntrusted)
 	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
 		return wire.ErrHangUp
 	case errors.As(err, &failed):
@@ -99,7 +99,8 @@ func (e *StatusError) Error() string {
 // ResponseError explains a response that is not the one expected.
 func ResponseError(response *http.Response) *StatusError {
 	e := &StatusError{Status: response.StatusCode, Detail: "the answer is not a setmeet server's; check the URL and any proxy on the way"}
-	switch kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type")); kind {
+	kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
+	switch kind {
 	case "application/problem+json":
 		var problem struct {
 			Detail, Cause, Advice string

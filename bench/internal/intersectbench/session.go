@@ -28,7 +28,7 @@ func runClient(ctx context.Context, to endpoint, t trial, awaitServer func() err
 		conn.Conn, err = new(net.Dialer).DialContext(ctx, network, address)
 		return conn, err
 	}
-	dialer := transport.WithoutRedirects(&http.Client{Transport: &http.Transport{DialContext: dial}})
+	dialer := transport.WithoutRedirects(&http.Client{Transport: &http.Transport{DialContext: dial, TLSClientConfig: transport.TLSConfig}})
 	dialed := time.Now()
 	link, err := transport.Dial(ctx, dialer, to.set, to.token, transport.DefaultLimits)
 	if err != nil {

@@ -156,13 +156,17 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	normalize(r)
+	routes := h.compressing
+	if !r.ProtoAtLeast(1, 1) {
+		routes = withLength(h.routes)
+	}
 	allowed := s.working
 	if isDownload(r) && s.config.MaxTime > 0 {
 		var release context.CancelFunc
 		allowed, release = context.WithTimeout(s.working, s.config.MaxTime)
 		defer release()
 	}
-	serveWithIdleLimit(allowed, h.compressing, s.config.Timeout, w, r)
+	serveWithIdleLimit(allowed, routes, s.config.Timeout, w, r)
 }
 
 // isDownload reports whether a request asks for an answer that a slow reader could drag out.

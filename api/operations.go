@@ -8,13 +8,15 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
+const healthPath = "/healthz"
+
 // addOperations adds the routes that are about the server itself.
 func (r router) addOperations() {
 	ok := func(mediaType string) map[string]*huma.Response {
 		return map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{mediaType: {}}}}
 	}
 	r.plain(anyone, huma.Operation{
-		OperationID: "health", Path: "/healthz", Summary: "Tell that the server is up", Responses: ok("text/plain"),
+		OperationID: "health", Path: healthPath, Summary: "Tell that the server is up", Responses: ok("text/plain"),
 	}, r.health)
 	r.plain(anyone, huma.Operation{
 		OperationID: "openapi", Path: "/openapi.json", Summary: "Describe the API", Responses: ok("application/json"),

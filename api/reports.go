@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -79,6 +80,7 @@ func (s *Server) render(c echo.Context, d document) (*reportOutput, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.Response().Header().Set("Content-Length", strconv.Itoa(len(body))) // This shows a cut, also in HTTP/1.0.
 	return &reportOutput{ContentType: d.format.ContentType(), Policy: reportPolicy, Body: body}, nil
 }
 

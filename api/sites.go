@@ -21,6 +21,8 @@ type sites struct {
 	// localClientsOnly has each request's connection checked. It is for a mounted Handler,
 	// which cannot know where its server listens.
 	localClientsOnly bool
+	// unguarded is true if whoever is let in may do everything.
+	unguarded bool
 	// hosts and origins are those that the configuration allows, as a browser writes them.
 	hosts, origins []string
 	// shared has the paths that a page of any origin may load.
@@ -28,7 +30,7 @@ type sites struct {
 }
 
 func newSites(config *Config, loopback bool) (sites, error) {
-	s := sites{loopback: loopback, shared: map[string]bool{}}
+	s := sites{loopback: loopback, unguarded: config.isUnguarded(), shared: map[string]bool{}}
 	for _, host := range config.AllowHosts {
 		if config.isUnguarded() {
 			return s, failure.New(failure.BadOption, "the host %q would let other machines in", host).
@@ -107,13 +109,71 @@ func isLocal(r *http.Request) bool {
 	return net.ParseIP(client).IsLoopback()
 }
 
-// isOwnOrigin reports whether a page is the server's own, directly or through its reverse proxy.
-func (s *sites) isOwnOrigin(origin, host string) bool {
-	_, originHost, _ := strings.Cut(origin, "://")
-	return originHost != "" && (strings.EqualFold(originHost, host) || slices.Contains(s.hosts, originHost))
+// proxyHeaders are those that proxies and tunnels add, besides any that begins with X-Forwarded-.
+var proxyHeaders = []string{"Forwarded", "Via", "X-Real-Ip", "X-Client-Ip", "True-Client-Ip", "Cf-Connecting-Ip"}
+
+// signOfProxy returns what shows that a request has come through a proxy, or "" if nothing does.
+// A proxy on this machine connects over loopback and may rewrite the Host, so neither tells.
+func signOfProxy(r *http.Request) string {
+	for name := range r.Header {
+		if strings.HasPrefix(name, "X-Forwarded-") || slices.Contains(proxyHeaders, name) {
+			return "has the header " + name
+		}
+	}
+	// A bare proxy_pass in nginx adds no header, but it speaks HTTP/1.0, as today's clients do not.
+	if r.Proto == "HTTP/1.0" {
+		return "is in HTTP/1.0"
+	}
+	return ""
 }
 
-// checkSite checks the connection, the Host and the Origin. It answers a preflight request itself.
+// isOwnOrigin reports whether a page is the server's own, directly or through its reverse proxy.
+func (s *sites) isOwnOrigin(r *http.Request, origin string) bool {
+	_, page, _ := strings.Cut(origin, "://")
+	if page == "" {
+		return false
+	}
+	if strings.EqualFold(page, r.Host) || slices.Contains(s.hosts, page) {
+		return true
+	}
+	if s.unguarded {
+		return false // It has no proxy, so the Host is the one that the browser sent.
+	}
+
+	// A proxy may have dropped the Host's port, or replaced all of it. The browser still knows
+	// whether the page called its own origin, but says so only to HTTPS and localhost.
+	site := r.Header.Get("Sec-Fetch-Site")
+	if site != "" {
+		return site == "same-origin"
+	}
+	name := hostname(page)
+	if name == hostname(r.Host) {
+		return (&url.URL{Host: r.Host}).Port() == ""
+	}
+	return slices.Contains(s.hosts, name)
+}
+
+// checkWayIn checks the connection, the signs of a proxy and the Host.
+func (s *sites) checkWayIn(c echo.Context) error {
+	r := c.Request()
+	if s.localClientsOnly && !isLocal(r) {
+		return problem(http.StatusForbidden, "this server has no token, so it serves only its own machine").advise("see {token}")
+	}
+	if c.Path() == healthPath {
+		return nil // A balancer checks by whatever name it has for the server, and learns nothing else.
+	}
+	sign := signOfProxy(r)
+	if s.unguarded && sign != "" {
+		return problem(http.StatusForbidden, "this server has no token, so it refuses what may have come through a proxy, and the request %.100s", sign).
+			advise("start the server with {token}, {read-token} or {public}")
+	}
+	if !s.answersTo(hostname(r.Host)) {
+		return problem(http.StatusForbidden, "this server does not answer to the host %.100q", r.Host).advise("see {allow-host}")
+	}
+	return nil
+}
+
+// checkSite checks the way in and the Origin. It answers a preflight request itself.
 func (s *sites) checkSite(c echo.Context) (answered bool, err error) {
 	r := c.Request()
 	header := c.Response().Header()
@@ -123,14 +183,11 @@ func (s *sites) checkSite(c echo.Context) (answered bool, err error) {
 	header.Set("Cache-Control", "private, no-cache")
 	header.Add("Vary", "Origin")
 
-	if s.localClientsOnly && !isLocal(r) {
-		return false, problem(http.StatusForbidden, "this server has no token, so it serves only its own machine").advise("see {token}")
-	}
-	if !s.answersTo(hostname(r.Host)) {
-		return false, problem(http.StatusForbidden, "this server does not answer to the host %.100q", r.Host).advise("see {allow-host}")
+	if err := s.checkWayIn(c); err != nil {
+		return false, err
 	}
 	origin := r.Header.Get("Origin")
-	if origin == "" || s.shared[c.Path()] || s.isOwnOrigin(origin, r.Host) {
+	if origin == "" || s.shared[c.Path()] || s.isOwnOrigin(r, origin) {
 		return false, nil
 	}
 	if !slices.Contains(s.origins, origin) && !slices.Contains(s.origins, "*") {

@@ -2,9 +2,11 @@ package api
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/dustin/go-humanize/english"
 	"github.com/labstack/echo/v4"
 
 	"github.com/setmeet/setmeet/internal/transport"
@@ -23,11 +25,32 @@ func webSocket(id, path, summary string) huma.Operation {
 // requireHandshake is the last of a WebSocket's checks, because a browser learns
 // why a handshake failed only by a plain request.
 func requireHandshake(c echo.Context, command string) error {
-	if isHandshake(c.Request()) {
+	r := c.Request()
+	lacking := lackingProxySettings(r)
+	if isHandshake(r) && lacking == nil {
 		return nil
 	}
 	c.Response().Header().Set("Upgrade", "websocket")
+	// Proxies pass this header on, so it shows that the client did ask for a WebSocket.
+	if r.Header.Get("Sec-WebSocket-Key") != "" && lacking != nil {
+		return problem(http.StatusUpgradeRequired, "a proxy on the way does not pass WebSockets; in nginx, set %s", english.WordSeries(lacking, "and"))
+	}
 	return problem(http.StatusUpgradeRequired, "this is a WebSocket; use `%s`", command)
+}
+
+// lackingProxySettings returns nginx's setting for each part of a handshake that a request lacks.
+func lackingProxySettings(r *http.Request) (settings []string) {
+	if !r.ProtoAtLeast(1, 1) {
+		settings = append(settings, "`proxy_http_version 1.1`")
+	}
+	if r.Header.Get("Upgrade") == "" {
+		settings = append(settings, "`proxy_set_header Upgrade $http_upgrade`")
+	}
+	isUpgrade := func(item string) bool { return strings.EqualFold(item, "upgrade") }
+	if !slices.ContainsFunc(headerItems(r.Header.Values("Connection")), isUpgrade) {
+		settings = append(settings, "`proxy_set_header Connection upgrade`")
+	}
+	return settings
 }
 
 // isHandshake reports whether a request asks for a WebSocket, on a route that is one.

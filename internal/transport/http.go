@@ -96,6 +96,13 @@ func (e *StatusError) Error() string {
 	return fmt.Sprintf("%s (%d %s)", e.Detail, e.Status, http.StatusText(e.Status))
 }
 
+// proxyHints explain the statuses that a reverse proxy gives by itself.
+var proxyHints = map[int]string{
+	http.StatusRequestEntityTooLarge: "a proxy on the way refuses a request this large; in nginx, set `client_max_body_size 0`",
+	http.StatusBadGateway:            "a proxy on the way got no answer from the server",
+	http.StatusGatewayTimeout:        "a proxy on the way gave up waiting for the server; in nginx, raise `proxy_read_timeout`",
+}
+
 // ResponseError explains a response that is not the one expected.
 func ResponseError(response *http.Response) *StatusError {
 	e := &StatusError{Status: response.StatusCode, Detail: "the answer is not a setmeet server's; check the URL and any proxy on the way"}
@@ -122,6 +129,9 @@ func ResponseError(response *http.Response) *StatusError {
 		}
 	case "text/html":
 		e.Detail = "the answer is an HTML page, not a setmeet server's; check the URL and any proxy on the way"
+	}
+	if hint, known := proxyHints[e.Status]; known && kind != "application/problem+json" {
+		e.Detail = hint
 	}
 	if to, err := response.Location(); err == nil {
 		e.Detail = "the answer is a redirect; if you trust it, use " + to.Redacted()

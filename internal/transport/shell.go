@@ -7,11 +7,10 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
-
-	"github.com/kballard/go-shellquote"
 
 	"github.com/setmeet/setmeet/internal/failure"
 	"github.com/setmeet/setmeet/internal/wire"
@@ -30,14 +29,12 @@ func (s Shell) Start(ctx context.Context, host string, words []string, limits Li
 	if strings.HasPrefix(host, "-") || strings.Contains(host, "@-") {
 		return nil, errors.New("a host may not start with '-', since the remote shell would take it for an option")
 	}
-	argv, err := shellquote.Split(s.Command)
+	argv, err := splitCommand(s.Command, runtime.GOOS == "windows")
 	if err != nil || len(argv) == 0 {
 		return nil, failure.New(CodeRemoteShell, "%q is not a command", s.Command).Advise("{rsh} takes one such as ssh")
 	}
 	argv = append(argv, host)
-	for _, word := range words {
-		argv = append(argv, quoteAfterHome(word))
-	}
+	argv = append(argv, remoteCommand(words)...)
 
 	running, stop := context.WithCancel(ctx)
 	p := &process{cmd: exec.CommandContext(running, argv[0], argv[1:]...), program: words[0], stop: stop}

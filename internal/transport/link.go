@@ -67,6 +67,9 @@ type Link struct {
 	heard  atomic.Int64 // when the last byte arrived, after start
 	probe  probe
 
+	// isPrompting, if it is set, reports whether the login is waiting for a person.
+	isPrompting func() bool
+
 	sent, received, messages atomic.Int64
 
 	open   context.Context // ends with Close or the total limit
@@ -166,6 +169,7 @@ func (l *Link) Close(reason error) error {
 // await receives from c, for as long as the peer shows signs of life.
 func await[T any](l *Link, c <-chan T) (none T, err error) {
 	since := time.Since(l.start)
+	prompting := false
 	for {
 		var silent <-chan time.Time
 		if l.limits.Silence > 0 {
@@ -176,6 +180,9 @@ func await[T any](l *Link, c <-chan T) (none T, err error) {
 			if left <= 0 {
 				return none, l.limits.ErrSilent()
 			}
+			if l.isLoggingIn() {
+				left = min(left, keepaliveEvery) // A prompt may come and go within the limit.
+			}
 			silent = time.After(left)
 		}
 		select {
@@ -185,8 +192,17 @@ func await[T any](l *Link, c <-chan T) (none T, err error) {
 			return none, context.Cause(l.open)
 		case <-silent:
 		}
+		// Time at a prompt is not the peer's silence, and the answer may have come only just now.
+		wasPrompting := prompting
+		prompting = l.isLoggingIn() && l.isPrompting()
+		if prompting || wasPrompting {
+			since = time.Since(l.start)
+		}
 	}
 }
+
+// isLoggingIn reports whether a remote shell has yet to bring the peer's first byte.
+func (l *Link) isLoggingIn() bool { return l.isPrompting != nil && !l.Heard() }
 
 // briefly waits for c, but no longer than a peer that is leaving is worth.
 func briefly[T any](c <-chan T) {

@@ -90,6 +90,21 @@ func TestBadPeers(t *testing.T) {
 	}
 }
 
+func TestSilenceCountsFromTheEndOfAPrompt(t *testing.T) {
+	for _, prompt := range []time.Duration{0, 20 * time.Second, 10 * time.Minute} {
+		synctest.Test(t, func(t *testing.T) {
+			link, _ := linked(t)
+			start := time.Now()
+			link.isPrompting = func() bool { return time.Since(start) < prompt }
+			_, err := link.Read(make([]byte, 1))
+			took := time.Since(start)
+			if err == nil || took != prompt+DefaultLimits.Silence {
+				t.Errorf("after a prompt of %v: got %v after %v", prompt, err, took)
+			}
+		})
+	}
+}
+
 func TestRoundTripLeavesOutTheLogin(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		link, far := linked(t)

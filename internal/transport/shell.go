@@ -49,6 +49,7 @@ func (s Shell) Start(ctx context.Context, host string, words []string, limits Li
 		return nil, failure.New(CodeRemoteShell, "cannot run the remote shell: %v", err).Advise("{rsh} names another")
 	}
 	link := newLink(ctx, p, limits)
+	link.isPrompting = func() bool { return isPrompting(p.cmd.Process.Pid) }
 	link.measure(0)
 	return link, nil
 }

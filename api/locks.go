@@ -5,12 +5,11 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
+	"github.com/setmeet/setmeet/internal/lock"
 	"github.com/setmeet/setmeet/internal/lock/lockproto"
 	"github.com/setmeet/setmeet/internal/lock/lockserver"
 	"github.com/setmeet/setmeet/internal/server/store"
@@ -28,6 +27,7 @@ type lockService interface {
 	Join(ctx context.Context, name string, w http.ResponseWriter, request *http.Request) error
 	Status(ctx context.Context, name string) (lockproto.LockStatus, error)
 	List(ctx context.Context) ([]lockproto.LockStatus, error)
+	MayHaveGiven(ctx context.Context, name string, fence lock.Fence) (bool, error)
 	Revoke(ctx context.Context, name string) error
 	// InUse is List, but only for the locks that this server is in charge of.
 	InUse() []lockproto.LockStatus
@@ -111,16 +111,21 @@ func (s *Server) getLock(c echo.Context, in *lockName) (*struct{ Body lockproto.
 		return nil, err
 	}
 	status, err := s.locks.Status(c.Request().Context(), in.Name)
-	if unreadable, ok := errors.AsType[*store.UnreadableError](err); ok {
-		return nil, problem(http.StatusInternalServerError, "the lock %q cannot be read: %v", in.Name, unreadable)
-	}
 	if err != nil {
-		return nil, err
+		return nil, explainLockFailure(in.Name, err)
 	}
 	if status.Epoch == 0 {
 		return nil, problem(http.StatusNotFound, "no one has joined a lock named %q", in.Name)
 	}
 	return &struct{ Body lockproto.LockStatus }{status}, nil
+}
+
+// explainLockFailure keeps a lock's damaged record from being blamed on a set or a run.
+func explainLockFailure(name string, err error) error {
+	if unreadable, ok := errors.AsType[*store.UnreadableError](err); ok {
+		return problem(http.StatusInternalServerError, "the lock %q cannot be read: %v", name, unreadable)
+	}
+	return err
 }
 
 // revokeLock refuses a name that no one has joined, so that a mistyped one does not pass for success.
@@ -153,18 +158,4 @@ func (s *Server) joinLock(c echo.Context) error {
 		c.Response().Committed = true
 	}
 	return err
-}
-
-// fenceOf returns a write's lock and fence. Without the header there is no lock.
-func fenceOf(c echo.Context) (lock string, fence uint64, err error) {
-	values := c.Request().Header.Values(lockproto.FenceHeader)
-	if values == nil {
-		return "", 0, nil
-	}
-	lock, number, _ := strings.Cut(values[0], "=")
-	fence, err = strconv.ParseUint(number, 10, 64)
-	if err != nil || len(values) > 1 || store.CheckLockName(lock) != nil {
-		return "", 0, problem(http.StatusBadRequest, "%s must be one lock's name and a fence, such as jobs=16777217", lockproto.FenceHeader)
-	}
-	return lock, fence, nil
 }

@@ -1,18 +1,24 @@
 package api_test
 
 import (
+	"fmt"
 	"os"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/setmeet/setmeet/api"
+	"github.com/setmeet/setmeet/client"
 )
 
 func TestProblemsHaveCodes(t *testing.T) {
 	t.Parallel()
 	s := serve(t, api.Config{MaxKeys: 2})
-	s.call("PUT /v1/sets/a", "x", "Setmeet-Fence: jobs=7").want(t, 201, "")
+	mutex := must(must(client.New(s.url, client.Options{})).Mutex("jobs", client.MutexOptions{}))
+	defer mutex.Close()
+	_, fence, err := mutex.Lock(t.Context())
+	must(0, err)
+	s.call("PUT /v1/sets/a", "x", fmt.Sprint("Setmeet-Fence: jobs=", fence)).want(t, 201, "")
 	for _, c := range []struct {
 		request, body, header string
 		status                int
@@ -30,6 +36,7 @@ func TestProblemsHaveCodes(t *testing.T) {
 		{"GET /v1/sets/a/intersect", "", "", 426, "needs-websocket"},
 		{"PUT /v1/sets/sample-1k", "x", "", 409, "read-only"},
 		{"PUT /v1/sets/a", "x", "Setmeet-Fence: jobs=6", 409, "stale-fence"},
+		{"PUT /v1/sets/a", "x", "Setmeet-Fence: other=6", 409, "unknown-fence"},
 		{"PUT /v1/sets/a", "x", "If-None-Match: *", 412, "precondition-failed"},
 		{"PUT /v1/sets/a", "x\ny\nz\n", "", 413, "too-large"},
 		{"PUT /v1/sets/a", "x", "Content-Encoding: br", 415, "unsupported"},

@@ -45,7 +45,7 @@ func admitWrite[I, O any](s *Server, write func(echo.Context, *I) (*O, error)) f
 		if err := s.catalog.checkWritable(c.Param("name")); err != nil {
 			return nil, err
 		}
-		if _, _, err := fenceOf(c); err != nil {
+		if err := s.admitFence(c); err != nil {
 			return nil, err
 		}
 		if !s.writes.take() {

@@ -95,7 +95,7 @@ type Condition struct {
 	IfNoneMatch string // "*" for a set that must be new
 
 	// With a Lock's name, the write fails with status 409 if the set has had a higher
-	// Fence from that lock.
+	// Fence from that lock, or if that lock on the set's server never gave the Fence.
 	Lock  string
 	Fence uint64
 }

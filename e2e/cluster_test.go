@@ -180,7 +180,9 @@ func TestImport(t *testing.T) {
 	t.Parallel()
 	dir, nats := t.TempDir(), natstest.Lone(t).URL()
 	old := startServer(t, "--data", dir)
-	tag := old.call("PUT /v1/sets/a?ignore-case&public", numbers(0, 1000), fenced(7)).want(t, 201, "").header.Get("ETag")
+	stale := old.fence(t, "jobs")
+	origin := must(must(client.New(old.url, client.Options{})).DescribeLock(t.Context(), "jobs")).Origin
+	tag := old.call("PUT /v1/sets/a?ignore-case&public", numbers(0, 1000), fenced(old.fence(t, "jobs"))).want(t, 201, "").header.Get("ETag")
 	old.call("PUT /v1/sets/b", "old").want(t, 201, "")
 	ran := old.startRun(t, shortRun)
 	old.awaitRun(t, ran, `"done"`)
@@ -193,7 +195,8 @@ func TestImport(t *testing.T) {
 	s := startServer(t, "--nats", nats, "--data", dir)
 	s.call("GET /v1/sets/a", "", "If-Match: "+tag).want(t, 200, `"key_rules":"text/1\+fold\+trim","public":true`)
 	s.wantElements(t, "a", numbers(0, 1000))
-	s.call("DELETE /v1/sets/a", "", fenced(6)).want(t, 409, "stale")
+	s.call("DELETE /v1/sets/a", "", fenced(stale)).want(t, 409, "stale")
+	s.call("GET /v1/locks/jobs", "").want(t, 200, `"origin":"`+origin+`"`)
 	s.call("GET "+ran+"/report", "").want(t, 200, "<table")
 	if after := s.fence(t, "jobs"); after <= before {
 		t.Errorf("the fence %d followed %d", after, before)

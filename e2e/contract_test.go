@@ -309,7 +309,7 @@ func locksAndFences(t *testing.T, start starter) {
 	}
 	members.Wait()
 	for range 2 {
-		s.call("GET /v1/locks", "").want(t, 200, `^{"locks":\[{"name":"jobs"[^]]*"id":4[^]]*\]}\]}`)
+		s.call("GET /v1/locks", "").want(t, 200, `^{"locks":\[{"name":"jobs"[^]]*"id":4[^]]*\],"origin":"\w+"}\]}`)
 	}
 	for range 2 {
 		s.call("GET /v1/locks/jobs", "").want(t, 200, `"state":"open".*"id":4`)
@@ -326,9 +326,9 @@ func aRestartLosesNothing(t *testing.T, start starter) {
 	s := start()
 	long := strings.Repeat("k", 9<<20) + "\n" + numbers(0, 1000)
 	s.call("PUT /v1/sets/a?raw&public", long).want(t, 201, "")
-	tag := s.call("PATCH /v1/sets/a", `{"add": ["x"]}`, fenced(7)).want(t, 200, "").header.Get("ETag")
 	held, before, err := s.mutex(t, 2*time.Second).Lock(t.Context())
 	must(0, err)
+	tag := s.call("PATCH /v1/sets/a", `{"add": ["x"]}`, fenced(before+1)).want(t, 200, "").header.Get("ETag")
 	s.kill()
 
 	s = start()
@@ -338,7 +338,7 @@ func aRestartLosesNothing(t *testing.T, start starter) {
 	}
 	s.call("GET /v1/sets/a", "", "If-Match: "+tag).want(t, 200, `"count":1002,"key_rules":"raw/1","public":true`)
 	s.wantElements(t, "a", long+"x\n")
-	s.call("DELETE /v1/sets/a", "", fenced(6)).want(t, 409, "stale")
+	s.call("DELETE /v1/sets/a", "", fenced(before)).want(t, 409, "stale")
 }
 
 func compressed(encoding, text string) string {

@@ -24,9 +24,13 @@ URL names the lock on a setmeet server: http(s)://HOST/v1/locks/NAME. A lock nee
 The lock is held on a lease, which is renewed while the command runs. If that fails, the
 command and its children get SIGTERM and then SIGKILL before anyone else can enter.
 
-The command gets two variables: SETMEET_LOCK is the lock's name, and SETMEET_FENCE is a
-number that rises with every grant. "setmeet sets" sends them with its writes, so that the
-server can refuse a late write from an earlier holder.
+The command gets the lock's name in SETMEET_LOCK, and in SETMEET_FENCE a number that rises
+with every grant. "setmeet sets" sends them with its writes to the lock's own server or
+cluster, which can then refuse a late write from an earlier holder. It knows that server by
+SETMEET_LOCK_URL and SETMEET_LOCK_ORIGIN.
+
+If a holder dies, the others wait for its lease. An HTTP DELETE of the URL ends that wait,
+at the risk of two holders if the first is still alive.
 
 The exit status is the command's, or else one of these:
     1  the lock was taken, under -n or -w; see -E

@@ -3,10 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
-	"path"
 	"time"
 
 	"github.com/setmeet/setmeet/internal/cli/lockexec"
@@ -83,7 +81,7 @@ func (l *lockRun) lockAndRun(ctx context.Context, peer *lockclient.Peer, program
 	outcome, err := lockexec.Run(lockexec.Command{
 		Path:      program,
 		Args:      args,
-		Env:       append(os.Environ(), "SETMEET_LOCK="+path.Base(l.config.URL.Path), fmt.Sprint("SETMEET_FENCE=", grant.fence)),
+		Env:       append(os.Environ(), grantEnvironment(l.config.URL, peer.Origin(), grant.fence)...),
 		Remaining: peer.Remaining,
 		Notice:    peer.Notice(),
 		Lost:      grant.held.Done(),

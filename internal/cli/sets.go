@@ -31,6 +31,7 @@ type setCall struct {
 	flags              records.Options
 	public, allowEmpty bool
 	fenced             client.Condition
+	explicitFence      bool // explicitFence is set if the fence came from --fence, and not from the environment.
 
 	client *client.Client
 	name   string // empty for the server as a whole
@@ -103,20 +104,13 @@ func (s *setCall) parse(cmd *cobra.Command, args []string) (label string, err er
 	}
 	s.options.Timeout = cmp.Or(s.options.Timeout, -1)
 	s.client, err = client.New(u.String(), s.options)
-	return label, err
-}
-
-// parseFence makes a write under `setmeet lock` carry its fence.
-func (s *setCall) parseFence(cmd *cobra.Command) error {
-	flags := cmd.Flags()
-	if flags.Lookup("fence") == nil {
-		return nil
+	if err != nil {
+		return "", err
 	}
-	err := fromEnvironment(flags, "lock", "fence")
-	if err == nil && (s.fenced.Lock != "") != flags.Changed("fence") {
-		return errors.New("--lock and --fence go together, as do SETMEET_LOCK and SETMEET_FENCE")
+	if err := s.keepFenceAtHome(cmd.Context(), u); err != nil {
+		return "", fmt.Errorf("%s: %w", label, err)
 	}
-	return err
+	return label, nil
 }
 
 func parseServerURL(text string) (*url.URL, error) {

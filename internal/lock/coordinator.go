@@ -173,7 +173,7 @@ func (c *Coordinator) EndAll(now time.Duration) Orders {
 	c.opens = min(c.opens, now)
 	c.wake = Never
 	if c.record.Lease > 0 {
-		c.save(Record{Epoch: c.record.Epoch})
+		c.shortenLease(0)
 	}
 	return c.orders
 }
@@ -205,7 +205,7 @@ func (c *Coordinator) Tick(now time.Duration) Orders {
 	// that members who come and go do not each cost a write.
 	if longest < c.record.Lease {
 		if now >= c.keepLeaseUntil {
-			c.save(Record{Epoch: c.record.Epoch, Lease: longest})
+			c.shortenLease(longest)
 		} else {
 			c.wakeBy(c.keepLeaseUntil)
 		}
@@ -366,6 +366,17 @@ func (c *Coordinator) clearOrders() { c.orders = Orders{Send: c.orders.Send[:0]}
 func (c *Coordinator) save(record Record) {
 	c.record = record
 	c.orders.Save = &record
+}
+
+// shortenLease saves a shorter lease. With none left it also gives back the epochs that were
+// reserved, so that the record tells which fences were never given. That costs no write,
+// because the next member's lease must be saved anyway.
+func (c *Coordinator) shortenLease(longest time.Duration) {
+	record := Record{Epoch: c.record.Epoch, Lease: longest}
+	if longest == 0 {
+		record.Epoch = c.epoch
+	}
+	c.save(record)
 }
 
 func (c *Coordinator) sendEnd(id ID, why Reason, retryAfter time.Duration) {

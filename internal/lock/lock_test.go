@@ -235,7 +235,7 @@ func TestRestartWaitsOnlyForLeasesThatMayRun(t *testing.T) {
 	r.do(3, r.join(3).Acquire)
 	r.do(3, r.members[3].Leave)
 	r.pass(ttl)
-	if last := r.saves[len(r.saves)-1]; r.fences[3] != 1025<<24+1 || last != (Record{Epoch: 2048}) || r.server.Wake() != Never {
+	if last := r.saves[len(r.saves)-1]; r.fences[3] != 1025<<24+1 || last != (Record{Epoch: 1025}) || r.server.Wake() != Never {
 		t.Errorf("fence %#x, saved %v, wake at %v", r.fences[3], r.saves, r.server.Wake())
 	}
 }

@@ -29,10 +29,11 @@ const (
 
 // These codes say more than their status does.
 const (
-	NoRoute    failure.Code = "no-route"    // No route has this method and path.
-	ReadOnly   failure.Code = "read-only"   // The set is a file or a sample, and cannot be written.
-	StaleFence failure.Code = "stale-fence" // The set has had a higher fence from that lock.
-	Unreadable failure.Code = "unreadable"  // A stored file is damaged, or of a later format.
+	NoRoute      failure.Code = "no-route"      // No route has this method and path.
+	ReadOnly     failure.Code = "read-only"     // The set is a file or a sample, and cannot be written.
+	StaleFence   failure.Code = "stale-fence"   // The set has had a higher fence from that lock.
+	UnknownFence failure.Code = "unknown-fence" // The lock of that name on this server never gave the fence.
+	Unreadable   failure.Code = "unreadable"    // A stored file is damaged, or of a later format.
 )
 
 var codeByStatus = map[int]failure.Code{
@@ -68,7 +69,7 @@ func CodeOf(status int) failure.Code {
 // for reading it, as every code does that is not listed here.
 func IsAboutInput(code string) bool {
 	switch failure.Code(code) {
-	case "", NoRoute, ReadOnly, StaleFence, Unreadable:
+	case "", NoRoute, ReadOnly, StaleFence, UnknownFence, Unreadable:
 		return false
 	}
 	return !slices.Contains(slices.Collect(maps.Values(codeByStatus)), failure.Code(code))

@@ -13,5 +13,5 @@ type Target struct {
 // WriteTarget is the Target of a write.
 type WriteTarget struct {
 	Target
-	Fence string `header:"Setmeet-Fence" example:"jobs=16777217" doc:"LOCK=FENCE. Go on only if the set has had no higher fence from that lock"`
+	Fence string `header:"Setmeet-Fence" example:"jobs=16777217" doc:"LOCK=FENCE. Go on only if that lock on this server gave the fence, and the set has had no higher one from it"`
 }

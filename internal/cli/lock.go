@@ -41,7 +41,8 @@ The exit status is the command's, or else one of these:
   127  the command was not found`
 
 const lockExamples = `  setmeet lock http://127.0.0.1:8080/v1/locks/migrate -- ./migrate.sh
-  setmeet lock -n -E 0 --hold 30s http://127.0.0.1:8080/v1/locks/nightly -- ./report.sh`
+  setmeet lock -n -E 0 --hold 30s http://127.0.0.1:8080/v1/locks/nightly -- ./report.sh
+  setmeet lock http://127.0.0.1:8080/v1/locks/backup -c 'pg_dump shop | gzip >shop.sql.gz'`
 
 // shortestCommandTTL is the shortest lease for a command, which needs time to be stopped.
 const shortestCommandTTL = 100 * time.Millisecond
@@ -55,7 +56,7 @@ func lockCommand() *cobra.Command {
 		Restarted: l.announceRestart,
 	}
 	cmd := &cobra.Command{
-		Use:     "lock [flags] URL -- COMMAND...",
+		Use:     "lock [flags] URL {-- COMMAND... | -c SCRIPT}",
 		Short:   "Run a command while holding a lock",
 		Long:    lockHelp,
 		Example: lockExamples,
@@ -63,11 +64,15 @@ func lockCommand() *cobra.Command {
 			if err := l.readArguments(cmd, args); err != nil {
 				return err
 			}
+			if l.viaShell {
+				return l.run(cmd.Context(), lockexec.ShellArgs(l.script))
+			}
 			return l.run(cmd.Context(), args[1:])
 		},
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
+	flags.StringVarP(&l.script, "command", "c", "", "run this `SCRIPT` with $SHELL -c, in place of a command after --")
 	flags.BoolVarP(&l.nonblock, "nonblock", "n", false, "fail at once if the lock is taken")
 	flags.VarP(&l.wait, "wait", "w", "fail if the lock is still taken after this many `SECONDS`")
 	flags.VarP(&l.conflictStatus, "conflict-exit-code", "E", "exit with the status `N` when -n or -w finds the lock taken")
@@ -80,8 +85,11 @@ func lockCommand() *cobra.Command {
 
 // readArguments checks the command line, and completes the configuration from it.
 func (l *lockRun) readArguments(cmd *cobra.Command, args []string) error {
+	l.viaShell = cmd.Flags().Changed("command")
 	switch {
-	case cmd.ArgsLenAtDash() != 1 || len(args) < 2:
+	case l.viaShell && len(args) != 1:
+		return usageError(cmd, errors.New("with -c, want only a lock's URL; quote the script as one argument"))
+	case !l.viaShell && (cmd.ArgsLenAtDash() != 1 || len(args) < 2):
 		return usageError(cmd, errors.New("want a lock's URL, then --, then the command"))
 	case l.nonblock && l.wait > 0:
 		return errors.New("-n does not wait, so it takes no -w")

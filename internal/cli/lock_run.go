@@ -31,6 +31,8 @@ type lockRun struct {
 	wait           waitFlag
 	conflictStatus statusFlag
 	hold           time.Duration
+	script         string
+	viaShell       bool // viaShell is set if -c has given the script.
 
 	signals        chan os.Signal
 	announcedOpens time.Time // announcedOpens is when the user was last told that the lock would open.
@@ -81,6 +83,7 @@ func (l *lockRun) lockAndRun(ctx context.Context, peer *lockclient.Peer, program
 	outcome, err := lockexec.Run(lockexec.Command{
 		Path:      program,
 		Args:      args,
+		ViaShell:  l.viaShell,
 		Env:       append(os.Environ(), grantEnvironment(l.config.URL, peer.Origin(), grant.fence)...),
 		Remaining: peer.Remaining,
 		Notice:    peer.Notice(),

@@ -1,6 +1,7 @@
 package lockexec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -16,6 +17,11 @@ import (
 // forwardedSignals are Ctrl-C and the end of the console, which the command gets by itself.
 var forwardedSignals = []os.Signal{os.Interrupt, syscall.SIGTERM}
 
+// ShellArgs returns the command that runs a script.
+func ShellArgs(script string) []string {
+	return []string{cmp.Or(os.Getenv("ComSpec"), "cmd.exe"), script}
+}
+
 // Run returns when the command has ended. This process first joins a job object
 // that dies with it, so that the command is in the job from its first instruction.
 // Windows has no signal to give notice with. At the deadline the whole job ends,
@@ -29,6 +35,10 @@ func Run(c Command) (Outcome, error) {
 		return Outcome{Lapsed: true}, nil
 	}
 	cmd := &exec.Cmd{Path: c.Path, Args: c.Args, Env: c.Env, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	if c.ViaShell {
+		// cmd.exe does not undo the usual quoting. Under /S it takes off the outer quotes and no more.
+		cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: `"` + c.Path + `" /D /S /C "` + c.Args[1] + `"`}
+	}
 	if err := cmd.Start(); err != nil {
 		fmt.Fprintf(os.Stderr, "setmeet: %v\n", err)
 		return Outcome{Status: FailureStatus(err)}, nil

@@ -18,6 +18,8 @@ type Command struct {
 	Path string
 	Args []string // Args starts with the command's name.
 	Env  []string
+	// ViaShell says that Args are from ShellArgs.
+	ViaShell bool
 
 	// Remaining tells how much is left of the lease. With Notice left the command is
 	// told to end, and with a quarter of that it is killed.

@@ -3,6 +3,7 @@
 package lockexec
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,6 +28,11 @@ var forwardedSignals = []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQU
 // AsksToEnd reports whether a signal is one that asks a process to end.
 func AsksToEnd(s os.Signal) bool {
 	return s == syscall.SIGHUP || s == syscall.SIGINT || s == syscall.SIGQUIT || s == syscall.SIGTERM
+}
+
+// ShellArgs returns the command that runs a script as flock -c does.
+func ShellArgs(script string) []string {
+	return []string{cmp.Or(os.Getenv("SHELL"), "/bin/sh"), "-c", script}
 }
 
 // A parent is the process that holds the lease, and tells the guard of it.

@@ -12,7 +12,9 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/setmeet/setmeet/bench/internal/external"
 	"github.com/setmeet/setmeet/bench/internal/intersectbench"
 	"github.com/setmeet/setmeet/bench/internal/lockbench"
 	"github.com/setmeet/setmeet/bench/internal/methods"
@@ -33,7 +35,7 @@ const (
 //	Suite     string     // "quick" or "standard"
 //	Workloads []Workload
 //	Methods   []string   // any of MethodNames, by default all
-//	Links     []string   // "loopback", "lan", "wan" or "mobile"
+//	Links     []string   // any of LinkNames, or ROUNDTRIP,RATE such as "20ms,100Mbit"
 //	Trials    int        // for each method on each workload and link
 //	Seed      *uint64    // by default 1; the same seed gives the same sets
 //	Label     string     // the report's title
@@ -120,7 +122,16 @@ type Options struct {
 	// External maps a method's name to the shell command of a program that is both its
 	// sides. A request measures one only if its Methods name it.
 	External map[string]string
+	// ExternalTimeout is how long such a program may take to be ready, or go without
+	// sending anything. Zero means DefaultExternalTimeout.
+	ExternalTimeout time.Duration
+	// OnServer says that Keys and External are those of a setmeet server. The run's
+	// command then asks that server, and does not show its programs.
+	OnServer bool
 }
+
+// DefaultExternalTimeout is the default of Options.ExternalTimeout.
+const DefaultExternalTimeout = external.DefaultTimeout
 
 // A Plan is a request that has been checked. It is measured once at a time.
 type Plan struct {
@@ -140,12 +151,24 @@ func NewPlan(request Request, options Options) (*Plan, error) {
 }
 
 func newIntersectPlan(request Request, options Options) (_ *Plan, err error) {
-	p := &Plan{intersectOptions: intersectbench.Options{Keys: options.Keys, Against: options.Against, Token: options.Token}}
-	available := methods.All
+	p := &Plan{intersectOptions: intersectbench.Options{
+		Keys:            options.Keys,
+		Against:         options.Against,
+		Token:           options.Token,
+		ExternalTimeout: options.ExternalTimeout,
+		OnServer:        options.OnServer,
+	}}
+	if err := CheckExternal(options.External); err != nil {
+		return nil, err
+	}
+	available := slices.Clone(methods.All)
+	for _, name := range slices.Sorted(maps.Keys(options.External)) {
+		available = append(available, methods.External(name, options.External[name]))
+	}
 	if options.Against != "" {
-		if len(request.Links) > 0 || options.Browser {
+		if len(request.Links) > 0 || options.Browser || len(options.External) > 0 {
 			return nil, failure.New(failure.BadOption, "a run against a server measures the real link from this process").
-				Advise("{against} takes no {link} and no {peer} wasm")
+				Advise("{against} takes no {link}, no {external} and no {peer} wasm")
 		}
 		available = methods.OwnProtocol
 	}

@@ -1,13 +1,16 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -15,6 +18,7 @@ import (
 	"github.com/setmeet/setmeet/bench"
 	"github.com/setmeet/setmeet/internal/records"
 	"github.com/setmeet/setmeet/internal/server/runqueue"
+	"github.com/setmeet/setmeet/internal/transport"
 	"github.com/setmeet/setmeet/internal/wire"
 )
 
@@ -40,7 +44,8 @@ func (m *measureFlags) add(cmd *cobra.Command, pairFlag, pairUsage string) {
 		"measure the two sets `SETS`: their sizes as MINE,THEIRS,COMMON[,KEYBYTES], or one of "+strings.Join(bench.WorkloadNames(), ", "))
 	flags.StringArrayVar(&m.pairs, pairFlag, nil, pairUsage)
 	flags.StringSliceVar(&m.request.Methods, "method", nil, "measure only the method `NAME`: "+strings.Join(bench.MethodNames(bench.Intersect), ", ")+" (default: all)")
-	flags.StringSliceVar(&m.request.Links, "link", nil, "imitate the network `NAME`: loopback, lan, wan or mobile (default: the suite's, or loopback and wan)")
+	flags.StringSliceVar(&m.request.Links, "link", nil,
+		"imitate the network `LINK`: "+strings.Join(bench.LinkNames(), ", ")+", or ROUNDTRIP,RATE such as 20ms,100Mbit (default: the suite's, or loopback and wan)")
 	flags.IntVar(&m.request.Trials, "trials", 0, "repeat each measurement `N` times (default: the suite's, or 5)")
 	flags.Uint64Var(&m.seed, "seed", 1, "generate the sets from `SEED`; the same one also gives the same bytes, except with --against")
 	flags.StringVar(&m.request.Label, "label", "", "give the report this `TITLE`")
@@ -71,6 +76,7 @@ func (m *measureFlags) parse(cmd *cobra.Command) error {
 		return err
 	}
 	m.request.Seed = &m.seed
+	m.request.Links = rejoinLinks(m.request.Links)
 	for _, text := range m.workloads {
 		w, err := bench.ParseWorkload(text)
 		if err != nil {
@@ -86,6 +92,34 @@ func (m *measureFlags) parse(cmd *cobra.Command) error {
 		m.request.Workloads = append(m.request.Workloads, bench.Workload{Sets: pair})
 	}
 	return fromEnvironment(cmd.Flags(), "token")
+}
+
+// rejoinLinks undoes the splitting of ROUNDTRIP,RATE by a flag that also takes a list of
+// names between commas. No name has a digit in it.
+func rejoinLinks(parts []string) []string {
+	var links []string
+	for len(parts) > 0 {
+		count := 1
+		if len(parts) > 1 && strings.ContainsAny(parts[0], "0123456789") {
+			count = 2
+		}
+		links = append(links, strings.Join(parts[:count], ","))
+		parts = parts[count:]
+	}
+	return links
+}
+
+// addExternal has the request measure the programs, beside the methods that it names or
+// else beside all. If it names any of the programs, it has made its own choice.
+func (m *measureFlags) addExternal(external map[string]string) {
+	chosen := slices.ContainsFunc(m.request.Methods, func(name string) bool { return external[name] != "" })
+	if chosen || len(external) == 0 {
+		return
+	}
+	if len(m.request.Methods) == 0 {
+		m.request.Methods = bench.MethodNames(bench.Intersect)
+	}
+	m.request.Methods = append(m.request.Methods, slices.Sorted(maps.Keys(external))...)
 }
 
 // measureAndSave prints the run's findings, and writes its run file.
@@ -104,25 +138,36 @@ func (m *measureFlags) measureAndSave(ctx context.Context, measure measureFunc) 
 func benchRunCommand() *cobra.Command {
 	var m measureFlags
 	var against string
+	var programs []string
+	timeout := timeLimit(bench.DefaultExternalTimeout)
 	peer := choice{words: []string{"native", "wasm"}}
 	cmd := &cobra.Command{
-		Use:     "run [flags] -o FILE",
-		Short:   "Measure the bytes, messages and time of real intersections",
-		Example: "  setmeet bench run -o run.json\n  setmeet bench run --files mine.txt,theirs.txt --link mobile -o run.json",
-		Args:    operands(0),
+		Use:   "run [flags] -o FILE",
+		Short: "Measure the bytes, messages and time of real intersections",
+		Example: "  setmeet bench run -o run.json\n  setmeet bench run --files mine.txt,theirs.txt --link mobile -o run.json\n" +
+			"  setmeet bench run --external 'mine=python3 mine.py' --workload high --link 20ms,100Mbit -o run.json",
+		Args: operands(0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := m.parse(cmd); err != nil {
 				return err
 			}
+			external, err := bench.ParseExternal(programs)
+			if err != nil {
+				return err
+			}
+			m.addExternal(external)
 			files, err := m.readFiles(cmd.Context())
 			if err != nil {
 				return err
 			}
 			plan, err := bench.NewPlan(m.request, bench.Options{
-				Keys:    func(name string) ([][]byte, error) { return files[name], nil },
-				Against: against,
-				Token:   m.token,
-				Browser: peer.String() == "wasm",
+				Keys:     func(name string) ([][]byte, error) { return files[name], nil },
+				Against:  against,
+				Token:    m.token,
+				Browser:  peer.String() == "wasm",
+				External: external,
+				// To the flag 0 is no limit, and to the options it is the default.
+				ExternalTimeout: cmp.Or(time.Duration(timeout), transport.DefaultLimits.Total),
 			})
 			if err != nil {
 				return err
@@ -134,6 +179,8 @@ func benchRunCommand() *cobra.Command {
 		},
 	}
 	m.add(cmd, "files", "measure your own two files of lines, `A,B`")
+	cmd.Flags().StringArrayVar(&programs, "external", nil, "also measure a program of your own, as `NAME=COMMAND`; docs/external.md says what it must do")
+	cmd.Flags().Var(&timeout, "timeout", "fail an external program that takes this long to be ready, or to send its next bytes")
 	cmd.Flags().Var(&peer, "peer", "with wasm, also run the client in headless Chromium")
 	cmd.Flags().StringVar(&against, "against", "", "measure over the real network to the server at `URL`, which stores a set meanwhile")
 	return cmd

@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/setmeet/setmeet/internal/bitrate"
 	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/internal/transport"
 )
@@ -132,25 +131,15 @@ type bandwidth struct {
 	bitsPerSecond int64
 }
 
-// A bare M or MB is refused: it means bits to some people and bytes to others.
-var bandwidthSyntax = regexp.MustCompile(`^([0-9.]+) ?((?i)[kmgt]?)(?:(?i:bits?(?:/s)?)|bps|b/s|(B/s|Bps))$`)
-
-var exponents = map[string]string{"k": "e3", "m": "e6", "g": "e9", "t": "e12"}
-
 func (*bandwidth) Type() string { return "rate" }
 
 func (b *bandwidth) String() string { return b.text }
 
 func (b *bandwidth) Set(text string) error {
-	if parts := bandwidthSyntax.FindStringSubmatch(text); parts != nil {
-		rate, err := strconv.ParseFloat(parts[1]+exponents[strings.ToLower(parts[2])], 64)
-		if inBytes := parts[3] != ""; inBytes {
-			rate *= 8
-		}
-		if err == nil && rate >= 1 {
-			*b = bandwidth{text, int64(min(rate, 1e18))}
-			return nil
-		}
+	rate, err := bitrate.Parse(text)
+	if err != nil {
+		return err
 	}
-	return errors.New("want a rate such as 50Mbit, 1.5Gbit or 10MB/s")
+	*b = bandwidth{text, rate}
+	return nil
 }

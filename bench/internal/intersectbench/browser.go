@@ -54,9 +54,10 @@ type job struct {
 
 // An answer is the tab's result for a job. Its first answer has only its user agent.
 type answer struct {
-	Error, Agent string
-	Shared       []int // It lists the places of the shared keys.
-	LatencyMs    float64
+	Error, Agent  string
+	Shared        []int // It lists the places of the shared keys.
+	LatencyMs     float64
+	DialLatencyMs float64
 	// BusyMs is the time spent in WebAssembly, and Memory is the module's in bytes.
 	BusyMs, Memory float64
 }
@@ -196,6 +197,7 @@ func (b *browser) runTrial(ctx context.Context, t trial) (runfile.Sample, []bool
 	}
 	sample := served.Sample
 	sample.LatencyMs = a.LatencyMs
+	sample.DialLatencyMs = a.DialLatencyMs
 	sample.CPUMs = a.BusyMs
 	sample.MemoryBytes = int64(a.Memory)
 	before.addSince(&sample)

@@ -33,9 +33,10 @@ type localServer struct {
 
 // An expectedSession tells the handler how to serve the next connection.
 type expectedSession struct {
-	serve methods.Server
-	seed  uint64
-	done  chan serverResult
+	serve  methods.Server
+	seed   uint64
+	limits transport.Limits
+	done   chan serverResult
 }
 
 // A serverResult is how a session ended for the server. Its sample has only the traffic.
@@ -98,7 +99,7 @@ func (l *localServer) addShaper(link *runfile.Link) error {
 
 func (l *localServer) serve(w http.ResponseWriter, r *http.Request) {
 	session := <-l.next
-	link, err := transport.Accept(context.WithoutCancel(r.Context()), w, r, transport.DefaultLimits)
+	link, err := transport.Accept(context.WithoutCancel(r.Context()), w, r, session.limits)
 	if err != nil {
 		session.done <- serverResult{err: err}
 		return
@@ -131,7 +132,12 @@ func (l *localServer) expect(t trial) <-chan serverResult {
 	if l.prepared[name] == nil {
 		l.prepared[name] = t.method.Prepare(t.sets.theirs)
 	}
-	session := expectedSession{serve: l.prepared[name], seed: ^t.seed, done: make(chan serverResult, 1)}
+	return l.expectServer(l.prepared[name], t)
+}
+
+// expectServer has the next connection served by the given function.
+func (l *localServer) expectServer(serve methods.Server, t trial) <-chan serverResult {
+	session := expectedSession{serve: serve, seed: ^t.seed, limits: t.limits(), done: make(chan serverResult, 1)}
 	l.next <- session
 	return session.done
 }

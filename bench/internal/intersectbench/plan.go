@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/setmeet/setmeet/bench/internal/methods"
 	"github.com/setmeet/setmeet/bench/internal/runfile"
-	"github.com/setmeet/setmeet/internal/transport"
 )
 
 // A Plan is a request that has been checked.
@@ -16,6 +14,7 @@ type Plan struct {
 	request   runfile.Request
 	workloads []plannedWorkload
 	methods   []methods.Method
+	links     []runfile.Link // It holds the links that the workloads may name, the fastest first.
 	seed      uint64
 	trials    int
 
@@ -25,13 +24,13 @@ type Plan struct {
 	cellSecondsMax, trialSecondsMax float64
 }
 
-// NewPlan checks a request, which may name any of the available methods. Every
-// error that it returns is a fault of the request.
+// NewPlan checks a request, which may name any of the available methods. One that
+// names none gets all but the external ones. Every error is a fault of the request.
 func NewPlan(r runfile.Request, available []methods.Method) (*Plan, error) {
 	if err := r.Check(); err != nil {
 		return nil, err
 	}
-	p := &Plan{request: r, seed: 1, trials: 5}
+	p := &Plan{request: r, links: runfile.Links, seed: 1, trials: 5}
 	if r.Seed != nil {
 		p.seed = *r.Seed
 	}
@@ -51,12 +50,15 @@ func NewPlan(r runfile.Request, available []methods.Method) (*Plan, error) {
 			return nil, err
 		}
 	}
-	links, err := runfile.Pick("link", r.Links, runfile.Links, func(l runfile.Link) string { return l.Name })
+	links, err := runfile.ParseLinks(r.Links)
 	if err != nil {
 		return nil, err
 	}
-	if len(r.Links) > 0 {
+	if len(links) > 0 {
 		p.setLinks(links...)
+	}
+	if len(r.Methods) == 0 {
+		available = slices.DeleteFunc(slices.Clone(available), methods.Method.IsExternal)
 	}
 	p.methods, err = runfile.Pick("method", r.Methods, available, func(m methods.Method) string { return m.Name })
 	if err != nil {
@@ -101,6 +103,7 @@ func (p *Plan) dropSuite() {
 
 // setLinks makes every workload run on the given links.
 func (p *Plan) setLinks(links ...runfile.Link) {
+	p.links = links
 	var names []string
 	for _, link := range links {
 		names = append(names, link.Name)
@@ -156,39 +159,4 @@ func (p *Plan) CheckSize(limits Limits) error {
 		return fmt.Errorf("that is %d sessions, beyond the limit of %d", sessions, limits.Sessions)
 	}
 	return nil
-}
-
-// command returns the command line that would repeat the run. It leaves out the
-// server's address, since runs are published.
-func (p *Plan) command(o *Options) string {
-	r := p.request
-	var words []string
-	if r.Suite != "" {
-		words = append(words, "--suite", r.Suite)
-	}
-	for _, w := range r.Workloads {
-		if w.Sets != nil {
-			words = append(words, "--files", strings.Join(w.Sets, ","))
-		} else {
-			words = append(words, "--workload", w.String())
-		}
-	}
-	for _, name := range r.Methods {
-		words = append(words, "--method", name)
-	}
-	for _, name := range r.Links {
-		words = append(words, "--link", name)
-	}
-	if r.Trials > 0 {
-		words = append(words, "--trials", fmt.Sprint(r.Trials))
-	}
-	if o.Browser != "" {
-		words = append(words, "--peer", "wasm")
-	}
-	if o.Against != "" {
-		words = append(words, "--against", "URL")
-	}
-	words = append(words, r.TagFlags()...)
-	words = append(words, "--seed", fmt.Sprint(p.seed))
-	return cmp.Or(o.Command, "setmeet bench run") + " " + transport.Quote(words...)
 }

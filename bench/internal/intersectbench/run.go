@@ -9,12 +9,15 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"time"
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/setmeet/setmeet/bench/internal/external"
 	"github.com/setmeet/setmeet/bench/internal/methods"
 	"github.com/setmeet/setmeet/bench/internal/runfile"
 	"github.com/setmeet/setmeet/internal/ids"
+	"github.com/setmeet/setmeet/internal/transport"
 )
 
 // Options are the choices that only the machine's own user may make. They are kept
@@ -27,6 +30,10 @@ type Options struct {
 	Against, Token string
 	// Browser is the path of a Chromium, in which to run the client too. It cannot go with Against.
 	Browser string
+	// ExternalTimeout is how long an external method may make no progress. Zero means the default.
+	ExternalTimeout time.Duration
+	// OnServer says that a server makes the run, so that Keys reads its stored sets.
+	OnServer bool
 	// Command is how the run's command line begins, if another program than setmeet makes it.
 	Command string
 	// Progress is told how much of the run is done, from 0 to 1. It may be nil.
@@ -48,6 +55,14 @@ type trial struct {
 	method methods.Method
 	link   runfile.Link
 	seed   uint64
+}
+
+// limits bounds a trial's link. An external program has a watchdog of its own against silence.
+func (t trial) limits() transport.Limits {
+	if t.method.IsExternal() {
+		return transport.Limits{Total: transport.DefaultLimits.Total}
+	}
+	return transport.DefaultLimits
 }
 
 // A runner is a run under way.
@@ -83,6 +98,9 @@ func (p *Plan) Run(ctx context.Context, options Options) (_ *runfile.Run, err er
 		if _, known := methods.Lookup(m.Name); !known && m.About != "" {
 			r.run.Notes = append(r.run.Notes, m.About)
 		}
+		if m.IsExternal() {
+			r.run.External = append(r.run.External, m.Name)
+		}
 	}
 	for i, w := range p.workloads {
 		if !w.Available() {
@@ -108,7 +126,7 @@ func (r *runner) openServer(ctx context.Context) (err error) {
 		r.server, err = openRemote(ctx, r.Against, r.Token, &r.run.Links[0])
 		return err
 	}
-	for _, link := range runfile.Links {
+	for _, link := range r.links {
 		if slices.ContainsFunc(r.workloads, func(w plannedWorkload) bool { return w.runsOn(link) }) {
 			r.run.Links = append(r.run.Links, link)
 		}
@@ -191,6 +209,10 @@ func (r *runner) warmUp(ctx context.Context, w plannedWorkload, sets *setPair) (
 				tooSlow = append(tooSlow, unshaped.Method+" on "+link.Name)
 				continue
 			}
+			if seconds > transport.DefaultLimits.Total.Seconds() {
+				return nil, fmt.Errorf("%s on %s would take over %v just to send, which is the limit of a session",
+					unshaped.Method, link.Name, transport.DefaultLimits.Total)
+			}
 			c := unshaped
 			c.link = link
 			c.Link = link.Name
@@ -260,15 +282,11 @@ func (r *runner) isHeadline(w plannedWorkload, c *plannedCell) bool {
 
 // runAndCheck runs the trial of a cell that has the given number, and checks its result.
 func (r *runner) runAndCheck(ctx context.Context, sets *setPair, c *plannedCell, number uint64) (runfile.Sample, error) {
-	runTrial := r.server.runTrial
-	if c.Peer == runfile.Wasm {
-		runTrial = r.browser.runTrial
-	}
 	seed := ids.Mix(ids.Mix(r.seed)+number) >> 11 // A JavaScript number holds 53 bits.
 	runtime.GC()
-	sample, shared, err := runTrial(ctx, trial{sets: sets, method: c.method, link: c.link, seed: seed})
-	if err == nil && !slices.Equal(shared, sets.shared) {
-		err = errors.New("the result is wrong")
+	sample, shared, err := r.runTrial(ctx, c.Peer, trial{sets: sets, method: c.method, link: c.link, seed: seed})
+	if err == nil {
+		err = sets.check(shared)
 	}
 	// An interruption breaks the session too, and is the better explanation.
 	err = cmp.Or(context.Cause(ctx), err)
@@ -276,4 +294,15 @@ func (r *runner) runAndCheck(ctx context.Context, sets *setPair, c *plannedCell,
 		return sample, fmt.Errorf("%s on %s: %w", c.Method, c.Link, err)
 	}
 	return sample, nil
+}
+
+// runTrial runs a session with the client that its method and peer call for.
+func (r *runner) runTrial(ctx context.Context, peer string, t trial) (runfile.Sample, []bool, error) {
+	switch {
+	case peer == runfile.Wasm:
+		return r.browser.runTrial(ctx, t)
+	case t.method.IsExternal():
+		return r.server.(*localServer).runProgram(ctx, t, cmp.Or(r.ExternalTimeout, external.DefaultTimeout))
+	}
+	return r.server.runTrial(ctx, t)
 }

@@ -79,16 +79,6 @@ func TestTheHeadlineKeepsEveryTrial(t *testing.T) {
 	}
 }
 
-func TestWorkloadsReplaceASuiteInTheCommand(t *testing.T) {
-	plan, err := NewPlan(runfile.Request{Suite: "standard", Workloads: []runfile.WorkloadSpec{{Name: "high"}}}, methods.All)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if got := plan.command(&Options{}); got != "setmeet bench run --workload high --trials 11 --seed 1" {
-		t.Error(got)
-	}
-}
-
 func TestAnInterruptionIsToldOnce(t *testing.T) {
 	ctx, cancel := context.WithCancelCause(t.Context())
 	cancel(errors.New("interrupted"))

@@ -30,7 +30,7 @@ func runClient(ctx context.Context, to endpoint, t trial, awaitServer func() err
 	}
 	dialer := transport.WithoutRedirects(&http.Client{Transport: &http.Transport{DialContext: dial, TLSClientConfig: transport.TLSConfig}})
 	dialed := time.Now()
-	link, err := transport.Dial(ctx, dialer, to.set, to.token, transport.DefaultLimits)
+	link, err := transport.Dial(ctx, dialer, to.set, to.token, t.limits())
 	if err != nil {
 		return sample, nil, err
 	}

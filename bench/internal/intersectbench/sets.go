@@ -2,6 +2,7 @@ package intersectbench
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/setmeet/setmeet/bench/internal/runfile"
@@ -13,6 +14,26 @@ type setPair struct {
 	mine, theirs [][]byte
 	// shared is the right answer: for each of mine, whether theirs has it.
 	shared []bool
+}
+
+// check returns an error that says how a result differs from the right one, if it does.
+func (p *setPair) check(shared []bool) error {
+	if len(shared) != len(p.shared) {
+		return fmt.Errorf("the result is wrong: it covers %d keys of %d", len(shared), len(p.shared))
+	}
+	var missed, invented int
+	for i, right := range p.shared {
+		if right && !shared[i] {
+			missed++
+		}
+		if !right && shared[i] {
+			invented++
+		}
+	}
+	if missed+invented > 0 {
+		return fmt.Errorf("the result is wrong: it lacks %d of the %d shared keys, and has %d of the %d others", missed, p.Common, invented, p.Mine-p.Common)
+	}
+	return nil
 }
 
 // load reads or generates a workload's sets.

@@ -22,3 +22,12 @@ func CheckExternal(name, command string) error {
 	}
 	return nil
 }
+
+// External returns the method whose two sides are the shell command.
+func External(name, command string) Method {
+	about := name + " is an external program, whose start-up is not timed, and whose CPU time and memory are not measured."
+	return Method{Info: Info{Name: name, Role: Outside, About: about}, Command: command}
+}
+
+// IsExternal reports whether the method is a program that the user gave.
+func (m Method) IsExternal() bool { return m.Command != "" }

@@ -47,6 +47,8 @@ type Method struct {
 	// Options returns the client's options. It is nil unless the method speaks
 	// setmeet's own protocol.
 	Options func(*Session) intersect.Options
+	// Command is set in place of those three if the method is a program that the user gave.
+	Command string
 }
 
 // A Server runs the server's side of one session. Many may run at once.

@@ -18,10 +18,13 @@ async function loadKeys() {
 async function trial(job) {
   if (job.workload !== workload) await loadKeys();
   workload = job.workload;
+  const dialed = performance.now(); // The module's first act is to ask the server for the set's key rules.
   const { matches, stats } = await intersect(keys, job.url, job.options);
+  const dialLatencyMs = performance.now() - dialed;
   let place = 0;
   const shared = matches.map((match) => (place = keys.indexOf(match, place)));
-  return { shared, latencyMs: 1000 * stats.latency_seconds, busyMs: 1000 * stats.busy_seconds, memory: stats.memory_bytes };
+  const latencyMs = 1000 * stats.latency_seconds;
+  return { shared, latencyMs, dialLatencyMs, busyMs: 1000 * stats.busy_seconds, memory: stats.memory_bytes };
 }
 
 /** @type {object} */

@@ -51,7 +51,7 @@ func Work(ctx context.Context, in io.Reader, out io.Writer) error {
 		keys := <-sets
 		return keys, cmp.Or(err, ctx.Err())
 	}
-	plan, err := bench.NewPlan(request, bench.Options{Keys: askForKeys})
+	plan, err := bench.NewPlan(request, bench.Options{OnServer: true, Keys: askForKeys})
 	if err != nil {
 		return err
 	}

@@ -29,6 +29,7 @@ var rows = [][]string{
 	{"internal/transport", "internal/server/cluster", "internal/server/rest", "internal/lock/lockproto", "internal/cli/lockexec", "internal/input", "internal/workload", "internal/testkit/cable", "internal/testkit/serveproc"},
 	{"wasm", "internal/bitrate", "internal/oserror"},
 	// Pure from here down.
+	{"internal/diff"},
 	{"internal/lock", "internal/records", "internal/session"},
 	{"intersect", "mutex", "internal/keys", "internal/server/demosets"},
 	{"intersect/internal/plan", "internal/stoprule"},
@@ -40,6 +41,7 @@ var rows = [][]string{
 
 // pureImports open no file or socket and hold no randomness. TestPurePackagesReadNoClock covers time.
 var pureImports = []string{
+	"bufio", "container/heap", "github.com/zeebo/xxh3",
 	"bytes", "cmp", "encoding/binary", "encoding/hex", "errors", "fmt", "io", "iter", "math", "math/bits", "path", "reflect", "runtime", "runtime/debug", "slices", "sort", "strconv",
 	"strings", "sync", "sync/atomic", "time", "unicode", "unicode/utf8", "unsafe",
 	"github.com/zeebo/blake3", "golang.org/x/sys/cpu", "golang.org/x/text/unicode/norm",
@@ -50,7 +52,7 @@ func rowOf(path string) int {
 	return slices.IndexFunc(rows, func(row []string) bool { return slices.Contains(row, strings.TrimPrefix(path, module)) })
 }
 
-func isPure(path string) bool { return rowOf(path) >= rowOf("internal/lock") }
+func isPure(path string) bool { return rowOf(path) >= rowOf("internal/diff") }
 
 // list returns the given field of `go list` for every package that has source.
 func list(t *testing.T, field string, env ...string) map[string][]string {

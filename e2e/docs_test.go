@@ -20,6 +20,7 @@ func TestDocumentedExamples(t *testing.T) {
 func TestDocumentedPostgreSQLExample(t *testing.T) {
 	t.Parallel()
 	initdb := need(t, "install PostgreSQL's server", append(must(filepath.Glob("/usr/lib/postgresql/*/bin/initdb")), "initdb")...)
+	need(t, "install SQLite's command", "sqlite3")
 	dir := must(os.MkdirTemp("", "setmeet-")) // with a name short enough for a socket
 	env := []string{"PATH=" + filepath.Dir(initdb) + ":" + os.Getenv("PATH"), "PGHOST=" + dir, "PGDATA=" + dir + "/data", "PGUSER=test", "PGPORT=5432", "LC_ALL=C"}
 	asOwner := func(script string) {

@@ -39,7 +39,7 @@ func Main(args []string) int {
 		root.Version = build.Main.Version
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(intersectCommand(), serveCommand(), setsCommand(), importCommand(), lockCommand(), guardCommand(), benchCommand(), peerCommand(), healthCommand())
+	root.AddCommand(intersectCommand(), diffCommand(), serveCommand(), setsCommand(), importCommand(), lockCommand(), guardCommand(), benchCommand(), peerCommand(), healthCommand())
 	completeChoices(root)
 	useHeadings(root)
 	root.SetArgs(args)

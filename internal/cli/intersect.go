@@ -54,6 +54,8 @@ type intersection struct {
 	remoteCommand string
 	limits        transport.Limits
 	token         string
+	// defaultBy, if it is set, identifies files where neither a flag nor a stored set says what does.
+	defaultBy keys.By
 
 	meter       *meter
 	mine        *input.Source
@@ -62,13 +64,17 @@ type intersection struct {
 	theirFormat records.Format // unless it is a stored set
 }
 
-func intersectCommand() *cobra.Command {
-	x := &intersection{
+func newIntersection() *intersection {
+	return &intersection{
 		optimize:  choice{words: []string{"time", "bytes"}},
 		method:    newMethodFlags(),
 		bandwidth: bandwidth{"50Mbit", 50e6},
 		shell:     transport.Shell{Stderr: os.Stderr},
 	}
+}
+
+func intersectCommand() *cobra.Command {
+	x := newIntersection()
 	cmd := &cobra.Command{
 		Use:     "intersect [flags] MINE THEIRS",
 		Short:   "Print the records of MINE whose key is in THEIRS",
@@ -99,6 +105,12 @@ func (x *intersection) addFlags(cmd *cobra.Command) {
 	flags.BoolVarP(&x.unique, "unique", "u", false, "print only the first record of each key")
 	flags.BoolVarP(&x.count, "count", "c", false, "print how many records were selected")
 	flags.BoolVarP(&x.quiet, "quiet", "q", false, "print nothing, and let the exit status tell")
+	x.addSessionFlags(cmd)
+}
+
+// addSessionFlags ends the flags that say what to print, and adds those for the inputs and the link.
+func (x *intersection) addSessionFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
 	flags.BoolVar(&x.stats, "stats", false, "print a summary to standard error")
 	flags.StringVar(&x.statsFile, "stats-json", "", "write the statistics to `FILE` as JSON")
 	underHeading(flags, "What to print")

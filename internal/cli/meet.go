@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/setmeet/setmeet/internal/input"
-	"github.com/setmeet/setmeet/internal/keys"
 	"github.com/setmeet/setmeet/internal/records"
+	"github.com/setmeet/setmeet/internal/session"
 	"github.com/setmeet/setmeet/internal/transport"
 	"github.com/setmeet/setmeet/intersect"
 )
@@ -67,19 +67,28 @@ func (x *intersection) meetServer(ctx context.Context) (*meeting, error) {
 
 func (x *intersection) meetHost(ctx context.Context) (*meeting, error) {
 	words := peerWords(x.remoteCommand, x.theirFormat, x.format.Rules, x.limits, x.theirs.path)
-	link, err := x.shell.Start(ctx, x.theirs.host, words, x.limits)
+	link, err := x.startShell(ctx, words)
 	if err != nil {
-		return nil, x.blame(err)
+		return nil, err
 	}
 	m := &meeting{roundTrip: link.RoundTrip, hangUp: link.Close}
-	silent := func() bool { return !link.Heard() }
-	x.meter.hidden.Store(&silent)
 	return m, x.await(m, x.load(ctx, x.format), link, func() (err error) {
 		if m.offer, err = intersect.ReadOffer(link); err != nil {
 			return err
 		}
 		return x.mine.CheckApart(m.offer.Origin())
 	})
+}
+
+// startShell holds the bar back until the peer speaks, since ssh may ask for a password.
+func (x *intersection) startShell(ctx context.Context, words []string) (*transport.Link, error) {
+	link, err := x.shell.Start(ctx, x.theirs.host, words, x.limits)
+	if err != nil {
+		return nil, x.blame(err)
+	}
+	silent := func() bool { return !link.Heard() }
+	x.meter.hidden.Store(&silent)
+	return link, nil
 }
 
 // await waits until MINE is read and the peer is ready, and gives up as soon as either fails.
@@ -167,7 +176,7 @@ func (x *intersection) meetLocal(ctx context.Context) (*meeting, error) {
 	client, server := net.Pipe()
 	go func() {
 		// The client reports any failure, which the session tells it of.
-		_, _ = intersect.Serve(server, theirs.Set, serverOptions(theirs, x.format.Rules))
+		_, _ = intersect.Serve(server, theirs.Set, serverOptions(theirs.Side()))
 		_ = server.Close()
 	}()
 	m.hangUp = func(reason error) error {
@@ -179,6 +188,6 @@ func (x *intersection) meetLocal(ctx context.Context) (*meeting, error) {
 	return m, err
 }
 
-func serverOptions(theirs *input.Records, rules keys.Rules) intersect.Options {
-	return intersect.Options{KeyRules: rules.Descriptor(), Seed: rand.Uint64(), Elements: theirs.Keys()}
+func serverOptions(theirs session.Side) intersect.Options {
+	return intersect.Options{KeyRules: theirs.KeyRules, Seed: rand.Uint64(), Elements: theirs.Keys}
 }

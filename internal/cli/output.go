@@ -16,12 +16,18 @@ import (
 )
 
 // A selection is what to print.
-type selection struct{ onlyMine, onlyTheirs, unique, count, quiet bool }
+type selection struct {
+	onlyMine, onlyTheirs, unique, count, quiet bool
+	// differences are the records that only MINE has, besides the keys that onlyTheirs asks for.
+	differences bool
+}
 
 func (s selection) printsTheirs() bool { return s.onlyTheirs && !s.count && !s.quiet }
 
 // mayReadMine reports whether the counts of distinct keys may not be enough.
-func (s selection) mayReadMine() bool { return !s.onlyTheirs && !s.quiet && (!s.count || !s.unique) }
+func (s selection) mayReadMine() bool {
+	return s.differences || !s.onlyTheirs && !s.quiet && (!s.count || !s.unique)
+}
 
 // distinct returns the number of keys selected.
 func (s selection) distinct(result *intersect.Result) int {

@@ -22,6 +22,9 @@ func (x *intersection) parseKeys() (err error) {
 		x.format, err = x.mine.Format(x.keyFlags, false) // The set will decide its rules.
 		return err
 	}
+	if x.mine.IsDir() && x.keyFlags.By == "" {
+		x.keyFlags.By = x.defaultBy.String()
+	}
 	theirInput := records.Input{Name: x.theirs.path, Directory: x.mine.IsDir(), Theirs: true}
 	if x.theirs.local != nil {
 		theirInput.Name = x.theirs.local.Name

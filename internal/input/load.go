@@ -26,6 +26,7 @@ type Records struct {
 	format records.Format
 	files  []file // of a directory
 
+	unread  bool // only the header has been read
 	batches []batch
 	indexes []uint32 // of the keys in the Set, by their numbers
 }

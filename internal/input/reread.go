@@ -19,8 +19,8 @@ func (r *Records) Each(wanted func(index int) bool, visit func(record []byte, in
 	marks := ids.MarksOf(r.Set.Len(), wanted)
 	keylessWanted := wanted(-1)
 	// pick moves the wanted records to the front of the batch.
-	pick := func(b *records.Batch, first int) {
-		indexes := r.indexes[first:][:len(b.Keys)]
+	pick := func(_ records.Reader, b *records.Batch) {
+		indexes := r.indexes[b.First:][:len(b.Keys)]
 		picked := marks.Gather(indexes)
 		key := 0
 		b.Indexes = b.Indexes[:0]
@@ -36,7 +36,7 @@ func (r *Records) Each(wanted func(index int) bool, visit func(record []byte, in
 			}
 		})
 	}
-	return r.reread(pick, func(b *records.Batch) error {
+	return r.Scan(pick, func(b *records.Batch) error {
 		for i, index := range b.Indexes {
 			if err := visit(b.Records[i], index); err != nil {
 				return err
@@ -65,7 +65,7 @@ func (r *Records) CheckPaths(wanted func(index int) bool) error {
 func (r *Records) Keys() iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		stopped := errors.New("stopped")
-		err := r.reread(func(*records.Batch, int) {}, func(b *records.Batch) error {
+		err := r.Scan(func(records.Reader, *records.Batch) {}, func(b *records.Batch) error {
 			for _, key := range b.Keys {
 				if !yield(key, nil) {
 					return stopped
@@ -79,9 +79,10 @@ func (r *Records) Keys() iter.Seq2[[]byte, error] {
 	}
 }
 
-// reread passes on only batches that are as they were, and tells work the number of their
-// first key. It returns drain's errors as they are, and blames the source for the rest.
-func (r *Records) reread(work func(b *records.Batch, first int), drain func(*records.Batch) error) error {
+// Scan is records.Scan from the start. It passes on only batches that are as they were at first,
+// with the number of their first key in First. It returns drain's errors as they are, and blames
+// the source for the rest.
+func (r *Records) Scan(work func(records.Reader, *records.Batch), drain func(*records.Batch) error) error {
 	var drainErr error
 	err := r.scanUnchanged(work, func(b *records.Batch) error {
 		drainErr = drain(b)
@@ -93,7 +94,7 @@ func (r *Records) reread(work func(b *records.Batch, first int), drain func(*rec
 	return err
 }
 
-func (r *Records) scanUnchanged(work func(b *records.Batch, first int), drain func(*records.Batch) error) error {
+func (r *Records) scanUnchanged(work func(records.Reader, *records.Batch), drain func(*records.Batch) error) error {
 	if err := r.source.checkUnchanged(); err != nil {
 		return err
 	}
@@ -104,11 +105,16 @@ func (r *Records) scanUnchanged(work func(b *records.Batch, first int), drain fu
 	if reader.Header().Layout != r.Header.Layout {
 		return ErrChanged
 	}
+	if r.unread {
+		r.unread = false
+		return r.scanFirst(reader, work, drain)
+	}
 	same := func(b *records.Batch) bool { return b.Number < len(r.batches) && r.batches[b.Number].sum == b.Sum }
 	workIfSame := func(b *records.Batch) {
 		b.Sum = xxh3.Hash(b.Text)
 		if same(b) {
-			work(b, r.batches[b.Number].first)
+			b.First = r.batches[b.Number].first
+			work(reader, b)
 		}
 	}
 	drained := 0

@@ -62,6 +62,16 @@ func (h *FileHasher) Key(r Rules, path string, content io.Reader) ([]byte, error
 // SumOf returns the content's hash, in hex, from the key of a file that is not ByPath.
 func SumOf(key []byte) []byte { return key[:hexSumSize:hexSumSize] }
 
+// SplitFileKey returns the parts of the key of a file ByBoth, or false if it is no such key.
+func SplitFileKey(key []byte) (sum, path []byte, ok bool) {
+	sum, path, ok = bytes.Cut(key, []byte("  "))
+	return sum, path, ok && isSum(sum)
+}
+
+func isSum(text []byte) bool {
+	return len(text) == hexSumSize && len(bytes.Trim(text, "0123456789abcdef")) == 0
+}
+
 // FileKey returns the key of a file whose content has that hash.
 func (r Rules) FileKey(sum []byte, path string) []byte {
 	m := Maker{Rules: r}
@@ -91,8 +101,7 @@ func (m *Maker) listedFile(line []byte) (key []byte, ok bool, err error) {
 		return m.fileKey(nil, line), true, nil
 	}
 	sum, path, hasPath := bytes.Cut(line, []byte("  "))
-	isSum := len(sum) == hexSumSize && len(bytes.Trim(sum, "0123456789abcdef")) == 0
-	if !isSum || hasPath != m.Files.hasPath() {
+	if !isSum(sum) || hasPath != m.Files.hasPath() {
 		return nil, false, failure.New(failure.BadKey, "%.100q is not the key of a file by %v", line, m.Files).
 			Advise("give the directory itself")
 	}

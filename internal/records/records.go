@@ -9,6 +9,7 @@ package records
 import (
 	"errors"
 	"io"
+	"iter"
 
 	"github.com/setmeet/setmeet/internal/failure"
 	"github.com/setmeet/setmeet/internal/keys"
@@ -61,6 +62,7 @@ type Batch struct {
 	First   int
 	Sum     uint64
 	Indexes []int
+	Kept    any
 
 	keyless []int // places in Records
 	maker   keys.Maker
@@ -97,6 +99,28 @@ func (b *Batch) Each(indexes []uint32, visit func(record []byte, index int)) {
 		indexes = indexes[1:]
 	}
 }
+
+// KeysOfRecords yields each record's place with its key, which is nil only if it has none.
+func (b *Batch) KeysOfRecords() iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		keyless := b.keyless
+		for place := range b.Records {
+			key := []byte{}
+			if len(keyless) > 0 && keyless[0] == place {
+				keyless = keyless[1:]
+				key = nil
+			} else if own := b.Keys[place-len(b.keyless)+len(keyless)]; own != nil {
+				key = own
+			}
+			if !yield(place, key) {
+				return
+			}
+		}
+	}
+}
+
+// Fail lets the work of a Scan end it with an error, as if the batch could not be split.
+func (b *Batch) Fail(err error) { b.err = err }
 
 func (b *Batch) reset(number int) {
 	b.Text = b.Text[:0]

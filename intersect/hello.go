@@ -154,6 +154,9 @@ func (m *machine) sendOpening() error {
 		microseconds:  uint64(min(max(o.RoundTrip, 0), roundTripMax).Microseconds()),
 		bitsPerSecond: uint64(min(max(o.BitsPerSecond, 0), bitsPerSecondMax)),
 	}
+	if o.BitsPerSecond == UnknownBandwidth {
+		t.bitsPerSecond = uint64(plan.LikelyRate(max(o.RoundTrip, 0)))
+	}
 	if t.bitsPerSecond == 0 {
 		t.microseconds = 0 // it has no say, and its length would make the bytes vary
 	}

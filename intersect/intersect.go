@@ -39,6 +39,10 @@ const (
 	Paper
 )
 
+// UnknownBandwidth, as Options.BitsPerSecond, plans for the least time from the round trip
+// alone. TCP's window limits most sessions before the bandwidth does, so little is lost.
+const UnknownBandwidth = -1
+
 // Options adjust a session. With the zero value it takes the fewest bytes, and
 // no element crosses the wire.
 type Options struct {
@@ -68,7 +72,7 @@ type Options struct {
 	Paper  PaperOptions
 
 	// With BitsPerSecond, the session takes the least time on a link of that
-	// bandwidth and RoundTrip, and no longer the fewest bytes.
+	// bandwidth and RoundTrip, and no longer the fewest bytes. It may be UnknownBandwidth.
 	BitsPerSecond int64
 	RoundTrip     time.Duration
 

@@ -64,8 +64,9 @@ type machine struct {
 	proven         bool    // the candidates are the intersection
 	finished       bool
 
-	prices plan.Prices
-	belief plan.Belief
+	prices  plan.Prices
+	belief  plan.Belief
+	windows [2]plan.Window
 	// These are the planner. Tests replace them, since any legal move must be safe.
 	choose func(*plan.Belief, *plan.Prices, plan.Options) plan.Move
 	deepen func(*plan.Belief, *plan.Prices, *sketch.Sketch, int) (more int, outside float64)
@@ -121,6 +122,7 @@ func (m *machine) advance() (err error) {
 }
 
 func (m *machine) send() error {
+	before := m.out.Written()
 	var err error
 	switch {
 	case m.messages == 0:
@@ -140,10 +142,18 @@ func (m *machine) send() error {
 		return err
 	}
 	m.messages++
-	return m.out.End()
+	err = m.out.End()
+	m.earn(m.side, m.out.Written()-before)
+	return err
+}
+
+// earn widens the window of a side that has sent a message of so many bytes.
+func (m *machine) earn(side plan.Side, bytes int64) {
+	_, m.windows[side] = m.prices.Send(m.windows[side], 8*float64(bytes))
 }
 
 func (m *machine) receive() error {
+	before := m.in.Received()
 	m.in.Begin()
 	switch m.messages {
 	case 0:
@@ -161,6 +171,7 @@ func (m *machine) receive() error {
 		m.out.Abort(m.in.Err())
 	}
 	m.messages++
+	m.earn(1-m.side, m.in.Received()-before)
 	return m.in.Err()
 }
 

@@ -98,6 +98,7 @@ func (m *machine) sendMove() {
 func (m *machine) legalMoves() plan.Options {
 	options := plan.Options{
 		Side:      m.side,
+		Windows:   m.windows,
 		FilterMax: m.bySide(filterMax(m.peer.size), filterMax(m.set.Len())),
 		Ordered:   !m.filtered,
 		Yield:     m.received.steps != 0 || m.messages == 1,

@@ -37,7 +37,7 @@ export { SetmeetError };
  * @property {KeyRules | string} [keyRules] Or a descriptor, such as "text/1+fold".
  * @property {PaperOptions} [paper]
  * @property {"time" | "bytes"} [optimize]
- * @property {number} [bandwidth] Bits a second, for optimize: "time".
+ * @property {number} [bandwidth] Bits a second, for optimize: "time". By default it is guessed from the round trip.
  * @property {number} [timeout] Milliseconds without a sign of life from the server.
  * @property {number} [seed] The same seed gives the same hash functions on this side.
  * @property {boolean} [blobs] For a file: give the records as two Blobs, and make no strings.

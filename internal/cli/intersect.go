@@ -68,7 +68,7 @@ func newIntersection() *intersection {
 	return &intersection{
 		optimize:  choice{words: []string{"time", "bytes"}},
 		method:    newMethodFlags(),
-		bandwidth: bandwidth{"50Mbit", 50e6},
+		bandwidth: bandwidth{bitsPerSecond: intersect.UnknownBandwidth},
 		shell:     transport.Shell{Stderr: os.Stderr},
 	}
 }
@@ -119,7 +119,7 @@ func (x *intersection) addSessionFlags(cmd *cobra.Command) {
 	theirFlags(cmd, &x.theirFlags)
 
 	flags.Var(&x.optimize, "optimize", "plan for the least time on this link, or for the fewest bytes")
-	flags.Var(&x.bandwidth, "bandwidth", "the link's speed, for --optimize time")
+	flags.Var(&x.bandwidth, "bandwidth", "the link's speed, where its round trip would mislead --optimize time")
 	flags.Var(&x.method.name, "method", "naive sends all the keys, and paper is Kurtz and Manber's algorithm as published")
 	flags.StringVarP(&x.shell.Command, "rsh", "e", "ssh", "reach the other host with `CMD`, which may have options")
 	flags.StringVar(&x.remoteCommand, "remote-command", "setmeet", "the `PATH` of setmeet on the other host")

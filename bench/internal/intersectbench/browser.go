@@ -1,7 +1,6 @@
 package intersectbench
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
 	"encoding/json"
@@ -177,7 +176,7 @@ func (b *browser) runTrial(ctx context.Context, t trial) (runfile.Sample, []bool
 	defer cancel()
 	to := b.endpoint(t.link)
 	// The module works out the paper's cost rule itself, so the options need no keys.
-	options := t.method.Options(&methods.Session{RoundTrip: to.roundTrip, BitsPerSecond: to.bitsPerSecond})
+	options := t.method.Options(&methods.Session{RoundTrip: to.roundTrip})
 	next := job{URL: to.set.String(), Workload: t.sets.Name, Options: scriptOptions(options, t.seed)}
 	b.current = t.sets
 	done := b.expect(t)
@@ -214,10 +213,10 @@ func scriptOptions(o intersect.Options, seed uint64) map[string]any {
 		method = "paper"
 	}
 	optimize := "bytes"
-	if o.BitsPerSecond > 0 {
+	if o.BitsPerSecond != 0 {
 		optimize = "time"
 	}
-	return map[string]any{"seed": seed, "method": method, "optimize": optimize, "bandwidth": cmp.Or(o.BitsPerSecond, 1)}
+	return map[string]any{"seed": seed, "method": method, "optimize": optimize}
 }
 
 func (b *browser) close() {

@@ -11,9 +11,6 @@ import (
 	"github.com/setmeet/setmeet/client"
 )
 
-// assumedBitsPerSecond is the bandwidth that the command plans for when it is told none.
-const assumedBitsPerSecond = 50e6
-
 // A remoteServer is a running setmeet server, which stores a set for the length of the run.
 type remoteServer struct {
 	client   *client.Client
@@ -39,7 +36,7 @@ func openRemote(ctx context.Context, address, token string, link *runfile.Link) 
 	link.MeasuredRoundTripMs = milliseconds(roundTrip)
 	base, _ := url.Parse(address) // client.New has checked it.
 	name := "bench-" + rand.Text()
-	to := endpoint{set: base.JoinPath("v1", "sets", name), token: token, roundTrip: roundTrip, bitsPerSecond: assumedBitsPerSecond}
+	to := endpoint{set: base.JoinPath("v1", "sets", name), token: token, roundTrip: roundTrip}
 	return &remoteServer{client: c, endpoint: to, setName: name}, nil
 }
 

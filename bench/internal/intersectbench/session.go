@@ -17,7 +17,7 @@ type endpoint struct {
 	set           *url.URL
 	token         string
 	roundTrip     time.Duration
-	bitsPerSecond int64
+	bitsPerSecond int64 // Only external programs are told it.
 }
 
 // runClient runs and measures a trial's client on a new WebSocket. It calls
@@ -36,7 +36,7 @@ func runClient(ctx context.Context, to endpoint, t trial, awaitServer func() err
 	}
 	var start time.Time
 	var before usage
-	s := &methods.Session{ReadWriter: link, Mine: t.sets.mine, Seed: t.seed, RoundTrip: to.roundTrip, BitsPerSecond: to.bitsPerSecond}
+	s := &methods.Session{ReadWriter: link, Mine: t.sets.mine, Seed: t.seed, RoundTrip: to.roundTrip}
 	s.Start = func() {
 		before = usageNow()
 		start = time.Now()

@@ -60,9 +60,8 @@ type Session struct {
 	// Mine holds the client's keys, which are distinct.
 	Mine [][]byte
 	Seed uint64
-	// RoundTrip and BitsPerSecond are what the client is told of the link.
-	RoundTrip     time.Duration
-	BitsPerSecond int64
+	// RoundTrip is all that the client is told of the link, as it is all that the command measures.
+	RoundTrip time.Duration
 
 	// Start starts the clock. The method calls it once it holds the server's
 	// hello, and before it looks at Mine.

@@ -15,7 +15,7 @@ import (
 var KeyRules = keys.Rules{Raw: true}.Descriptor()
 
 var auto = ownMethod(Info{Name: "auto", Role: ForTime}, func(s *Session) intersect.Options {
-	return intersect.Options{RoundTrip: s.RoundTrip, BitsPerSecond: s.BitsPerSecond}
+	return intersect.Options{RoundTrip: s.RoundTrip, BitsPerSecond: intersect.UnknownBandwidth}
 })
 
 var autoBytes = ownMethod(Info{Name: "auto-bytes", Role: ForBytes}, func(*Session) intersect.Options {

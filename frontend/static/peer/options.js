@@ -6,6 +6,9 @@ import { packingOf } from "./unpack.js";
 /** The stopping rule that each of the paper's options is for. */
 const ruleOf = { alpha: "cost", beta: "cost", gamma: "cost", q: "stable", c: "disjoint" };
 
+/** This is intersect.UnknownBandwidth, which plans from the round trip alone. */
+const unknownBandwidth = -1;
+
 /**
  * Checks the options, and puts them as wasm/ reads them.
  * @param {string | URL} setURL
@@ -13,7 +16,7 @@ const ruleOf = { alpha: "cost", beta: "cost", gamma: "cost", q: "stable", c: "di
  */
 export function jobOf(setURL, settings) {
   const { token = "", method = "auto", keyRules = {}, paper = {}, optimize = "time", ...more } = settings;
-  const { bandwidth = 50e6, timeout = 30_000, seed = randomSeed(), ...unknown } = more;
+  const { bandwidth, timeout = 30_000, seed = randomSeed(), ...unknown } = more;
   /** @type {KeyRules & {descriptor?: string}} */
   const rules = typeof keyRules === "string" ? { descriptor: keyRules } : { ...keyRules };
   if (Array.isArray(rules.key)) rules.key = rules.key.map(asCell).join();
@@ -41,7 +44,7 @@ export function jobOf(setURL, settings) {
     ...Object.fromEntries(Object.entries(prices).filter(([, value]) => value !== undefined)),
     method: indexIn(["auto", "naive", "paper"], method, "method"),
     stop: indexIn(["cost", "stable", "disjoint"], stop, "paper.stop"),
-    bandwidth: forTime ? bandwidth : 0,
+    bandwidth: forTime ? (bandwidth ?? 0) : 0,
     shrink: Number(shrink),
     seed,
     timeout: Math.min(Math.ceil(timeout), 2 ** 31 - 1),
@@ -49,6 +52,7 @@ export function jobOf(setURL, settings) {
   for (const [name, value] of Object.entries(numbers)) {
     if (!Number.isFinite(value) || value < 0) throw new TypeError(`${name} must be a number, and not negative`);
   }
+  if (forTime && bandwidth === undefined) numbers.bandwidth = unknownBandwidth;
   const url = new URL(setURL, globalThis.location?.href);
   url.pathname = url.pathname.replace(/\/$/, "");
   if (!/^https?:$/.test(url.protocol) || !/\/v1\/sets\/[^/]+$/.test(url.pathname) || url.search || url.hash) {

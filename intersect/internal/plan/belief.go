@@ -111,3 +111,17 @@ func (b *Belief) difference() (d, spread float64) {
 	d = max(s[0]+s[1], 1)
 	return d, min(2*math.Sqrt(b.variance)/d, 1)
 }
+
+// chanceDisjoint returns the chance that nothing is common, when so much is expected to be. Sets
+// often share nothing at all, so a close estimate that cannot be told from zero makes that likely.
+func (b *Belief) chanceDisjoint(common float64) float64 {
+	const likely = 0.7
+	deviation := math.Sqrt(b.variance)
+	if common < 2*deviation && deviation < min(b.count[0], b.count[1])/20 {
+		return max(likely, math.Exp(-common))
+	}
+	if common < 8 {
+		return math.Exp(-common)
+	}
+	return 0
+}

@@ -1,5 +1,6 @@
 // Package plan chooses a session's next message: the one with the least
-// expected bits + β·messages + α·work from here to the end.
+// expected bits + β·messages + α·work from here to the end. A message that
+// is larger than its side's TCP window also pays for the round trips that it waits.
 //
 // A stranger is a candidate that the other side lacks.
 //
@@ -46,10 +47,11 @@ type Move struct {
 // Options are the moves that the protocol allows at this point.
 type Options struct {
 	Side      Side
-	FilterMax [2]int // FilterMax is the most keys that each side may put in a filter.
-	Syndromes int    // Syndromes is the most that a sketch may send, or zero if there may be none.
-	Ordered   bool   // Ordered allows an ordered table, since no filter has been sent yet.
-	Yield     bool   // Yield allows passing the turn, since the peer did not just do so itself.
+	Windows   [2]Window // Windows are what each side has earned.
+	FilterMax [2]int    // FilterMax is the most keys that each side may put in a filter.
+	Syndromes int       // Syndromes is the most that a sketch may send, or zero if there may be none.
+	Ordered   bool      // Ordered allows an ordered table, since no filter has been sent yet.
+	Yield     bool      // Yield allows passing the turn, since the peer did not just do so itself.
 	// These describe the table that the peer just sent, if any: its set cells, how many of them
 	// were hit, and the chance that a stranger's was.
 	TableCells, TableHits int
@@ -70,19 +72,8 @@ func Finish(mine, theirs int, o Options) Move {
 func Choose(b *Belief, p *Prices, o Options) Move {
 	l := newLattice(b, p, o)
 	l.solve()
-	me, start := o.Side, state{}
-	move, cost := l.best(me, start)
-	if other := l.moving[1-me][0]; o.Yield && p.message+other < cost {
-		move, cost = Move{}, p.message+other
-	}
-	if o.TableCells > 0 {
-		halvings := int(math.Round(-math.Log2(max(o.HitRate, 1e-18))))
-		next := l.index(l.halve(start, 1-me, halvings))
-		hits := p.message + hitsBits(float64(o.TableCells), float64(o.TableHits)) + l.after[me][next]
-		if halvings > 0 && l.levels[1-me] > 0 && hits < cost {
-			move = Move{Kind: Hits, Digest: l.digests(me, next)}
-		}
-	}
+	first := l.best.first
+	move := Move{Kind: Kind(first.kind), Bits: int(first.bits), Digest: first.digest}
 	if move.Kind == Sketch {
 		d, spread := b.difference()
 		move.Shape, _ = p.bestShape(l.common, d, spread, o.Syndromes)

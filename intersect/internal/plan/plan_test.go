@@ -99,7 +99,7 @@ func TestEveryMoveIsLegal(t *testing.T) {
 		l := newLattice(&b, &p, o)
 		l.solve()
 		// A price may be infinite, where a side has no move.
-		if slices.ContainsFunc(slices.Concat(l.moving[0], l.moving[1], l.after[0], l.after[1], l.sketchLater, []float64{l.sketchNow}), math.IsNaN) {
+		if math.IsNaN(l.best.cost) || slices.ContainsFunc(l.endings, math.IsNaN) {
 			t.Fatalf("seed %d: a price is NaN for %+v at %+v", seed, b, p)
 		}
 		move := Choose(&b, &p, o)
@@ -166,7 +166,7 @@ func TestOpeningMoves(t *testing.T) {
 		{"disjoint sets", [2]int{1e5, 1e5}, 2e5, fewestBytes, Ribbon},
 		{"a much larger server", [2]int{1e3, 1e6}, 1e6, fewestBytes, OrderedTable},
 		{"a much larger client", [2]int{1e6, 1e3}, 1e6, fewestBytes, Nothing},
-		{"dear messages", [2]int{1e4, 1e4}, 200, dear, OrderedTable},
+		{"dear messages", [2]int{4000, 4000}, 200, dear, OrderedTable},
 	} {
 		b := NewBelief(c.sizes, c.difference, c.difference/5)
 		if move := Choose(&b, &c.prices, optionsFor(&b, Client)); move.Kind != c.want {

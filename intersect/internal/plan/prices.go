@@ -13,6 +13,8 @@ import (
 type Prices struct {
 	message float64 // bits that one more message is worth
 	work    float64 // bits that a nanosecond of one core is worth
+	// roundTrip is the bits that the link carries in one, or zero when time has no price.
+	roundTrip float64
 	// done is the price of the closing message, by its sender. The client has
 	// its result before it sends one.
 	done [2]float64
@@ -34,10 +36,12 @@ const (
 // its bandwidth is zero, for the fewest bytes.
 func PricesOf(roundTrip time.Duration, bitsPerSecond float64) Prices {
 	if bitsPerSecond == 0 {
-		return Prices{headerBits, bytesWork, [2]float64{headerBits, headerBits}}
+		return Prices{message: headerBits, work: bytesWork, done: [2]float64{headerBits, headerBits}}
 	}
-	message := headerBits + roundTrip.Seconds()/2*bitsPerSecond
-	return Prices{message, bitsPerSecond / 1e9 / cores, [2]float64{Client: headerBits, Server: message}}
+	p := Prices{work: bitsPerSecond / 1e9 / cores, roundTrip: roundTrip.Seconds() * bitsPerSecond}
+	p.message = headerBits + p.roundTrip/2
+	p.done = [2]float64{Client: headerBits, Server: p.message}
+	return p
 }
 
 // ValuesTime reports whether these are the prices of a link, and not of bytes alone.
@@ -84,10 +88,7 @@ func (p *Prices) PaperRound(cells float64) (alpha, beta float64) {
 	return p.work * tableProbeNs, 2*(p.message+cells) + functionBits
 }
 
-// ribbonCost leaves out the probes, which do not depend on r.
-func (p *Prices) ribbonCost(n float64, r int) float64 {
-	return 48 + float64(r)*ribbon.Slots(n, r) + p.work*n*(ribbonBuildNs+ribbonBitNs*float64(r))
-}
+func ribbonBits(n float64, r int) float64 { return 48 + float64(r)*ribbon.Slots(n, r) }
 
 // tableBits counts the cells, and the varint that gives their number.
 func tableBits(n, r float64) float64 { return 44 + r + n*(r+1.5) }

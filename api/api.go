@@ -31,6 +31,8 @@ type Server struct {
 	locks lockService
 	// renderings has the reports that were asked for lately.
 	renderings renderings
+	// imports counts the run files that are being read.
+	imports slots
 
 	// These limit the work at once. Watchers are those who follow a run's events.
 	sessions, watchers           *budget

@@ -61,6 +61,9 @@ type Config struct {
 	// Program is the setmeet command, which carries out benchmarks. By default it is
 	// looked for on the PATH.
 	Program string
+	// External has the shell commands of programs that a run may name as methods, by those
+	// names. Every replica of a cluster needs the same.
+	External map[string]string
 
 	// Logger gets a line for each request. By default it is slog.Default().
 	Logger *slog.Logger

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -22,7 +23,8 @@ type reportInput struct {
 type comparisonInput struct {
 	ID         string   `path:"id" doc:"The later run"`
 	Before     string   `path:"before"`
-	Thresholds []string `query:"threshold" doc:"METRIC=PERCENT, between commas"`
+	Thresholds []string `query:"threshold,explode" doc:"METRIC=PERCENT. Repeat it, or put commas between several"`
+	Format     string   `query:"format" enum:"html,md,json" default:"html"`
 }
 
 type reportOutput struct {
@@ -31,19 +33,27 @@ type reportOutput struct {
 	Body        []byte
 }
 
-func (r router) addReports() {
+func (r router) addReports(runFile *huma.Schema) {
 	route(r, public, huma.Operation{
 		OperationID: "watch-run", Method: http.MethodGet, Path: "/v1/runs/{id}/events", Summary: "Follow a run to its end",
-		Responses: map[string]*huma.Response{"200": {Description: "Its status at each change", Content: map[string]*huma.MediaType{"text/event-stream": {}}}},
+		Responses:   map[string]*huma.Response{"200": {Description: "Its status at each change", Content: map[string]*huma.MediaType{"text/event-stream": {}}}},
+		Middlewares: r.holdSlot(visitorsOnly),
 	}, r.watchRun)
 	route(r, public, huma.Operation{
 		OperationID: "get-report", Method: http.MethodGet, Path: "/v1/runs/{id}/report", Summary: "Render a run that is done", Errors: []int{http.StatusConflict},
 		Middlewares: r.holdSlot(everyCaller),
+		Responses:   describeDocument("The report, or the run file", runFile, bench.HTML, bench.Markdown, bench.CSV, bench.Benchfmt),
 	}, r.report)
 	route(r, public, huma.Operation{
 		OperationID: "compare-runs", Method: http.MethodGet, Path: "/v1/runs/{id}/compare/{before}", Summary: "Show what changed since another run",
 		Errors: []int{http.StatusConflict}, Middlewares: r.holdSlot(everyCaller),
+		Responses: describeDocument("The comparison, whatever its verdict", describeVerdict(), bench.HTML, bench.Markdown),
 	}, r.compare)
+	route(r, public, huma.Operation{
+		OperationID: "get-history", Method: http.MethodGet, Path: "/v1/history", Summary: "Show each cell over time",
+		Middlewares: r.holdSlot(everyCaller),
+		Responses:   describeDocument("The history of the runs that the caller may see", &huma.Schema{Type: huma.TypeObject}, bench.HTML),
+	}, r.history)
 }
 
 // checkDone returns a problem unless the caller may see the run, and it is done.
@@ -112,7 +122,8 @@ func (s *Server) report(c echo.Context, in *reportInput) (*reportOutput, error) 
 }
 
 func (s *Server) compare(c echo.Context, in *comparisonInput) (*reportOutput, error) {
-	thresholds, err := bench.ParseThresholds(in.Thresholds...)
+	settings := strings.FieldsFunc(strings.Join(in.Thresholds, ","), func(c rune) bool { return c == ',' })
+	thresholds, err := bench.ParseThresholds(settings...)
 	if err != nil {
 		return nil, problem(http.StatusUnprocessableEntity, "%v", err)
 	}
@@ -124,7 +135,7 @@ func (s *Server) compare(c echo.Context, in *comparisonInput) (*reportOutput, er
 	}
 	build := func() (writable, error) { return s.comparison(in.Before, in.ID, thresholds) }
 	kind := fmt.Sprint("comparison with ", thresholds) // A map is printed in the order of its keys.
-	return s.render(c, document{kind: kind, runs: runs, format: bench.HTML, build: build})
+	return s.render(c, document{kind: kind, runs: runs, format: bench.Format(in.Format), build: build})
 }
 
 func (s *Server) comparison(beforeID, afterID string, thresholds bench.Thresholds) (writable, error) {

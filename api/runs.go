@@ -2,9 +2,10 @@ package api
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
-	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
@@ -18,12 +19,21 @@ const publishedID = "published"
 
 // openRuns sets up the queue of benchmarks.
 func (s *Server) openRuns() error {
+	if err := bench.CheckExternal(s.config.External); err != nil {
+		return err
+	}
 	storage, err := s.runStorage()
 	if err != nil {
 		return err
 	}
-	runner := runqueue.Runner{Program: cmp.Or(s.config.Program, "setmeet"), Keys: s.keysForRun, Logger: s.config.Logger}
+	runner := runqueue.Runner{
+		Program:  cmp.Or(s.config.Program, "setmeet"),
+		External: s.config.External,
+		Keys:     s.keysForRun,
+		Logger:   s.config.Logger,
+	}
 	s.queue = runqueue.New(storage, runner)
+	s.imports = make(slots, importsMax)
 	return nil
 }
 
@@ -39,6 +49,12 @@ type runID struct {
 	ID string `path:"id" example:"published"`
 }
 
+type runListInput struct {
+	Branch  string `query:"branch" doc:"Only the runs of this branch"`
+	Testbed string `query:"testbed" doc:"Only the runs on this testbed"`
+	Limit   int    `query:"limit" minimum:"0" doc:"Only this many of the newest, beside the one that came with the server"`
+}
+
 type oneRun struct {
 	Status   int
 	Location string `header:"Location"`
@@ -50,14 +66,15 @@ type runList struct {
 }
 
 func (r router) addRuns() {
-	schemas := r.api.OpenAPI().Components.Schemas
-	// A workload is a string or an object in JSON, which its struct cannot express.
-	schemas.RegisterTypeAlias(reflect.TypeFor[bench.Workload](), reflect.TypeFor[any]())
-	request := &huma.MediaType{Schema: schemas.Schema(reflect.TypeFor[bench.Request](), true, "")}
 	route(r, owner, huma.Operation{
-		OperationID: "start-run", Method: http.MethodPost, Path: "/v1/runs", Summary: "Queue a benchmark", DefaultStatus: http.StatusAccepted,
-		RequestBody: &huma.RequestBody{Content: map[string]*huma.MediaType{"application/json": request}},
+		OperationID: "start-run", Method: http.MethodPost, Path: "/v1/runs", Summary: "Queue a benchmark",
+		DefaultStatus: http.StatusAccepted, RequestBody: jsonBody(r.describeRequest()),
 	}, r.startRun)
+	runFile := r.describeRunFile()
+	route(r, owner, huma.Operation{
+		OperationID: "import-run", Method: http.MethodPost, Path: "/v1/runs/import", Summary: "Keep a run file that was made elsewhere",
+		DefaultStatus: http.StatusCreated, RequestBody: jsonBody(runFile),
+	}, r.importRun)
 	route(r, public, huma.Operation{
 		OperationID: "list-runs", Method: http.MethodGet, Path: "/v1/runs", Summary: "List the runs that the caller may see",
 		Middlewares: r.holdSlot(visitorsOnly),
@@ -69,17 +86,42 @@ func (r router) addRuns() {
 	route(r, owner, huma.Operation{
 		OperationID: "delete-run", Method: http.MethodDelete, Path: "/v1/runs/{id}", Summary: "Cancel an active run, or remove one that has ended",
 	}, r.deleteRun)
-	r.addReports()
+	route(r, owner, huma.Operation{
+		OperationID: "cancel-run", Method: http.MethodPost, Path: "/v1/runs/{id}/cancel", Summary: "Cancel an active run, and never remove one",
+		Errors: []int{http.StatusConflict},
+	}, r.cancelRun)
+	r.addReports(runFile)
 }
 
-func (s *Server) listRuns(c echo.Context, _ *struct{}) (*struct{ Body runList }, error) {
+func (s *Server) listRuns(c echo.Context, in *runListInput) (*struct{ Body runList }, error) {
 	all, err := s.visibleRuns(c)
-	slices.Reverse(all)
-	return &struct{ Body runList }{runList{all}}, err
+	listed := []runqueue.Status{}
+	for _, run := range slices.Backward(all) {
+		fits := in.Limit == 0 || len(listed) < in.Limit || run.ID == publishedID
+		if fits && run.HasTags(in.Branch, in.Testbed) {
+			listed = append(listed, run)
+		}
+	}
+	return &struct{ Body runList }{runList{listed}}, err
 }
 
 func (s *Server) getRun(c echo.Context, in *runID) (*struct{ Body runqueue.Status }, error) {
 	status, _, err := s.findRun(c, in.ID)
+	return &struct{ Body runqueue.Status }{status}, err
+}
+
+func (s *Server) cancelRun(c echo.Context, in *runID) (*struct{ Body runqueue.Status }, error) {
+	status, _, err := s.findRun(c, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	err = runqueue.ErrEnded
+	if status.Active() {
+		status, err = s.queue.Cancel(in.ID)
+	}
+	if errors.Is(err, runqueue.ErrEnded) {
+		return nil, problem(http.StatusConflict, "%v: it reads %s", err, status.Status)
+	}
 	return &struct{ Body runqueue.Status }{status}, err
 }
 
@@ -97,14 +139,30 @@ func (s *Server) deleteRun(c echo.Context, in *runID) (*struct{}, error) {
 	return nil, nil
 }
 
+// publishedStatus describes the run that comes with every server.
+var publishedStatus = sync.OnceValues(func() (runqueue.Status, error) {
+	run, err := bench.Published()
+	if err != nil {
+		return runqueue.Status{}, err
+	}
+	return runqueue.Status{
+		ID:       publishedID,
+		Status:   runqueue.Done,
+		Progress: 1,
+		Label:    "The published figures",
+		Created:  run.Started,
+		Measured: run.Started,
+		Request:  bench.Outline(run),
+	}, nil
+})
+
 // allRuns returns the published run and then the queue's, oldest first, with a channel
 // that is closed at their next change. It returns the published run even with an error.
 func (s *Server) allRuns() (all []runqueue.Status, changed <-chan struct{}, err error) {
 	if s.queue != nil {
 		all, changed, err = s.queue.List()
 	}
-	if run, err := bench.Published(); err == nil {
-		published := runqueue.Status{ID: publishedID, Status: runqueue.Done, Progress: 1, Label: "The published figures", Created: run.Started}
+	if published, err := publishedStatus(); err == nil {
 		all = slices.Insert(all, 0, published)
 	}
 	return all, changed, err

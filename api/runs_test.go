@@ -45,9 +45,13 @@ func TestVisitorsSeeAnOldRunOnlyIfItsSetsWerePublic(t *testing.T) {
 	storeRun(dir, "deleted", later, "open", "absent")
 	s := serve(t, api.Config{Data: dir, Public: true, Token: "full", ReadToken: "read"})
 	list := s.call("GET /v1/runs", "").want(t, 200, "").body
+	history := s.call("GET /v1/history?format=json", "").want(t, 200, "").body
 	for id, status := range map[string]int{"generated": 200, "samples": 200, "open": 200, "replaced": 401, "private": 401, "deleted": 401} {
 		if listed := strings.Contains(list, `"id":"`+id+`"`); listed != (status == 200) {
 			t.Errorf("%s is listed: %v", id, listed)
+		}
+		if drawn := strings.Contains(history, `"id": "`+id+`"`); drawn != (status == 200) {
+			t.Errorf("%s is in the history: %v", id, drawn)
 		}
 		for _, path := range []string{id, id + "/events", id + "/report", id + "/compare/generated", "generated/compare/" + id} {
 			s.call("GET /v1/runs/"+path, "", "Authorization: Bearer read").want(t, 200, "")
@@ -63,6 +67,7 @@ func TestADocumentIsRenderedOnce(t *testing.T) {
 	storeRun(dir, "b", time.Now())
 	s := serve(t, api.Config{Data: dir})
 	paths := []string{"/v1/runs/a/report", "/v1/runs/a/report?format=md", "/v1/runs/a/compare/b", "/v1/runs/a/compare/b?threshold=bytes=5"}
+	paths = append(paths, "/v1/runs/a/compare/b?format=json", "/v1/history?format=json")
 	var clients sync.WaitGroup
 	for range 8 {
 		for _, path := range paths {
@@ -97,7 +102,7 @@ func TestAVisitorWhoDoesNotReadHoldsAVisitorsSlot(t *testing.T) {
 	dir := t.TempDir()
 	storeRun(dir, "a", time.Now())
 	s := serve(t, api.Config{Data: dir, Public: true, Token: "t", MaxSessions: 2})
-	for _, path := range []string{"/v1/runs", "/v1/runs/a", "/v1/runs/a/report", "/v1/runs/a/compare/a"} {
+	for _, path := range []string{"/v1/runs", "/v1/runs/a", "/v1/runs/a/events", "/v1/runs/a/report", "/v1/runs/a/compare/a", "/v1/history?branch=none"} {
 		stalled := make(chan struct{})
 		w := stalledWriter{httptest.NewRecorder(), sync.OnceFunc(func() { close(stalled) }), make(chan struct{})}
 		var visitor sync.WaitGroup

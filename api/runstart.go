@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 
 	"github.com/labstack/echo/v4"
@@ -50,19 +49,9 @@ func (s *Server) startRun(c echo.Context, _ *struct{}) (*oneRun, error) {
 // readRequest reads the body as JSON, whatever its content type says. An empty body
 // is the default request.
 func (s *Server) readRequest(r *http.Request) (request bench.Request, err error) {
-	content, err := s.openBody(r, runRequestMax, "for a run")
-	if err != nil {
+	text, err := s.readJSON(r, runRequestMax, "for a run")
+	if err != nil || len(text) == 0 {
 		return request, err
-	}
-	defer content.Close()
-	text, err := io.ReadAll(content)
-	if err != nil {
-		return request, err
-	}
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
-	text = bytes.TrimSpace(text)
-	if len(text) == 0 {
-		return request, nil
 	}
 	if !json.Valid(text) {
 		return request, problem(http.StatusBadRequest, `the body is not JSON; want one such as {"suite": "quick"}`)
@@ -82,7 +71,7 @@ func (s *Server) readRequest(r *http.Request) (request bench.Request, err error)
 // checkRequest refuses at once a run that could only fail later, or that is beyond the
 // limits. It returns the stored sets that the request names.
 func (s *Server) checkRequest(request bench.Request) (map[string]store.Info, error) {
-	plan, err := bench.NewPlan(request, bench.Options{})
+	plan, err := bench.NewPlan(request, bench.Options{External: s.config.External})
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ import (
 
 // These are for errors.Is. A refusal matches them by its Code.
 var (
-	// ErrNotFound means that the server has no such set or lock.
+	// ErrNotFound means that the server has no such set, lock or run.
 	ErrNotFound error = failure.New(failure.NotFound, "not found")
 	// ErrKeyRules means that a Format contradicts the set's key rules, or that this version
 	// does not know those rules.

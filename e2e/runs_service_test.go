@@ -42,11 +42,11 @@ func (s *server) wantHidden(t *testing.T, run string, hidden bool) {
 	t.Helper()
 	id := path.Base(run)
 	status := map[bool]int{false: 200, true: 401}[hidden]
-	for _, route := range []string{"", "/events", "/report?format=csv", "/compare/" + id} {
+	for _, route := range []string{"", "/events", "/report?format=csv", "/compare/" + id, "/compare/" + id + "?format=json"} {
 		s.call("GET "+run+route, "", asReader).want(t, 200, "")
 		s.call("GET "+run+route, "").want(t, status, "")
 	}
-	for _, list := range []string{"/v1/runs"} {
+	for _, list := range []string{"/v1/runs", "/v1/history?branch=b", "/v1/history?branch=b&format=json"} {
 		s.call("GET "+list, "", asReader).want(t, 200, id)
 		if got := s.call("GET "+list, "").want(t, 200, "").body; strings.Contains(got, id) == hidden {
 			t.Errorf("%s: want %s hidden: %v, in %.1000s", list, id, hidden, got)
@@ -57,7 +57,7 @@ func (s *server) wantHidden(t *testing.T, run string, hidden bool) {
 func TestARunOnPrivateSetsNeedsTheReadToken(t *testing.T) {
 	aloneAndClustered(t, func(t *testing.T, s *server) {
 		runOn := func(set string) string {
-			return s.finishRun(t, `{"workloads": [{"sets": ["`+set+`", "`+set+`"]}], "methods": ["auto"], "links": ["loopback"], "trials": 1}`)
+			return s.finishRun(t, `{"workloads": [{"sets": ["`+set+`", "`+set+`"]}], "methods": ["auto"], "links": ["loopback"], "trials": 1, "branch": "b"}`)
 		}
 		s.call("PUT /v1/sets/open?public", "a\nb", asOwner).want(t, 201, "")
 		s.call("PUT /v1/sets/secret", "b\nc", asOwner).want(t, 201, "")

@@ -74,7 +74,7 @@ func TestBadRunsAreRefusedAtOnce(t *testing.T) {
 	s.call("POST /v1/runs", strings.Repeat(" ", 1<<17), owner).want(t, 413, "for a run")
 	s.call("POST /v1/runs", "{}").want(t, 401, "token")
 	s.call("DELETE /v1/runs/published", "").want(t, 401, "token")
-	s.call("GET /v1/runs", "").want(t, 200, `^{"runs":\[{"id":"published"[^{]*{}}\]}`)
+	s.call("GET /v1/runs", "").want(t, 200, `^{"runs":\[{"id":"published"[^{]*{[^{]*}}\]}`)
 	eventually(t, "a full queue", func() bool { return s.call("POST /v1/runs", longRun, owner).status == 429 })
 }
 

@@ -19,7 +19,7 @@ import (
 
 func benchCommand() *cobra.Command {
 	return group("bench", "Measure intersections and the lock, and report on the results",
-		benchRunCommand(), benchLockCommand(), benchSubmitCommand(), benchReportCommand(),
+		benchRunCommand(), benchLockCommand(), benchSubmitCommand(), benchUploadCommand(), benchReportCommand(),
 		benchCompareCommand(), benchPaperCommand(), benchWorkerCommand())
 }
 

@@ -16,8 +16,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/setmeet/setmeet/bench"
+	"github.com/setmeet/setmeet/client"
 	"github.com/setmeet/setmeet/internal/records"
-	"github.com/setmeet/setmeet/internal/server/runqueue"
 	"github.com/setmeet/setmeet/internal/transport"
 	"github.com/setmeet/setmeet/internal/wire"
 )
@@ -247,15 +247,19 @@ func benchSubmitCommand() *cobra.Command {
 		Example: "  setmeet bench submit http://127.0.0.1:8080 --sets customers,leads -o run.json",
 		Args:    operands(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			server, err := parseServerURL(args[0])
+			address, err := parseServerURL(args[0])
 			if err != nil {
 				return err
 			}
 			if err := m.parse(cmd); err != nil {
 				return err
 			}
+			server, err := client.New(address.String(), client.Options{Token: m.token})
+			if err != nil {
+				return err
+			}
 			return m.measureAndSave(cmd.Context(), func(ctx context.Context, progress bench.Progress) (*bench.Run, error) {
-				return runqueue.Submit(ctx, server, m.token, m.request, progress)
+				return submitRun(ctx, server, m.request, progress)
 			})
 		},
 	}
@@ -263,16 +267,4 @@ func benchSubmitCommand() *cobra.Command {
 	cmd.Flags().StringVar(&m.request.Kind, "kind", "", "measure `KIND`, intersect or lock; lock takes the workloads and methods of bench lock")
 	completeWords(cmd, "kind", bench.Intersect, bench.Lock)
 	return cmd
-}
-
-func benchWorkerCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:    "worker",
-		Short:  "Carry out a server's run",
-		Hidden: true,
-		Args:   operands(0),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			return runqueue.Work(cmd.Context(), os.Stdin, os.Stdout)
-		},
-	}
 }

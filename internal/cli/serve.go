@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/setmeet/setmeet/api"
+	"github.com/setmeet/setmeet/bench"
 	"github.com/setmeet/setmeet/client"
 	"github.com/setmeet/setmeet/internal/records"
 	"github.com/setmeet/setmeet/internal/server/cluster"
@@ -45,6 +46,7 @@ func serveCommand() *cobra.Command {
 	}
 	var format records.Options
 	var limits transport.Limits
+	var external []string
 	cmd := &cobra.Command{
 		Use:     "serve [flags] [NAME=PATH...]",
 		Short:   "Serve sets and locks over HTTP",
@@ -58,6 +60,9 @@ func serveCommand() *cobra.Command {
 				return err
 			}
 			if config.Files, err = parseFiles(args); err != nil {
+				return err
+			}
+			if config.External, err = bench.ParseExternal(external); err != nil {
 				return err
 			}
 			config.Format = client.Format(format)
@@ -79,6 +84,7 @@ func serveCommand() *cobra.Command {
 	flags.BoolVar(&config.Public, "public", false, "let anyone intersect with sets marked public or given as NAME=PATH, and join locks named demo-*")
 	flags.StringSliceVar(&config.AllowOrigins, "allow-origin", nil, "let pages from this `ORIGIN` call the API")
 	flags.StringSliceVar(&config.AllowHosts, "allow-host", nil, "accept this Host `NAME` from a reverse proxy")
+	flags.StringArrayVar(&external, "external", nil, "let benchmarks name a program as a method: `NAME=COMMAND`, which may be repeated")
 	natsFlags(flags, (*cluster.Config)(&config.NATS))
 	keyFlags(cmd, &format)
 	flags.Var((*byteSize)(&config.MaxUpload), "max-upload", "refuse an upload that is larger than this after decompression")

@@ -64,6 +64,17 @@ type Machine struct {
 
 // Parse reads a run, and checks all that a report relies on.
 func Parse(data []byte) (*Run, error) {
+	r, err := decode(data)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.check(); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func decode(data []byte) (*Run, error) {
 	var head struct{ Format int }
 	if err := json.Unmarshal(data, &head); err != nil || head.Format < 1 {
 		return nil, errors.New("this is not a run file; make one with `setmeet bench run`")
@@ -75,17 +86,18 @@ func Parse(data []byte) (*Run, error) {
 	if err := json.Unmarshal(data, r); err != nil {
 		return nil, fmt.Errorf("the run is damaged: %w", err)
 	}
+	return r, nil
+}
+
+func (r *Run) check() error {
 	hasCells := r.Kind == Intersect && len(r.Cells) > 0 || r.Kind == Lock && len(r.Locks) > 0
 	if !hasCells {
-		return nil, fmt.Errorf("the run has no cells of its kind, %q", r.Kind)
+		return fmt.Errorf("the run has no cells of its kind, %.50q", r.Kind)
 	}
 	if err := r.checkLockCells(); err != nil {
-		return nil, err
+		return err
 	}
-	if err := r.checkCells(); err != nil {
-		return nil, err
-	}
-	return r, nil
+	return r.checkCells()
 }
 
 // JSON returns the run file.

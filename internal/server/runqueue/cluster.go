@@ -30,6 +30,8 @@ type entryRecord struct {
 	Status
 	// Term is that of the replica which has claimed the run.
 	Term string `json:"term,omitempty"`
+	// ResultDue marks a run whose result Import has yet to copy.
+	ResultDue bool `json:"result_due,omitempty"`
 }
 
 // InCluster returns the runs that a cluster's replicas share.
@@ -75,17 +77,22 @@ func (s shared) add(status Status) error {
 	if err := s.cluster.Enqueue(job); err != nil {
 		return err
 	}
-	return s.create(context.Background(), status, nil)
+	return s.create(context.Background(), entryRecord{Status: status})
 }
 
-// create writes a run's entry unless it has one. Only an imported result brings back
-// an entry that was removed.
-func (s shared) create(ctx context.Context, status Status, result []byte) error {
-	return s.updateWithResult(ctx, status.ID, result, func(e *cluster.Entry) error {
-		removed := e.Value == nil && e.Revision != 0
-		if e.Value != nil || removed && result == nil {
+// create writes a run's entry unless it has ever had one, so a run that was removed stays so.
+func (s shared) create(ctx context.Context, r entryRecord) error {
+	return s.cluster.Update(ctx, runKey(r.ID), func(e *cluster.Entry) error {
+		if e.Revision != 0 {
 			return cluster.Unchanged
 		}
+		e.Set(r)
+		return nil
+	})
+}
+
+func (s shared) keep(ctx context.Context, status Status, result []byte) error {
+	return s.updateWithResult(ctx, status.ID, result, func(e *cluster.Entry) error {
 		e.Set(entryRecord{Status: status})
 		return nil
 	})
@@ -133,6 +140,24 @@ func (s shared) result(id string) ([]byte, error) {
 	var content bytes.Buffer
 	err := s.cluster.Download(context.Background(), runKey(id), file, &content)
 	return content.Bytes(), err
+}
+
+func (s shared) cancel(id string) (status Status, err error) {
+	err = s.cluster.Update(context.Background(), runKey(id), func(e *cluster.Entry) error {
+		if e.Value == nil {
+			return ErrNotFound
+		}
+		r := s.decode(id, *e)
+		status = r.Status
+		if !r.Active() {
+			return ErrEnded
+		}
+		r.cancel()
+		status = r.Status
+		e.Set(r)
+		return nil
+	})
+	return status, err
 }
 
 func (s shared) cancelOrRemove(id string) error {

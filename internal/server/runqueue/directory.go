@@ -90,7 +90,18 @@ func (d *directory) add(s Status) error {
 	if err := checkRoom(d.all); err != nil {
 		return err
 	}
-	if err := d.save(s, nil); err != nil {
+	return d.insert(s, nil)
+}
+
+func (d *directory) keep(_ context.Context, s Status, result []byte) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.insert(s, result)
+}
+
+// insert stores a new run. The caller holds mu.
+func (d *directory) insert(s Status, result []byte) error {
+	if err := d.save(s, result); err != nil {
 		return err
 	}
 	d.all = append(d.all, s)
@@ -101,6 +112,21 @@ func (d *directory) add(s Status) error {
 func (d *directory) result(id string) ([]byte, error) {
 	record, err := d.load(id)
 	return record.Run, err
+}
+
+func (d *directory) cancel(id string) (Status, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	s := d.find(id)
+	if s == nil {
+		return Status{}, ErrNotFound
+	}
+	if !s.Active() {
+		return *s, ErrEnded
+	}
+	s.cancel()
+	d.announce()
+	return *s, d.save(*s, nil)
 }
 
 func (d *directory) cancelOrRemove(id string) error {

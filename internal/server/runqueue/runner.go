@@ -12,14 +12,20 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/setmeet/setmeet/bench"
 )
+
+// stopPatience is how long a worker has to end its external programs before it is killed.
+const stopPatience = 2 * time.Second
 
 // A Runner starts the workers that carry out runs.
 type Runner struct {
 	// Program is the path of setmeet itself, whose command `bench worker` calls Work.
 	Program string
+	// External has the commands of the programs that a run may name as methods.
+	External map[string]string
 	// Keys returns the keys of a stored set, and whether it is public. Clients are shown its errors.
 	Keys   func(set string) (keys [][]byte, public bool, err error)
 	Logger *slog.Logger
@@ -28,7 +34,7 @@ type Runner struct {
 // A keySource returns the keys of a set that a worker asks for.
 type keySource func(set string) ([][]byte, error)
 
-// execute runs a worker to its end. If ctx ends first, the worker is killed.
+// execute runs a worker to its end. If ctx ends first, the worker is stopped.
 func (r Runner) execute(ctx context.Context, request bench.Request, readKeys keySource, progress bench.Progress) (*bench.Run, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, TimeMax, fmt.Errorf("it has not ended after %v, which is the limit", TimeMax))
 	defer cancel()
@@ -44,7 +50,7 @@ func (r Runner) execute(ctx context.Context, request bench.Request, readKeys key
 		r.Logger.Error("cannot start a run", "error", err)
 		return nil, errors.New("the server cannot start the program for it; its log says why")
 	}
-	run, err := converse(in, out, request, readKeys, progress)
+	run, err := converse(in, out, order{request, r.External}, readKeys, progress)
 	if err != nil {
 		stop(err)
 	}
@@ -61,7 +67,8 @@ func (r Runner) execute(ctx context.Context, request bench.Request, readKeys key
 	return nil, errors.New(message)
 }
 
-func startWithPipes(cmd *exec.Cmd) (in io.Writer, out io.Reader, err error) {
+// startWithPipes starts a worker that is stopped by the end of its input.
+func startWithPipes(cmd *exec.Cmd) (in io.WriteCloser, out io.Reader, err error) {
 	in, err = cmd.StdinPipe()
 	if err != nil {
 		return nil, nil, err
@@ -70,15 +77,17 @@ func startWithPipes(cmd *exec.Cmd) (in io.Writer, out io.Reader, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	cmd.Cancel = in.Close
+	cmd.WaitDelay = stopPatience
 	return in, out, cmd.Start()
 }
 
-// converse sends a worker its request, and answers it until its output ends. It fails
+// converse sends a worker its order, and answers it until its output ends. It fails
 // only if a set cannot be read. A worker that has gone shows in its exit status.
-func converse(in io.Writer, out io.Reader, request bench.Request, readKeys keySource, progress bench.Progress) (*bench.Run, error) {
+func converse(in io.Writer, out io.Reader, job order, readKeys keySource, progress bench.Progress) (*bench.Run, error) {
 	encoder := json.NewEncoder(in)
 	decoder := json.NewDecoder(out)
-	_ = encoder.Encode(request)
+	_ = encoder.Encode(job)
 	var run *bench.Run
 	var message workerMessage
 	for decoder.Decode(&message) == nil {

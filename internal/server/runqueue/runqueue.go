@@ -32,6 +32,8 @@ var (
 	ErrNotFound = errors.New("no such run")
 	// ErrQueueFull means that QueueMax runs are waiting.
 	ErrQueueFull = fmt.Errorf("%d runs are waiting, which is the limit", QueueMax)
+	// ErrEnded means that a run cannot be cancelled any more.
+	ErrEnded = errors.New("the run has ended")
 
 	errCancelled = errors.New("cancelled")
 	errCutOff    = errors.New("the server stopped while it ran")
@@ -44,8 +46,12 @@ type Storage interface {
 	list() (all []Status, changed <-chan struct{}, err error)
 	// add stores a new run for good, or fails with ErrQueueFull.
 	add(s Status) error
+	// keep stores a run that is done, with its run file.
+	keep(ctx context.Context, s Status, result []byte) error
 	// result returns the run file of a run that is done.
 	result(id string) ([]byte, error)
+	// cancel cancels an active run, or fails with ErrEnded. It returns the run either way.
+	cancel(id string) (Status, error)
 	// cancelOrRemove cancels an active run, and removes one that has ended.
 	cancelOrRemove(id string) error
 
@@ -79,6 +85,14 @@ func (q *Queue) Add(request bench.Request, access string) (Status, error) {
 	return s, q.storage.add(s)
 }
 
+// Keep stores a run that was made elsewhere, and returns once that would survive a crash.
+func (q *Queue) Keep(ctx context.Context, run *bench.Run, access string) (Status, error) {
+	s := newStatus(bench.Outline(run), access)
+	s.Measured = run.Started
+	s.end(outcome{})
+	return s, q.storage.keep(ctx, s, run.JSON())
+}
+
 // Result returns what a run that is done has measured.
 func (q *Queue) Result(id string) (*bench.Run, error) {
 	data, err := q.storage.result(id)
@@ -87,6 +101,9 @@ func (q *Queue) Result(id string) (*bench.Run, error) {
 	}
 	return bench.ParseRun(data)
 }
+
+// Cancel cancels an active run, or fails with ErrEnded. It returns the run either way.
+func (q *Queue) Cancel(id string) (Status, error) { return q.storage.cancel(id) }
 
 // Delete cancels an active run, and removes one that has ended.
 func (q *Queue) Delete(id string) error { return q.storage.cancelOrRemove(id) }

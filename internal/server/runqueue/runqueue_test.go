@@ -285,7 +285,8 @@ func TestImportCopiesResultsAndFailsWaitingRuns(t *testing.T) {
 
 	data := must(store.Open(dir, 1))
 	defer data.Close()
-	c := connect(t, natstest.Lone(t).URL())
+	url := natstest.Lone(t).URL()
+	c := connect(t, url)
 	replica := newServer(t, InCluster(c), c.Close)
 	for range 2 {
 		if count, err := Import(t.Context(), data, c); count != 2 || err != nil {
@@ -296,4 +297,59 @@ func TestImportCopiesResultsAndFailsWaitingRuns(t *testing.T) {
 	if got := must(replica.Result(done)).JSON(); !bytes.Equal(got, want) {
 		t.Errorf("got %s, want %s", got, want)
 	}
+
+	if err := errors.Join(replica.Delete(done), replica.Delete(waiting)); err != nil {
+		t.Fatal(err)
+	}
+	// The command connects anew, and so knows only what NATS has kept.
+	again := connect(t, url)
+	defer again.Close()
+	if count, err := Import(t.Context(), data, again); count != 0 || err != nil {
+		t.Errorf("an import after the removals gave %d, %v", count, err)
+	}
+	if all, _, err := replica.List(); len(all) > 0 || err != nil {
+		t.Errorf("deleted runs have come back: %+v, %v", all, err)
+	}
+}
+
+func TestAnImportThatWasCutOffIsCompletedByTheNext(t *testing.T) {
+	dir := t.TempDir()
+	lone := startLone(t, dir)
+	run := must(bench.Published())
+	status := must(lone.Keep(t.Context(), run, Public))
+	lone.stop()
+	data := must(store.Open(dir, 1))
+	defer data.Close()
+	c := connect(t, natstest.Lone(t).URL())
+	replica := newServer(t, InCluster(c), c.Close)
+
+	// This directory lacks the run's file, so the copy ends before the result is uploaded.
+	lacking := startLone(t, t.TempDir())
+	if err := (shared{c}).copyRun(t.Context(), lacking.storage, status); err == nil {
+		t.Fatal("the copy was not cut off")
+	}
+	replica.wantEnd(t, status.ID, Failed, "`setmeet import` again")
+	must(Import(t.Context(), data, c))
+	replica.wantEnd(t, status.ID, Done, "")
+	if !bytes.Equal(must(replica.Result(status.ID)).JSON(), run.JSON()) {
+		t.Error("the result has changed")
+	}
+}
+
+func TestCancelNeverRemoves(t *testing.T) {
+	onBoth(t, func(t *testing.T, start func() *server) {
+		s := start()
+		id := s.add(longRun)
+		if got, err := s.Cancel(id); got.Status != Cancelled || err != nil {
+			t.Errorf("got %+v, %v", got, err)
+		}
+		if got, err := s.Cancel(id); got.Status != Cancelled || !errors.Is(err, ErrEnded) {
+			t.Errorf("a second call gave %+v, %v", got, err)
+		}
+		if _, err := s.Cancel("absent"); !errors.Is(err, ErrNotFound) {
+			t.Errorf("got %v", err)
+		}
+		s.stop()
+		start().wantEnd(t, id, Cancelled, "")
+	})
 }

@@ -34,12 +34,14 @@ type Status struct {
 	Status   string  `json:"status" enum:"queued,running,done,failed,cancelled"`
 	Progress float64 `json:"progress" doc:"From 0 to 1"`
 	// Doing says what a running run is measuring, and Error says why a run failed.
-	Doing   string        `json:"doing,omitempty"`
-	Error   string        `json:"error,omitempty"`
-	Label   string        `json:"label,omitempty"`
-	Created time.Time     `json:"created"`
-	Request bench.Request `json:"request"`
-	Access  string        `json:"access,omitempty" enum:"public,private" doc:"A private run needs the read token. So does a public one while any of its stored sets is private or gone"`
+	Doing   string    `json:"doing,omitempty"`
+	Error   string    `json:"error,omitempty"`
+	Label   string    `json:"label,omitempty"`
+	Created time.Time `json:"created"`
+	// Measured is zero unless the run was made elsewhere. Its Request is then only an outline.
+	Measured time.Time     `json:"measured,omitzero" doc:"When a run that was made elsewhere began"`
+	Request  bench.Request `json:"request" doc:"What was asked for. Of a run that was made elsewhere: its tags, and the names of what it measured"`
+	Access   string        `json:"access,omitempty" enum:"public,private" doc:"A private run needs the read token. So does a public one while any of its stored sets is private or gone"`
 }
 
 func newStatus(request bench.Request, access string) Status {
@@ -49,6 +51,11 @@ func newStatus(request bench.Request, access string) Status {
 
 // Active reports whether the run has yet to end.
 func (s Status) Active() bool { return s.Status == Queued || s.Status == Running }
+
+// HasTags reports whether the run has the branch and the testbed. An empty one matches any.
+func (s Status) HasTags(branch, testbed string) bool {
+	return (branch == "" || branch == s.Request.Branch) && (testbed == "" || testbed == s.Request.Testbed)
+}
 
 func (s *Status) cancel() {
 	s.Status = Cancelled

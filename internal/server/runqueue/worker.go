@@ -10,7 +10,14 @@ import (
 	"github.com/setmeet/setmeet/bench"
 )
 
-// A workerMessage is one line of a worker's output. The worker reads a request, and
+// An order is the first line of a worker's input. The commands come from the server's own
+// settings, and never from a client or from the stored run.
+type order struct {
+	bench.Request
+	External map[string]string `json:"external,omitempty"`
+}
+
+// A workerMessage is one line of a worker's output. The worker reads an order, and
 // then the keys of each set that it asks for. All of it is JSON.
 type workerMessage struct {
 	// Need asks for the keys of the set of that name.
@@ -29,8 +36,8 @@ func Work(ctx context.Context, in io.Reader, out io.Writer) error {
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0)
 	decoder := json.NewDecoder(in)
 	encoder := json.NewEncoder(out)
-	var request bench.Request
-	if err := decoder.Decode(&request); err != nil {
+	var job order
+	if err := decoder.Decode(&job); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -51,7 +58,7 @@ func Work(ctx context.Context, in io.Reader, out io.Writer) error {
 		keys := <-sets
 		return keys, cmp.Or(err, ctx.Err())
 	}
-	plan, err := bench.NewPlan(request, bench.Options{OnServer: true, Keys: askForKeys})
+	plan, err := bench.NewPlan(job.Request, bench.Options{OnServer: true, Keys: askForKeys, External: job.External})
 	if err != nil {
 		return err
 	}

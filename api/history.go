@@ -1,0 +1,69 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/setmeet/setmeet/bench"
+	"github.com/setmeet/setmeet/internal/server/cluster"
+	"github.com/setmeet/setmeet/internal/server/runqueue"
+)
+
+// A history holds its runs in memory, so it takes only the newest that fit these limits.
+const (
+	historyRunsMax    = 1000
+	historySamplesMax = 1_000_000
+)
+
+type historyInput struct {
+	Branch  string `query:"branch" maxLength:"200" doc:"Only the runs of this branch"`
+	Testbed string `query:"testbed" maxLength:"200" doc:"Only the runs on this testbed"`
+	Format  string `query:"format" enum:"html,json" default:"html"`
+}
+
+func (s *Server) history(c echo.Context, in *historyInput) (*reportOutput, error) {
+	filter := bench.HistoryFilter{Branch: in.Branch, Testbed: in.Testbed}
+	runs, err := s.visibleRuns(c)
+	if err != nil {
+		return nil, err
+	}
+	var ids []string
+	for _, run := range slices.Backward(runs) {
+		if run.Status == runqueue.Done && run.HasTags(in.Branch, in.Testbed) && len(ids) < historyRunsMax {
+			ids = append(ids, run.ID)
+		}
+	}
+	build := func() (writable, error) {
+		entries, err := s.historyEntries(ids)
+		return bench.NewHistory(entries, filter), err
+	}
+	kind := fmt.Sprintf("history of %q on %q", in.Branch, in.Testbed)
+	return s.render(c, document{kind: kind, runs: ids, format: bench.Format(in.Format), build: build})
+}
+
+// historyEntries reads the runs, of which the newest comes first, and returns them with the oldest first.
+func (s *Server) historyEntries(ids []string) ([]bench.HistoryEntry, error) {
+	var entries []bench.HistoryEntry
+	samples := 0
+	for _, id := range ids {
+		run, err := s.resultOf(id)
+		if errors.Is(err, cluster.ErrUnavailable) {
+			return nil, err
+		}
+		if err != nil {
+			// One damaged run must not take the history of all the others with it.
+			s.config.Logger.Warn("a history leaves out a run that cannot be read", "id", id, "error", err)
+			continue
+		}
+		samples += run.Samples()
+		if samples > historySamplesMax {
+			break
+		}
+		entries = append(entries, bench.HistoryEntry{ID: id, Link: "runs/" + id + "/report", Run: run})
+	}
+	slices.Reverse(entries)
+	return entries, nil
+}

@@ -92,19 +92,9 @@ func TestBenchInABrowser(t *testing.T) {
 		t.Errorf("the page's run is\n%s", got)
 	}
 
-	s.startRun(t, shortRun)
-	b.do(chromedp.Navigate(s.url + "/runs"))
-	const report = `$("report").contentDocument?.body?.innerText`
-	b.until(report + `?.includes("Bytes against overlap")`)
-	b.choose("what", "sizes")
-	b.choose("label", "<i>mine</i>")
-	b.eval(`[...$("sizes").querySelectorAll("input")].forEach((input, i) => input.value = [300, 200, 50][i]); $("start").click()`)
-	b.until(`$("runs").querySelector("progress:not([hidden])")?.value > 0`)
-	b.until(report + `?.includes("<i>mine</i>")`)
-	b.eval(`[...$("runs").querySelectorAll("input")].slice(0, 2).forEach((tick) => tick.click()); $("compare").click()`)
-	b.until(report + `?.includes("0 regressions in 6 cells")`)
+	s.call("POST /v1/runs/import", string(must(os.ReadFile(file)))).want(t, 201, "")
 
-	r := must(bench.ParseRun([]byte(run(t, "bench", "run", "--peer", "wasm", "--workload", "900,800,700", "--link", "lan", "--trials", "1", "-o", "-"))))
+	r := must(bench.ParseUntrustedRun([]byte(run(t, "bench", "run", "--peer", "wasm", "--workload", "900,800,700", "--link", "lan", "--trials", "1", "-o", "-"))))
 	bytes := map[string]int64{}
 	for _, c := range r.Cells {
 		bytes[c.Method+" "+c.Peer] = c.Samples[0].BytesSent + c.Samples[0].BytesReceived

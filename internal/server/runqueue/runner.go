@@ -17,7 +17,7 @@ import (
 	"github.com/setmeet/setmeet/bench"
 )
 
-// stopPatience is how long a worker has to end its external programs before it is killed.
+// stopPatience is how long a worker has to remove the keys that it wrote for external programs, before it is killed.
 const stopPatience = 2 * time.Second
 
 // A Runner starts the workers that carry out runs.

@@ -14,13 +14,13 @@ import (
 const (
 	UntrustedBytesMax = 16 << 20
 
-	samplesMax   = 50_000
-	trialsMax    = 1000
-	cellsMax     = 5000
-	workloadsMax = 200
-	methodsMax   = 32
-	linksMax     = 32
-	notesMax     = 500
+	samplesMax     = 50_000
+	trialsMax      = 1000
+	cellsMax       = 5000
+	workloadsMax   = 200
+	methodsMax     = 32
+	listedLinksMax = 32
+	notesMax       = 500
 
 	// These two are in characters. A workload's name may hold those of two files.
 	nameMax = 520
@@ -88,7 +88,7 @@ func (r *Run) checkSize() error {
 	return cmp.Or(
 		atMost(workloadsMax, "workloads", len(r.Workloads)+len(lockWorkloads)),
 		atMost(methodsMax, "methods", max(len(methods), len(r.External))),
-		atMost(linksMax, "links", len(r.Links)),
+		atMost(listedLinksMax, "links", len(r.Links)),
 		atMost(cellsMax, "cells", len(r.Cells)+len(r.Locks)),
 		atMost(trialsMax, "samples in one cell", trials),
 		atMost(samplesMax, "samples", r.Samples()),

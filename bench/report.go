@@ -52,8 +52,13 @@ func NewReport(run *Run) *Report {
 	return &Report{document: document, run: run}
 }
 
-// Findings returns the conclusions with which the report opens, as plain text.
-func (r *Report) Findings() []string { return r.document().Findings }
+// Findings returns the report's conclusions, as plain text.
+func (r *Report) Findings() []string {
+	if r.run != nil {
+		return report.Findings(r.run)
+	}
+	return r.document().Findings
+}
 
 // Write writes the report. It fails for a format that this kind of report lacks.
 func (r *Report) Write(w io.Writer, format Format) error {

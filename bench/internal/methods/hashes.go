@@ -13,7 +13,10 @@ import (
 // hashes lists 64-bit hashes as Rice-coded gaps. XXH3 is the fastest hash that
 // would do, though keys can be chosen to collide in it.
 var hashes = oneWay(
-	Info{Name: "hashes", Role: Baseline, About: "hashes does the same with Rice-coded 64-bit XXH3 hashes, which chosen keys could fool."},
+	Info{
+		Name: "hashes", Role: Baseline, Brief: "sends a hash of each key",
+		About: "In hashes, the smaller side sends Rice-coded 64-bit XXH3 hashes, which chosen keys could fool, and gets a bitmap back.",
+	},
 	ListHashes, MatchHashes)
 
 // ListHashes prepares to send the hashes of the keys.

@@ -32,7 +32,9 @@ func (r Role) IsRival() bool { return r == Naive || r == Baseline || r == Outsid
 type Info struct {
 	Name string
 	Role Role
-	// About is a sentence for the report's reader. It is empty if the role says it all.
+	// Brief says in a few words what the method does, as a label in a picture.
+	Brief string
+	// About is a sentence for the report's reader.
 	About string
 }
 
@@ -80,8 +82,8 @@ var OwnProtocol = []Method{auto, autoBytes, paper, naiveInTurns}
 // Negentropy and Bloom describe two methods whose code is in the module bench/peers.
 // They are declared here because the published run names them without describing them.
 var (
-	Negentropy = Info{Name: "negentropy", Role: Outside, About: "negentropy is go-nostr's range-based reconciliation, over 32-byte ids."}
-	Bloom      = Info{Name: "bloom", Role: Outside, About: "bloom sends a Bloom filter of the smaller set, and then hashes of the keys that pass it."}
+	Negentropy = Info{Name: "negentropy", Role: Outside, Brief: "compares ranges of keys", About: "negentropy is go-nostr's range-based reconciliation, over 32-byte ids."}
+	Bloom      = Info{Name: "bloom", Role: Outside, Brief: "sends a Bloom filter", About: "bloom sends a Bloom filter of the smaller set, and then hashes of the keys that pass it."}
 )
 
 // Known returns the methods that a report can describe from their names alone.

@@ -11,7 +11,10 @@ import (
 
 // naive has both sides send everything at once, each looking keys up as they arrive.
 var naive = Method{
-	Info: Info{Name: "naive", Role: Naive, About: "In naive, both sides send all their keys at once; in a browser or against a server, one after the other."},
+	Info: Info{
+		Name: "naive", Role: Naive, Brief: "sends every key",
+		About: "In naive, both sides send all their keys at once; in a browser or against a server, one after the other.",
+	},
 	Prepare: func(theirs [][]byte) Server {
 		stored := newIndex(theirs)
 		return func(stream io.ReadWriter, _ uint64) error {

@@ -14,16 +14,22 @@ import (
 // KeyRules is the descriptor of the benchmarks' sets.
 var KeyRules = keys.Rules{Raw: true}.Descriptor()
 
-var auto = ownMethod(Info{Name: "auto", Role: ForTime}, func(s *Session) intersect.Options {
+var auto = ownMethod(Info{
+	Name: "auto", Role: ForTime, Brief: "plans for the least time",
+	About: "auto is setmeet's default. It plans for the least time on the link, so its bytes depend on that.",
+}, func(s *Session) intersect.Options {
 	return intersect.Options{RoundTrip: s.RoundTrip, BitsPerSecond: intersect.UnknownBandwidth}
 })
 
-var autoBytes = ownMethod(Info{Name: "auto-bytes", Role: ForBytes}, func(*Session) intersect.Options {
+var autoBytes = ownMethod(Info{
+	Name: "auto-bytes", Role: ForBytes, Brief: "plans for the fewest bytes",
+	About: "auto-bytes is setmeet with --optimize bytes. It takes more messages to send less.",
+}, func(*Session) intersect.Options {
 	return intersect.Options{}
 })
 
 var paper = ownMethod(
-	Info{Name: "paper", Role: Ours, About: "paper is Kurtz and Manber's algorithm as published, with its cost rule."},
+	Info{Name: "paper", Role: Ours, Brief: "the algorithm as published", About: "paper is Kurtz and Manber's algorithm as published, with its cost rule."},
 	func(*Session) intersect.Options { return intersect.Options{Method: intersect.Paper} })
 
 // naiveInTurns stands in for naive where only setmeet's protocol is spoken.

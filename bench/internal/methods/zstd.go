@@ -21,7 +21,10 @@ import (
 // naiveZstd lists the keys themselves under zstd. The list is front-coded: each key
 // leaves out the prefix that it shares with the one before. Both ends work as the bytes cross.
 var naiveZstd = oneWay(
-	Info{Name: "naive-zstd", Role: Baseline, About: "In naive-zstd, the smaller side sends its sorted keys, front-coded, under zstd, and gets a bitmap back."},
+	Info{
+		Name: "naive-zstd", Role: Baseline, Brief: "sends one set, compressed",
+		About: "In naive-zstd, the smaller side sends its sorted keys, front-coded, under zstd, and gets a bitmap back.",
+	},
 	listKeys, matchKeys)
 
 // sortKeys sorts by the first eight bytes, and then compares whole keys only where those tie.

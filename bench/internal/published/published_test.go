@@ -94,7 +94,33 @@ func TestTheReadmeQuotesThePublishedRun(t *testing.T) {
 			figure(t, d, "Latency", "On wan", row.workload, naive),
 		})
 	}
-	checkBlock(t, "README.md", "\n"+table.Markdown()+"\n")
+	// The README has only the first columns of the report's advice, without their small print.
+	advice := d.Opening.Tables[0]
+	brief := render.Table{TextColumns: 2, Head: advice.Head[:4]}
+	for i, row := range advice.Rows {
+		brief.Decorate(0, advice.Decorations[[2]int{i, 0}])
+		brief.Decorate(1, advice.Decorations[[2]int{i, 1}])
+		brief.Rows = append(brief.Rows, row[:4])
+	}
+	const between = "The next table holds setmeet against the best of the [baselines](docs/performance.md#what-was-measured), such as sending a hash of each key.\n" +
+		"Each figure is the median over all the pairs of sets.\n"
+	checkBlock(t, "README.md", "\n"+table.Markdown()+"\n"+between+"\n"+brief.Markdown()+"\n")
+}
+
+var wordListTraffic = regexp.MustCompile(`[0-9]+ kB of traffic`)
+
+func TestTheReadmesExampleQuotesThePublishedRun(t *testing.T) {
+	shown := figure(t, publishedReport(t), "Bytes", "", "us-uk", methods.NameOf(methods.ForBytes))
+	bytes, err := strconv.ParseFloat(strings.ReplaceAll(shown, ",", ""), 64)
+	if err != nil {
+		t.Fatal(err)
+	}
+	page, err := os.ReadFile(root + "README.md")
+	if !wordListTraffic.Match(page) {
+		t.Fatalf("the README does not give the word lists' traffic: %v", err)
+	}
+	want := wordListTraffic.ReplaceAllString(string(page), fmt.Sprintf("%.0f kB of traffic", bytes/1000))
+	checkFile(t, "README.md", want, func(got, want string) bool { return got == want })
 }
 
 // runRemark matches the notes on single workloads and joined runs. The page says each once, in its own words.
@@ -106,6 +132,7 @@ func TestThePerformancePageQuotesThePublishedRun(t *testing.T) {
 	for i := range d.Sections {
 		d.Sections[i].Text = slices.DeleteFunc(d.Sections[i].Text, runRemark.MatchString)
 	}
+	d.Opening.Text = nil // The page has an introduction of its own.
 	var text strings.Builder
 	if err := d.Markdown(&text); err != nil {
 		t.Fatal(err)
@@ -114,23 +141,13 @@ func TestThePerformancePageQuotesThePublishedRun(t *testing.T) {
 	checkBlock(t, "docs/performance.md", withoutTitle)
 }
 
-// standalone gives a chart the title, legend and background that a report's page would.
-func standalone(t *testing.T, c render.Chart) string {
+func imageOf(t *testing.T, c render.Chart) string {
 	t.Helper()
-	svg, err := c.SVG()
+	image, err := c.Image()
 	if err != nil {
 		t.Fatal(err)
 	}
-	var legend strings.Builder
-	for i, s := range c.Series {
-		symbol := "●"
-		if s.Predicted {
-			symbol = "--"
-		}
-		fmt.Fprintf(&legend, `<text x="550" y="%d" fill="%s">%s %s</text>`, 60+24*i, s.Paint(), symbol, s.Name)
-	}
-	return `<svg xmlns="http://www.w3.org/2000/svg" width="670" height="385" font-family="Arial,sans-serif" font-size="14"><rect width="670" height="385" rx="8" fill="#fff"/>` +
-		`<text x="14" y="26" font-weight="bold" fill="#1b2430">` + c.Title + `</text><g transform="translate(8 42)">` + svg + "</g>" + legend.String() + "</svg>\n"
+	return image
 }
 
 var number = regexp.MustCompile(`-?[0-9]+(\.[0-9]+)?`)
@@ -149,12 +166,14 @@ func sameChart(got, want string) bool {
 }
 
 func TestTheChartShowsThePublishedRun(t *testing.T) {
-	chart := publishedReport(t).Sections[0].Charts[0]
-	want := standalone(t, chart)
+	sections := publishedReport(t).Sections
+	at := slices.IndexFunc(sections, func(s render.Section) bool { return s.Heading == "Bytes" })
+	chart := sections[at].Charts[0]
+	want := imageOf(t, chart)
 	checkFile(t, "docs/bytes.svg", want, sameChart)
 
 	chart.Series[0].Points[0].Y *= 1.01
-	if sameChart(standalone(t, chart), want) || sameChart("", want) {
+	if sameChart(imageOf(t, chart), want) || sameChart("", want) {
 		t.Error("a chart that is stale or empty would pass")
 	}
 }

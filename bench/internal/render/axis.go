@@ -27,7 +27,7 @@ func (a Axis) style(axis *plot.Axis) {
 	for _, text := range []*draw.TextStyle{&axis.Label.TextStyle, &axis.Tick.Label} {
 		text.Color = standIn(textColor)
 		text.Font.Variant = "Sans"
-		text.Font.Size = 10
+		text.Font.Size = 12
 	}
 	axis.Color = standIn(gridColor)
 	axis.Tick.Color = standIn(gridColor)

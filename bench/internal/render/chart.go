@@ -8,7 +8,6 @@ import (
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
 
@@ -22,31 +21,18 @@ type Chart struct {
 	Series []Series
 }
 
-// A Series is measured, as dots, or predicted, as a dashed line.
+// A Series is measured, as markers, or predicted, as a broken line.
 type Series struct {
 	Name string
-	// Color is an index into the palette. Past its end the colours repeat, with another shape and line.
+	// Color is an index into the palette, and also picks the marker's shape. Past its end the colours repeat, with other shapes.
 	Color     int
 	Predicted bool
-	// Joined runs a line through the dots.
+	// Joined runs a line through the markers.
 	Joined bool
+	// Hollow draws only the markers' outlines, and dashes their line.
+	Hollow bool
 	Points []Point
 }
-
-// Paint returns the colour of the series on white.
-func (s Series) Paint() string { return paletteLight[s.Color%paletteSize] }
-
-// looks tell apart the series that share a colour. The style sheet has them too.
-var looks = []struct {
-	shape  draw.GlyphDrawer
-	dashes []vg.Length
-}{
-	{draw.CircleGlyph{}, nil},
-	{draw.SquareGlyph{}, []vg.Length{1.4, 2}},
-	{draw.PyramidGlyph{}, []vg.Length{8, 2, 1.4, 2}},
-}
-
-func (s Series) look() int { return s.Color / paletteSize % len(looks) }
 
 // A Point is a place on a chart. It has an interval from Low to High, unless those are equal.
 type Point struct{ X, Y, Low, High float64 }
@@ -70,11 +56,16 @@ const (
 	paletteSize = 8
 	textColor   = paletteSize
 	gridColor   = paletteSize + 1
+	cardColor   = paletteSize + 2
 )
 
 func standIn(index int) color.Color { return color.NRGBA{R: 1, G: 2, B: uint8(index), A: 255} }
 
-var paletteLight = [...]string{"#0b7a75", "#d9591c", "#4263d6", "#a03cb0", "#9a7b00", "#c2255c", "#3f8f29", "#667085", "#475467", "#e4e7ec"}
+// paint returns the colour that colors.css gives to an index.
+func paint(index int) string { return fmt.Sprintf("var(--c%d)", index) }
+
+// A chart is about as wide as a phone, so that its text is not scaled down there.
+const chartWidth, chartHeight = 340, 230
 
 // SVG returns the chart without its title and legend.
 func (c *Chart) SVG() (string, error) {
@@ -95,7 +86,7 @@ func (c *Chart) SVG() (string, error) {
 	}
 	c.X.style(&p.X)
 	c.Y.style(&p.Y)
-	canvas := vgsvg.New(400, 250)
+	canvas := vgsvg.New(chartWidth, chartHeight)
 	p.Draw(draw.Crop(draw.New(canvas), 2, -8, 2, -6))
 	var out bytes.Buffer
 	if _, err := canvas.WriteTo(&out); err != nil {
@@ -103,21 +94,21 @@ func (c *Chart) SVG() (string, error) {
 	}
 	_, svg, _ := strings.Cut(out.String(), "<svg")
 	svg = "<svg" + svg // This drops the XML declaration.
-	for i, light := range paletteLight {
-		svg = strings.ReplaceAll(svg, fmt.Sprintf("#0102%02X", i), fmt.Sprintf("var(--c%d,%s)", i, light))
+	for i := range cardColor + 1 {
+		svg = strings.ReplaceAll(svg, fmt.Sprintf("#0102%02X", i), paint(i))
 	}
 	return strings.ReplaceAll(svg, "font-family:Liberation Sans", "font-family:Liberation Sans,Arial,sans-serif"), nil
 }
 
-// bars holds points with their intervals, as the plotters take them.
-type bars struct {
+// intervalData holds points with their intervals, as the plotters take them.
+type intervalData struct {
 	plotter.XYs
 	plotter.YErrors
 }
 
 // add draws a series. It leaves out what a logarithmic axis has no place for.
 func (c *Chart) add(p *plot.Plot, s Series) error {
-	var data bars
+	var data intervalData
 	for _, point := range s.Points {
 		if c.X.Log && point.X <= 0 || c.Y.Log && point.Y <= 0 {
 			continue
@@ -140,17 +131,14 @@ func (c *Chart) add(p *plot.Plot, s Series) error {
 	if err != nil {
 		return err
 	}
-	paint := standIn(s.Color % paletteSize)
-	look := looks[s.look()]
-	line.Color = paint
+	line.Color = standIn(s.Color % paletteSize)
 	line.Width = 1.4
-	line.Dashes = look.dashes
-	dots.GlyphStyle = draw.GlyphStyle{Color: paint, Radius: 2.6 + vg.Length(min(s.look(), 1)), Shape: look.shape}
-	intervals.Color = paint
+	line.Dashes = s.dashes()
+	dots.GlyphStyle = draw.GlyphStyle{Color: line.Color, Radius: 4, Shape: marker{s}}
+	intervals.Color = line.Color
 	intervals.CapWidth = 0
 	switch {
 	case s.Predicted:
-		line.Dashes = []vg.Length{4, 3}
 		p.Add(line)
 	case s.Joined:
 		p.Add(line, intervals, dots)

@@ -2,6 +2,7 @@ package render
 
 import (
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -13,9 +14,13 @@ func TestTextStaysText(t *testing.T) {
 	const hostile = "<img src=x onerror=alert(1)> [a](http://b) |\t\x1b[2J\n# *c*"
 	table := Table{Caption: hostile, TextColumns: 1, Head: []string{hostile, "n"}}
 	table.Add("%s\t%d%%", hostile, 7)
+	decorated := Table{Caption: hostile, Folded: true, Cards: true, Head: []string{hostile}, Groups: []Group{{hostile, 1}}}
+	decorated.Decorate(0, Decoration{Code: true, Note: hostile, Links: []Link{{hostile, hostile}}})
+	decorated.Add("%s", hostile)
+	bars := &Bars{Title: hostile, Measures: []string{hostile}, Groups: []BarGroup{{Name: hostile, Rows: []BarRow{{hostile, hostile, []Bar{{1, hostile}}}}}}}
 	axis := Axis{Label: hostile, Ticks: map[float64]string{1: hostile}}
 	d := &Document{Title: hostile, Findings: []string{hostile}, Sections: []Section{{
-		Heading: hostile, Text: []string{hostile}, Tables: []Table{table},
+		Heading: hostile, Text: []string{hostile}, Items: []string{hostile}, Notes: []string{hostile}, Bars: bars, Tables: []Table{table, decorated},
 		Charts: []Chart{
 			{Title: hostile, X: axis, Y: axis, Series: []Series{{Name: hostile, Points: []Point{{X: 1, Y: 1}}}}},
 			{X: Axis{Log: true}, Y: Axis{Log: true}, Series: []Series{{Points: []Point{{X: 1}}}}},
@@ -26,7 +31,7 @@ func TestTextStaysText(t *testing.T) {
 		want, absent []string
 	}{
 		{d.Text, []string{"<img src=x", "  7%\n"}, []string{"\x1b", "\t", "\n# "}},
-		{d.HTML, []string{"&lt;img src=x", "<td>7%", "var(--c0,"}, []string{"<img", "#0102"}},
+		{d.HTML, []string{"&lt;img src=x", "<td>7%", "var(--c0)"}, []string{"<img", "#0102"}},
 		{d.Markdown, []string{`\<img src=x onerror=alert(1)\> \[a\](http\://b) \|`, `\*c\* | 7% |`}, []string{" <img", "\x1b", "\n# *"}},
 	} {
 		var out strings.Builder
@@ -61,6 +66,29 @@ func TestEveryLogAxisHasTicks(t *testing.T) {
 			if len(ticks) < 2 {
 				t.Errorf("%v to %v has %v", least, least*span, ticks)
 			}
+		}
+	}
+}
+
+func TestSeriesDifferWithoutTheirColours(t *testing.T) {
+	colour := regexp.MustCompile(`--c[0-9]\)`)
+	var all []Series
+	for color := range paletteSize {
+		all = append(all, Series{Color: color, Joined: true}, Series{Color: color, Joined: true, Hollow: true})
+	}
+	for color := range len(predictedDashes) {
+		all = append(all, Series{Color: color, Predicted: true})
+	}
+	seen := map[string]bool{}
+	for _, s := range all {
+		s.Points = []Point{{X: 1, Y: 1}, {X: 2, Y: 2}}
+		svg, err := (&Chart{Series: []Series{s}}).SVG()
+		for _, drawing := range []string{svg, s.key()} {
+			drawing = colour.ReplaceAllString(drawing, "")
+			if err != nil || seen[drawing] {
+				t.Errorf("%+v looks like an earlier series; %v", s, err)
+			}
+			seen[drawing] = true
 		}
 	}
 }

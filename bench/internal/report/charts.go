@@ -2,6 +2,7 @@ package report
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/setmeet/setmeet/bench/internal/render"
 	"github.com/setmeet/setmeet/bench/internal/runfile"
@@ -13,6 +14,9 @@ var (
 	latencyAxis = render.Axis{Label: "milliseconds", Log: true}
 )
 
+// chartsMax is the most charts of one kind. The tables have every figure.
+const chartsMax = 4
+
 // grey is the place of that colour in the charts' palette.
 const grey = 7
 
@@ -21,7 +25,7 @@ const grey = 7
 func (g *grid) series(m metric, xs []float64, cellAt func(i int, column string) *runfile.Cell) []render.Series {
 	var all []render.Series
 	for color, column := range g.columns {
-		series := render.Series{Name: column, Color: color, Joined: true}
+		series := render.Series{Name: clip(column), Color: color, Joined: true, Hollow: !isOurs(g.firstCells[column])}
 		for i, x := range xs {
 			if c := cellAt(i, column); c != nil {
 				series.Points = append(series.Points, render.EstimateAt(x, stats.Median(m.values(c))))
@@ -85,7 +89,8 @@ func (g *grid) sweepGroups(kind string) [][]runfile.Workload {
 // on the first link that the group ran on.
 func (g *grid) sweepCharts(sweep sweepChart) []render.Chart {
 	var charts []render.Chart
-	for _, group := range g.sweepGroups(sweep.kind) {
+	groups := g.sweepGroups(sweep.kind)
+	for _, group := range groups[:min(len(groups), chartsMax)] {
 		first := slices.IndexFunc(g.Cells, func(c runfile.Cell) bool { return c.Workload == group[0].Name })
 		if first < 0 {
 			continue
@@ -95,11 +100,11 @@ func (g *grid) sweepCharts(sweep sweepChart) []render.Chart {
 		if sweep.kind == sizeSweep.kind {
 			against = sweep.against + ", with 99% in common"
 		}
-		xs := stats.Of(group, sweep.x)
+		xs := stats.Of(group, func(w runfile.Workload) float64 { return bounded(sweep.x(w)) })
 		cellAt := func(i int, column string) *runfile.Cell { return g.at(group[i].Name, column, link) }
 		limit := render.Series{Name: "the limit", Color: grey, Predicted: true}
 		for i, w := range group {
-			limit.Points = append(limit.Points, render.Point{X: xs[i], Y: w.Limit()})
+			limit.Points = append(limit.Points, render.Point{X: xs[i], Y: bounded(w.Limit())})
 		}
 		charts = append(charts,
 			render.Chart{Title: "Bytes against " + against, X: sweep.axis, Y: bytesAxis, Series: append(g.series(bytesUsed, xs, cellAt), limit)},
@@ -108,13 +113,14 @@ func (g *grid) sweepCharts(sweep sweepChart) []render.Chart {
 	return charts
 }
 
-// linkCharts plots up to four of the workloads that ran on several links. The tables have them all.
+// linkCharts plots a few of the workloads that ran on several links. The tables have them all.
 func (g *grid) linkCharts() []render.Chart {
 	axis := render.Axis{Label: "link", Ticks: map[float64]string{}}
 	var xs []float64
 	for i, link := range g.links {
 		xs = append(xs, float64(i))
-		axis.Ticks[float64(i)] = link
+		// A link that is given by its figures has them on two lines, so that its neighbours have room.
+		axis.Ticks[float64(i)] = strings.Replace(clip(link), ",", "\n", 1)
 	}
 	var names []string
 	for _, w := range g.mainWorkloads() {
@@ -123,7 +129,7 @@ func (g *grid) linkCharts() []render.Chart {
 		}
 	}
 	var charts []render.Chart
-	stride := (len(names) + 3) / 4
+	stride := (len(names) + chartsMax - 1) / chartsMax
 	for at := 0; at < len(names); at += stride {
 		cellAt := func(i int, column string) *runfile.Cell { return g.at(names[at], column, g.links[i]) }
 		charts = append(charts, render.Chart{Title: "Latency by link: " + names[at], X: axis, Y: latencyAxis, Series: g.series(latency, xs, cellAt)})
@@ -132,11 +138,11 @@ func (g *grid) linkCharts() []render.Chart {
 }
 
 func (g *grid) countLinks(workload string) int {
-	var links []string
-	for _, c := range g.Cells {
-		if c.Workload == workload {
-			links = appendNew(links, c.Link)
+	count := 0
+	for _, link := range g.links {
+		if g.workloadsOn[[2]string{workload, link}] {
+			count++
 		}
 	}
-	return len(links)
+	return count
 }

@@ -32,6 +32,8 @@ type Comparison struct {
 	After   runSummary `json:"after"`
 
 	pairs []pair
+	// busyLinks names those that the shaper missed in the second run.
+	busyLinks []string
 	// level is the significance level of each rank test.
 	level float64
 }
@@ -91,7 +93,7 @@ func Compare(before, after *runfile.Run, t Thresholds) (*Comparison, error) {
 	c := &Comparison{
 		Verdict: "pass", Cells: len(cells.pairs), Before: summaryOf(before), After: summaryOf(after),
 		Judged: []judgement{}, NotJudged: []omission{}, Regressions: []change{}, Unproven: []change{}, Changes: []change{},
-		pairs: cells.pairs, level: significanceLevel(cells.pairs, t),
+		pairs: cells.pairs, busyLinks: missedLinks(after), level: significanceLevel(cells.pairs, t),
 	}
 	unlikeTimes := whyTimesDiffer(before, after)
 	for _, m := range comparedMetrics {
@@ -199,7 +201,7 @@ func (c *Comparison) judgeTime(m metric, percent float64) {
 	if usable == nil {
 		return
 	}
-	noise := noiseByLink(usable, m)
+	noise := noiseByLink(usable, m, c.busyLinks)
 	for _, p := range usable {
 		factor := noise[p.after.Link] * (1 + percent/100)
 		before := m.values(&p.before)

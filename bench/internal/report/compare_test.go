@@ -194,3 +194,20 @@ func TestAVerdictFitsInAPullRequest(t *testing.T) {
 		t.Errorf("got %d bytes: %.2000s", text.Len(), &text)
 	}
 }
+
+func TestABusyMachineWidensTheNoise(t *testing.T) {
+	for measuredMs, want := range map[float64]string{50: "regression", 90: "pass"} {
+		before := timedRun(100, 110, 130)
+		after := timedRun(220, 240, 260)
+		before.Links = []runfile.Link{{Name: "wan", RoundTripMs: 50, BitsPerSecond: 1e6}}
+		after.Links = []runfile.Link{{Name: "wan", RoundTripMs: 50, BitsPerSecond: 1e6, MeasuredRoundTripMs: measuredMs, MeasuredBitsPerSecond: 1e6}}
+		c, err := Compare(before, after, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		warned := strings.Contains(strings.Join(c.Document().Findings, ""), "may have been busy")
+		if c.Verdict != want || warned != (want == "pass") {
+			t.Errorf("at %v ms: got %v", measuredMs, c.Document().Findings)
+		}
+	}
+}

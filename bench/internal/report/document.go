@@ -6,37 +6,34 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/setmeet/setmeet/bench/internal/methods"
 	"github.com/setmeet/setmeet/bench/internal/render"
 	"github.com/setmeet/setmeet/bench/internal/runfile"
 	"github.com/setmeet/setmeet/bench/internal/stats"
 )
 
-// Document returns a run's report: the conclusions, then charts, tables and the method.
+// Document returns a run's report: a picture and a table, then its terms, conclusions, charts, tables and method.
 func Document(r *runfile.Run) *render.Document {
 	if r.Kind == runfile.Lock {
 		return lockDocument(r)
 	}
 	g := gridOf(r)
-	sections := []render.Section{g.bytesSection(), g.latencySection()}
+	sections := []render.Section{g.subjectsSection(), {Heading: "Wins, ties and losses", Items: g.findings()}, g.bytesSection(), g.latencySection()}
 	if charts := g.growthCharts(); charts != nil {
 		sections = append(sections, render.Section{Heading: "Growth", Charts: charts})
 	}
 	sections = append(sections, g.methodSection(), g.everyCellSection())
-	return &render.Document{Title: cmp.Or(r.Label, "Set intersection, measured"), Findings: g.findings(), Sections: sections}
+	return &render.Document{Title: cmp.Or(r.Label, "Set intersection, measured"), Opening: g.opening(), Sections: sections}
 }
 
 func (g *grid) bytesSection() render.Section {
-	table := render.Table{TextColumns: 1, Head: slices.Concat([]string{"Workload", "Mine", "Theirs", "Common"}, g.columns, []string{"Limit"})}
-	for _, w := range g.mainWorkloads() {
-		row := []string{w.Name, whole(float64(w.Mine)), whole(float64(w.Theirs)), whole(float64(w.Common))}
-		for _, column := range g.columns {
-			row = append(row, bytesUsed.show(g.forBytes(w.Name, column)))
-		}
-		table.Rows = append(table.Rows, append(row, whole(w.Limit())))
+	workloads := g.mainWorkloads()
+	table := g.contestTable(bytesUsed, g.fewestBytesMethod(), workloads, g.forBytes, bytesUsed.show)
+	table.Head = append(table.Head, "Limit")
+	table.Groups = append(table.Groups, render.Group{Name: "Reference", Columns: 1})
+	for i, w := range workloads {
+		table.Rows[i] = append(table.Rows[i], whole(w.Limit()))
 	}
-	text := "Protocol bytes in both directions, the median of the trials. " +
-		timeMethod + " plans for time on the link, here wan where that was run; " + bytesMethod + " plans for the fewest bytes. " +
+	text := "Protocol bytes in both directions, the median of the trials. Those of " + timeMethod + " are from the link " + quotedLink + ", where that was run. " +
 		"The limit is a reference for any method with unlimited rounds, not a proven bound."
 	return render.Section{Heading: "Bytes", Text: []string{text}, Charts: g.overlapCharts(), Tables: []render.Table{table}}
 }
@@ -44,45 +41,84 @@ func (g *grid) bytesSection() render.Section {
 func (g *grid) latencySection() render.Section {
 	text := "The median, from when the client holds the server's hello until it knows which of its keys are shared. " +
 		"Its keys are in memory and not yet hashed; the server's set is stored. " +
-		"The last column is the fastest baseline's time over " + timeMethod + "'s, so below 1 the baseline wins. " +
-		"A † marks a time that is too noisy, or has too few trials, to trust."
+		"Two times tie if they are within 5%, or if a rank test does not tell them apart. A † marks a time that is too noisy, or has too few trials, to trust."
 	section := render.Section{Heading: "Latency", Text: []string{text}, Charts: g.linkCharts()}
-	for _, link := range g.links {
-		if table := g.latencyTable(link); len(table.Rows) > 0 {
-			section.Tables = append(section.Tables, table)
+	if slices.ContainsFunc(g.Cells, func(c runfile.Cell) bool { return dialLatency.median(&c) > 0 }) {
+		section.Text[0] += " The time from the dial adds the handshakes, and is what a user waits."
+	}
+	for _, link := range slices.Backward(g.links) {
+		workloads := g.ranOn(link, g.mainWorkloads())
+		if workloads == nil {
+			continue
 		}
+		table := g.contestTable(latency, timeMethod, workloads, g.onLink(link), showLatency)
+		table.Caption = "On " + clip(link)
+		addDialColumn(&table, workloads, g.onLink(link).column(timeMethod))
+		section.Tables = append(section.Tables, table)
 	}
 	return section
 }
 
-// latencyTable has only the columns and the workloads that ran on the link.
-func (g *grid) latencyTable(link string) render.Table {
-	find := g.onLink(link)
-	workloads := g.mainWorkloads()
-	var columns []string
-	for _, column := range g.columns {
-		if slices.ContainsFunc(workloads, func(w runfile.Workload) bool { return find(w.Name, column) != nil }) {
-			columns = append(columns, column)
-		}
+// contestTable has a row for each workload, and a column for each method that ran on any. The
+// outcome for one of setmeet's methods comes first, so that a narrow screen shows it.
+func (g *grid) contestTable(m metric, method string, workloads []runfile.Workload, find cellFinder, show func(*runfile.Cell) string) render.Table {
+	columns := slices.DeleteFunc(slices.Clone(g.columns), func(column string) bool {
+		return !slices.ContainsFunc(workloads, func(w runfile.Workload) bool { return find(w.Name, column) != nil })
+	})
+	rivals := g.bestRivals(m, find)
+	contested := newContest(m, workloads, find.column(method), rivals).matchups != nil
+	table := render.Table{TextColumns: 1, Head: []string{"Workload"}}
+	if contested {
+		table.Head = append(table.Head, method+" against the best baseline")
 	}
-	table := render.Table{Caption: "On " + link, TextColumns: 1, Head: slices.Concat([]string{"Workload"}, columns, []string{"Baseline ÷ " + timeMethod})}
+	table.Groups = append([]render.Group{{Columns: len(table.Head)}}, g.groupsOf(columns)...)
+	for _, column := range columns {
+		table.Head = append(table.Head, clip(column))
+	}
 	for _, w := range workloads {
-		if !slices.ContainsFunc(columns, func(column string) bool { return find(w.Name, column) != nil }) {
-			continue
+		row := []string{clip(w.Name)}
+		rival := rivals(w.Name)
+		if contested {
+			outcome, tone := m.describeAdvantage(m.advantage(find(w.Name, method), rival))
+			table.Decorate(len(row), render.Decoration{Tone: tone})
+			row = append(row, outcome)
 		}
-		row := []string{w.Name}
 		for _, column := range columns {
-			row = append(row, showLatency(find(w.Name, column)))
+			c := find(w.Name, column)
+			if contested && c != nil && (column == method || c == rival) {
+				table.Decorate(len(row), render.Decoration{Tone: render.Strong})
+			}
+			row = append(row, show(c))
 		}
-		ours := find(w.Name, timeMethod)
-		rival := g.bestRival(latency, w.Name, find)
-		ratio := dash
-		if rival != nil && ours != nil && latency.median(ours) > 0 {
-			ratio = rough(latency.median(rival) / latency.median(ours))
-		}
-		table.Rows = append(table.Rows, append(row, ratio))
+		table.Rows = append(table.Rows, row)
 	}
 	return table
+}
+
+// groupsOf tells setmeet's columns from the baselines', which follow them.
+func (g *grid) groupsOf(columns []string) []render.Group {
+	ours := render.Group{Name: "setmeet"}
+	baselines := render.Group{Name: "Baselines"}
+	for _, column := range columns {
+		if isOurs(g.firstCells[column]) {
+			ours.Columns++
+		} else {
+			baselines.Columns++
+		}
+	}
+	return slices.DeleteFunc([]render.Group{ours, baselines}, func(group render.Group) bool { return group.Columns == 0 })
+}
+
+// addDialColumn adds the time from the dial to a table of the workloads, if that was measured.
+func addDialColumn(table *render.Table, workloads []runfile.Workload, ours cellPicker) {
+	if !slices.ContainsFunc(workloads, func(w runfile.Workload) bool { return dialLatency.show(ours(w.Name)) != dash }) {
+		return
+	}
+	table.Head = append(table.Head, timeMethod+", from the dial")
+	table.Groups = append(table.Groups, render.Group{Name: "setmeet", Columns: 1})
+	for i, w := range workloads {
+		table.Rows[i] = append(table.Rows[i], dialLatency.show(ours(w.Name)))
+	}
 }
 
 // showLatency puts a dagger before a latency that is not to be trusted.
@@ -98,18 +134,18 @@ func (g *grid) everyCellSection() render.Section {
 		"with six trials or more at 95%, by the sign test, and with fewer just the least and the most. The spread is its median absolute deviation. " +
 		"CPU time and memory allocated are of both sides, or against a server of the client. On a shaped link, CPU time includes the shaper's."
 	section := render.Section{Heading: "Every cell", Text: []string{text}}
+	rows := map[string][][]string{}
+	for _, c := range g.Cells {
+		rows[c.Workload] = append(rows[c.Workload], cellRow(&c))
+	}
 	for _, w := range g.Workloads {
 		table := render.Table{
+			Rows: rows[w.Name],
 			Caption: fmt.Sprintf("%s: %s and %s keys of %s bytes, %s in common",
 				w.Name, whole(float64(w.Mine)), whole(float64(w.Theirs)), rough(w.KeyBytes), whole(float64(w.Common))),
-			Head:        []string{"Method", "Link", "Trials", "Sent", "Received", "Framed", "Messages", "Rounds", "Latency", "Interval", "Spread", "p95", "CPU", "Memory"},
+			Head:        []string{"Method", "Link", "Trials", "Sent", "Received", "Framed", "Messages", "Rounds", "Latency", "Interval", "Spread", "p95", "From the dial", "CPU", "Memory"},
 			TextColumns: 2,
 			Folded:      len(g.Cells) > 30,
-		}
-		for _, c := range g.Cells {
-			if c.Workload == w.Name {
-				table.Rows = append(table.Rows, cellRow(&c))
-			}
 		}
 		section.Tables = append(section.Tables, table)
 	}
@@ -124,7 +160,7 @@ func cellRow(c *runfile.Cell) []string {
 		columnOf(c.CellID), c.Link, fmt.Sprint(len(times)),
 		sent.show(c), received.show(c), wireBytes.show(c), messages.show(c), rounds.show(c),
 		showLatency(c), interval, duration(stats.Spread(times)), duration(stats.Percentile(times, 95)),
-		cpu.show(c), memory.show(c),
+		dialLatency.show(c), cpu.show(c), memory.show(c),
 	}
 }
 
@@ -133,10 +169,7 @@ func (g *grid) methodSection() render.Section {
 	if sentences := g.describeSetUp(); sentences != nil {
 		text = append(text, strings.Join(sentences, " "))
 	}
-	if sentences := g.describeMethods(); sentences != nil {
-		text = append(text, strings.Join(sentences, " "))
-	}
-	text = append(text, g.Notes...)
+	text = append(text, otherNotes(g.Run, g.methodsTable())...)
 	return render.Section{Heading: "Method", Text: text, Tables: []render.Table{g.linksTable()}}
 }
 
@@ -151,7 +184,7 @@ func (g *grid) describeSetUp() []string {
 			"Each method is warmed up once, and then the cells take turns.")
 	}
 	if slices.ContainsFunc(g.Links, runfile.Link.Shaped) {
-		sentences = append(sentences, "A shaper adds a link's delay and bandwidth each way, with no loss and no slow start.")
+		sentences = append(sentences, "A shaper adds a link's delay and bandwidth each way, and loses nothing. It imitates links "+clip(describeLinkModel(g.LinkModel))+".")
 	}
 	if slices.Contains(g.links, runfile.Real) {
 		sentences = append(sentences, "The link real is the network to a running server. That picks its own seeds, and "+
@@ -160,17 +193,6 @@ func (g *grid) describeSetUp() []string {
 	if slices.ContainsFunc(g.Cells, func(c runfile.Cell) bool { return c.Peer == runfile.Wasm }) {
 		sentences = append(sentences, "A browser's latency begins when the module first reads its keys, and includes sorting out the records. "+
 			"Each session has a new instance, whose cold code adds tens of milliseconds however small the sets are.")
-	}
-	return sentences
-}
-
-func (g *grid) describeMethods() []string {
-	var sentences []string
-	for _, info := range methods.Known() {
-		ran := slices.ContainsFunc(g.Cells, func(c runfile.Cell) bool { return c.Method == info.Name })
-		if ran && info.About != "" {
-			sentences = append(sentences, info.About)
-		}
 	}
 	return sentences
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,9 +8,18 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/setmeet/setmeet/bench/internal/runfile"
+	"github.com/setmeet/setmeet/bench/internal/stats"
 )
 
-// findings returns the report's conclusions. They are computed, so they cannot outlive the figures.
+// Findings returns a run's conclusions in sentences. They are computed, so they cannot outlive the figures.
+func Findings(r *runfile.Run) []string {
+	if r.Kind == runfile.Lock {
+		return lockGridOf(r).findings()
+	}
+	g := gridOf(r)
+	return append(g.findings(), g.cautions()...)
+}
+
 func (g *grid) findings() []string {
 	var found []string
 	add := func(subject, text string) {
@@ -19,107 +27,132 @@ func (g *grid) findings() []string {
 			found = append(found, subject+": "+text)
 		}
 	}
-	fewestBytes := timeMethod
-	if slices.Contains(g.columns, bytesMethod) {
-		fewestBytes = bytesMethod
-	}
-	add("Bytes", g.verdict(bytesUsed, fewestBytes, g.forBytes, "sends less"))
+	add("Bytes", g.describeContests(bytesUsed, g.fewestBytesMethod(), g.forBytes, "sends less"))
 	for _, link := range slices.Backward(g.links) {
-		add("Time on "+link, g.verdict(latency, timeMethod, g.onLink(link), "is faster"))
+		add("Time on "+clip(link), g.describeContests(latency, timeMethod, g.onLink(link), "is faster"))
 	}
 	add("In a browser", g.browserFinding())
-	add("Caution", g.noiseFinding())
-	for _, link := range g.Links {
-		if link.Miscalibrated() {
-			add("Caution", fmt.Sprintf("the shaper missed the %s link in its calibration; the machine may have been busy.", link.Name))
-		}
-	}
 	if len(found) == 0 {
-		return []string{fmt.Sprintf("This run has %s, and no baseline to compare %s with.", english.Plural(len(g.Cells), "cell", ""), timeMethod)}
+		return []string{fmt.Sprintf("This run has %s, and no baseline to compare %s with.", cellCount(len(g.Cells)), timeMethod)}
 	}
 	return found
 }
 
-// A matchup holds one of setmeet's methods against its best rival on one workload.
-type matchup struct {
-	workload, rival string
-	// ratio is the rival's figure over ours, so below 1 the rival wins.
-	ratio float64
-	// naiveRatio is the same for the naive exchange, or 0 if that did not run.
-	naiveRatio float64
-}
-
-// matchups returns them with the worst first. The sweeps are apart, unless they are all there is.
-func (g *grid) matchups(m metric, method string, find cellFinder) (main, sweeps []matchup) {
-	for _, w := range g.Workloads {
-		ours := find(w.Name, method)
-		rival := g.bestRival(m, w.Name, find)
-		if ours == nil || rival == nil || m.median(ours) <= 0 || m.median(rival) <= 0 {
-			continue
-		}
-		result := matchup{workload: w.Name, rival: rival.Method, ratio: m.median(rival) / m.median(ours)}
-		if naive := find(w.Name, naiveMethod); naive != nil {
-			result.naiveRatio = m.median(naive) / m.median(ours)
-		}
-		if w.Sweep == "" {
-			main = append(main, result)
-		} else {
-			sweeps = append(sweeps, result)
+// cautions says why the run's times might not be trusted.
+func (g *grid) cautions() []string {
+	var found []string
+	noisy := 0
+	for _, c := range g.Cells {
+		if latencyWarning(&c) != "" {
+			noisy++
 		}
 	}
-	byRatio := func(a, b matchup) int { return cmp.Compare(a.ratio, b.ratio) }
-	slices.SortStableFunc(main, byRatio)
-	slices.SortStableFunc(sweeps, byRatio)
-	if main == nil {
-		return sweeps, nil
+	if noisy > 0 {
+		found = append(found, fmt.Sprintf("Caution: %d of the %d times are too noisy, or have too few trials, to trust.", noisy, len(g.Cells)))
 	}
-	return main, sweeps
+	if missed := missedLinks(g.Run); missed != nil {
+		found = append(found, "Caution: "+describeMissed(missed))
+	}
+	return found
 }
 
-// describeLosses returns a phrase for each matchup that the rival wins.
-func describeLosses(matchups []matchup) []string {
-	var losses []string
-	for _, m := range matchups {
-		if m.ratio < 1 {
-			losses = append(losses, fmt.Sprintf("%s (to %s, by %s times)", m.workload, m.rival, rough(1/m.ratio)))
-		}
-	}
-	return losses
+func describeMissed(links []string) string {
+	return "the shaper missed " + someOf(links) + " in its calibration; the machine may have been busy."
 }
 
-// verdict says how one of setmeet's methods fares against its best rivals, and where
-// they win. The verb says what a win is. It is empty if there is nothing to compare.
-func (g *grid) verdict(m metric, method string, find cellFinder, verb string) string {
-	main, sweeps := g.matchups(m, method, find)
-	if main == nil {
+// describeContests says how one of setmeet's methods fares against the baselines, and what
+// that leaves out. The verb says what a win is. It is empty if there is nothing to compare.
+func (g *grid) describeContests(m metric, method string, find cellFinder, verb string) string {
+	ours := find.column(method)
+	rivals := g.bestRivals(m, find)
+	workloads := g.mainWorkloads()
+	sweeps := g.sweepWorkloads()
+	main := newContest(m, workloads, ours, rivals)
+	if main.matchups == nil {
+		workloads, sweeps = sweeps, nil
+		main = newContest(m, workloads, ours, rivals)
+	}
+	if main.matchups == nil {
 		return ""
 	}
-	var wins, againstNaive []float64
-	for _, result := range main {
-		if result.ratio > 1 {
-			wins = append(wins, result.ratio)
-		}
-		if result.naiveRatio > 0 {
-			againstNaive = append(againstNaive, result.naiveRatio)
-		}
-	}
-	text := fmt.Sprintf("%s %s than the best baseline on %d of %s", method, verb, len(wins), english.Plural(len(main), "workload", ""))
+	wins, ties, losses := main.split()
+	first := fmt.Sprintf("%s %s than the best baseline on %d of %s", method, verb, len(wins), english.Plural(len(main.matchups), "workload", ""))
 	if wins != nil {
-		text += ", by " + roughRange(wins) + " times"
+		first += ", by " + describeRange(wins) + " times"
 	}
-	losses := describeLosses(main)
-	if len(losses) > 2 {
-		text += fmt.Sprintf(". It loses on %d, worst on %s and %s", len(losses), losses[0], losses[1])
-	} else if losses != nil {
-		text += ". It loses on " + strings.Join(losses, " and ")
+	sentences := []string{first}
+	if ties != nil {
+		sentences = append(sentences, fmt.Sprintf("It ties on %d", len(ties)))
 	}
-	if againstNaive != nil {
-		text += ". The naive exchange takes " + roughRange(againstNaive) + " times as much"
+	if losses != nil {
+		sentences = append(sentences, "It loses on "+describeLosses(losses))
 	}
-	if losses := describeLosses(sweeps); losses != nil {
-		text += fmt.Sprintf(". In the sweeps %s loses %d of %d, worst on %s", method, len(losses), len(sweeps), losses[0])
+	if main.leftOut != nil {
+		sentences = append(sentences, "No baseline ran on "+someOf(main.leftOut))
 	}
-	return text + "."
+	if naive := newContest(m, workloads, ours, find.column(naiveMethod)); naive.matchups != nil {
+		sentences = append(sentences, "The naive exchange takes "+describeRange(naive.matchups)+" times as much"+g.describeLeftOut(naive))
+	}
+	swept := newContest(m, sweeps, ours, rivals)
+	if _, _, losses := swept.split(); losses != nil {
+		sentences = append(sentences, fmt.Sprintf("In the sweeps %s loses %d of %d, worst on %s", method, len(losses), len(swept.matchups), describeLoss(losses[0])))
+	}
+	if absent := g.absentRivals(find); absent != nil {
+		sentences = append(sentences, "Not run on this link: "+someOf(absent))
+	}
+	return strings.Join(sentences, ". ") + "."
+}
+
+func describeRange(matchups []matchup) string {
+	return roughRange(stats.Of(matchups, func(m matchup) float64 { return m.advantage }))
+}
+
+// describeLeftOut completes a sentence about the range of a contest with the naive exchange.
+// A suite leaves that out where it sends the most, which makes its range look better than it is.
+func (g *grid) describeLeftOut(c contest) string {
+	if c.leftOut == nil {
+		return ""
+	}
+	bytesOn := func(workload string) float64 {
+		if naive := g.forBytes(workload, naiveMethod); naive != nil {
+			return bytesUsed.median(naive)
+		}
+		return 0
+	}
+	mostWithin := slices.Max(stats.Of(c.matchups, func(m matchup) float64 { return bytesOn(m.workload) }))
+	text := "; that leaves out " + someOf(c.leftOut) + ", where it was not run"
+	if slices.Min(stats.Of(c.leftOut, bytesOn)) > mostWithin {
+		text += " and would be slowest"
+	}
+	return text
+}
+
+func describeLoss(m matchup) string {
+	return fmt.Sprintf("%s (to %s, by %s times)", clip(m.workload), clip(m.rival), rough(1/m.advantage))
+}
+
+// describeLosses names the two worst.
+func describeLosses(losses []matchup) string {
+	if len(losses) == 1 {
+		return describeLoss(losses[0])
+	}
+	worst := describeLoss(losses[0]) + " and " + describeLoss(losses[1])
+	if len(losses) == 2 {
+		return worst
+	}
+	return fmt.Sprintf("%d, worst on %s", len(losses), worst)
+}
+
+// absentRivals names the run's baselines of which find has no cell at all.
+func (g *grid) absentRivals(find cellFinder) []string {
+	var absent []string
+	for _, column := range g.columns {
+		ran := slices.ContainsFunc(g.Workloads, func(w runfile.Workload) bool { return find(w.Name, column) != nil })
+		if !ran && isRival(g.firstCells[column]) {
+			absent = append(absent, column)
+		}
+	}
+	return absent
 }
 
 // browserFinding compares the cells of a browser with their native twins.
@@ -138,17 +171,4 @@ func (g *grid) browserFinding() string {
 		return ""
 	}
 	return fmt.Sprintf("a session takes %s times as long as natively, and at most %s more.", roughRange(ratios), duration(extraMs))
-}
-
-func (g *grid) noiseFinding() string {
-	noisy := 0
-	for _, c := range g.Cells {
-		if latencyWarning(&c) != "" {
-			noisy++
-		}
-	}
-	if noisy == 0 {
-		return ""
-	}
-	return fmt.Sprintf("the latency of %d of the %d cells is too noisy, or has too few trials, to trust.", noisy, len(g.Cells))
 }

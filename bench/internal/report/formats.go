@@ -53,7 +53,7 @@ func writeCSV(w io.Writer, r *runfile.Run) error {
 		"bytes", "bits", "bits_sent", "bits_received", "wire_bits", "limit_bits",
 		"messages", "rounds",
 		"latency_ms", "latency_low_ms", "latency_high_ms", "latency_spread_ms", "latency_p95_ms",
-		"cpu_ms", "memory_bytes",
+		"cpu_ms", "memory_bytes", "dial_latency_ms",
 		"warning", "label",
 	}}
 	for i := range r.Cells {
@@ -67,7 +67,7 @@ func writeCSV(w io.Writer, r *runfile.Run) error {
 			bytesUsed.median(c), 8 * bytesUsed.median(c), 8 * sent.median(c), 8 * received.median(c), 8 * wireBytes.median(c), limitBits,
 			messages.median(c), rounds.median(c),
 			median.Value, median.Low, median.High, stats.Spread(times), stats.Percentile(times, 95),
-			cpu.median(c), memory.median(c),
+			cpu.median(c), memory.median(c), dialLatency.median(c),
 		}
 		row := []string{csvText(c.Workload), csvText(c.Method), csvText(c.Link), csvText(c.Peer)}
 		for _, figure := range figures {
@@ -116,8 +116,12 @@ func writeBenchfmt(w io.Writer, r *runfile.Run) error {
 	for _, c := range r.Cells {
 		name := fmt.Sprintf("BenchmarkIntersect/workload=%s/method=%s/link=%s/peer=%s", benchWord(c.Workload), benchWord(c.Method), benchWord(c.Link), benchWord(c.Peer))
 		for _, s := range c.Samples {
-			fmt.Fprintf(&out, "%s 1 %.0f ns/op %.0f bytes/op %.0f wire-bytes/op %d messages/op %.0f cpu-ns/op %d B/op\n",
+			fmt.Fprintf(&out, "%s 1 %.0f ns/op %.0f bytes/op %.0f wire-bytes/op %d messages/op %.0f cpu-ns/op %d B/op",
 				name, 1e6*s.LatencyMs, bytesUsed.of(s), wireBytes.of(s), s.Messages, 1e6*s.CPUMs, s.MemoryBytes)
+			if s.DialLatencyMs > 0 {
+				fmt.Fprintf(&out, " %.0f dial-ns/op", 1e6*s.DialLatencyMs)
+			}
+			out.WriteByte('\n')
 		}
 	}
 	for _, c := range r.Locks {

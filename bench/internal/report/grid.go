@@ -15,13 +15,20 @@ var (
 	naiveMethod = methods.NameOf(methods.Naive)
 )
 
+// quotedLink is where a report quotes a figure that depends on the link, if that was run.
+const quotedLink = "wan"
+
 // A grid finds the cells of a run of intersections. Its columns are those of the
 // report's tables: one for each method, and one more for each that ran in a browser.
 type grid struct {
 	*runfile.Run
 	cells map[position]*runfile.Cell
-	// The columns and links are in order of appearance.
+	// The columns and links are in order of appearance, but setmeet's columns come first.
 	columns, links []string
+	// firstCells has a cell of each column, which tells its method and peer.
+	firstCells map[string]*runfile.Cell
+	// workloadsOn has the pairs of a workload and a link that have any cell.
+	workloadsOn map[[2]string]bool
 
 	workloadsByName map[string]runfile.Workload
 	linksByName     map[string]runfile.Link
@@ -40,6 +47,8 @@ func gridOf(r *runfile.Run) *grid {
 	g := &grid{
 		Run:             r,
 		cells:           make(map[position]*runfile.Cell, len(r.Cells)),
+		firstCells:      map[string]*runfile.Cell{},
+		workloadsOn:     map[[2]string]bool{},
 		workloadsByName: map[string]runfile.Workload{},
 		linksByName:     map[string]runfile.Link{},
 	}
@@ -49,16 +58,23 @@ func gridOf(r *runfile.Run) *grid {
 	for _, link := range r.Links {
 		g.addLink(link)
 	}
-	seen := map[string]bool{}
+	var baselines []string
 	for i, c := range r.Cells {
 		column := columnOf(c.CellID)
 		g.cells[position{c.Workload, column, c.Link}] = &r.Cells[i]
+		g.workloadsOn[[2]string{c.Workload, c.Link}] = true
 		g.addLink(runfile.Link{Name: c.Link})
-		if !seen[column] {
-			seen[column] = true
+		if g.firstCells[column] != nil {
+			continue
+		}
+		g.firstCells[column] = &r.Cells[i]
+		if isOurs(&c) {
 			g.columns = append(g.columns, column)
+		} else {
+			baselines = append(baselines, column)
 		}
 	}
+	g.columns = append(g.columns, baselines...)
 	return g
 }
 
@@ -106,10 +122,10 @@ func (g *grid) onLink(link string) cellFinder {
 }
 
 // forBytes is the cellFinder for quoting bytes. It picks the link with the most
-// trials, but prefers wan for a method whose bytes depend on the link.
+// trials, but prefers quotedLink for a method whose bytes depend on the link.
 func (g *grid) forBytes(workload, column string) *runfile.Cell {
 	var best *runfile.Cell
-	for _, link := range append([]string{"wan"}, g.links...) {
+	for _, link := range append([]string{quotedLink}, g.links...) {
 		c := g.at(workload, column, link)
 		if c == nil {
 			continue
@@ -135,6 +151,33 @@ func (g *grid) mainWorkloads() []runfile.Workload {
 	return main
 }
 
+// sweepWorkloads returns those that mainWorkloads leaves out.
+func (g *grid) sweepWorkloads() []runfile.Workload {
+	if len(g.mainWorkloads()) == len(g.Workloads) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(g.Workloads), func(w runfile.Workload) bool { return w.Sweep == "" })
+}
+
+// ranOn returns those of the workloads that have a cell on the link.
+func (g *grid) ranOn(link string, workloads []runfile.Workload) []runfile.Workload {
+	var ran []runfile.Workload
+	for _, w := range workloads {
+		if g.workloadsOn[[2]string{w.Name, link}] {
+			ran = append(ran, w)
+		}
+	}
+	return ran
+}
+
+// fewestBytesMethod returns the method of setmeet's whose bytes the report quotes.
+func (g *grid) fewestBytesMethod() string {
+	if g.firstCells[bytesMethod] != nil {
+		return bytesMethod
+	}
+	return timeMethod
+}
+
 // bestRival returns the rival's cell with the least of a metric on a workload, or nil.
 func (g *grid) bestRival(m metric, workload string, find cellFinder) *runfile.Cell {
 	var best *runfile.Cell
@@ -150,16 +193,12 @@ func (g *grid) bestRival(m metric, workload string, find cellFinder) *runfile.Ce
 	return best
 }
 
-func roleOf(c *runfile.Cell) methods.Role {
-	name, _, _ := strings.Cut(c.Method, runMark)
-	info, _ := methods.Lookup(name)
-	return info.Role
-}
+func plansForLink(c *runfile.Cell) bool { return infoOf(c).Role == methods.ForTime }
 
-func plansForLink(c *runfile.Cell) bool { return roleOf(c) == methods.ForTime }
+func isOurs(c *runfile.Cell) bool { return !infoOf(c).Role.IsRival() }
 
 // isRival reports whether setmeet's methods are judged against the cell. One that
 // Merge has marked is a repeat or from another machine, and so is no fair rival.
 func isRival(c *runfile.Cell) bool {
-	return roleOf(c).IsRival() && c.Peer == runfile.Native && !strings.Contains(c.Method, runMark)
+	return !isOurs(c) && c.Peer == runfile.Native && !strings.Contains(c.Method, runMark)
 }

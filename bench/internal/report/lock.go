@@ -67,25 +67,27 @@ type lockGrid struct {
 	*runfile.Run
 	workloads []runfile.LockWorkload
 	methods   []string
+	cells     map[lockPosition]*runfile.LockCell
+}
+
+type lockPosition struct {
+	workload runfile.LockWorkload
+	method   string
 }
 
 func lockGridOf(r *runfile.Run) *lockGrid {
-	g := &lockGrid{Run: r}
-	for _, c := range r.Locks {
+	g := &lockGrid{Run: r, cells: map[lockPosition]*runfile.LockCell{}}
+	for i, c := range r.Locks {
 		g.workloads = appendNew(g.workloads, c.LockWorkload)
 		g.methods = appendNew(g.methods, c.Method)
+		g.cells[lockPosition{c.LockWorkload, c.Method}] = &r.Locks[i]
 	}
 	return g
 }
 
 // at returns a cell, or nil if the run has none there.
 func (g *lockGrid) at(w runfile.LockWorkload, method string) *runfile.LockCell {
-	for i, c := range g.Locks {
-		if c.LockWorkload == w && c.Method == method {
-			return &g.Locks[i]
-		}
-	}
-	return nil
+	return g.cells[lockPosition{w, method}]
 }
 
 func lockDocument(r *runfile.Run) *render.Document {
@@ -93,17 +95,20 @@ func lockDocument(r *runfile.Run) *render.Document {
 		"and every entry is checked to be alone. Under a light load one request is open at a time, from a peer chosen at random; under a medium one, " +
 		"half as many as there are peers; and saturated, all. The methods take turns, and every figure is the median of the trials."
 	g := lockGridOf(r)
+	methods := g.methodsTable()
 	return &render.Document{
 		Title:    cmp.Or(r.Label, "The lock, measured"),
+		Opening:  g.opening(),
 		Findings: g.findings(),
 		Sections: []render.Section{
+			{Heading: "What was measured", Tables: []render.Table{methods}},
 			g.section("Messages", lockMessages, lockBits,
 				"A message counts once for each link that it crosses. Bits are the protocol's own, without the framing of TCP, TLS or WebSocket."),
 			g.section("Latency", meanWait, longWait,
 				"The wait is from asking to entering. With every peer waiting, it is mostly the others' turns."),
 			g.section("Throughput", handOvers, entries,
 				"A hand-over is an entry by another peer than the one before. An entry by the same peer counts only in the second table."),
-			{Heading: "Method", Text: append([]string{provenance(r), setUp}, r.Notes...)},
+			{Heading: "Method", Text: append([]string{provenance(r), setUp}, otherNotes(r, methods)...)},
 		},
 	}
 }
@@ -141,7 +146,7 @@ func (g *lockGrid) chart(m lockMetric, load string) render.Chart {
 		Y:     render.Axis{Label: strings.ReplaceAll(m.csvName, "_", " "), Log: true},
 	}
 	for color, method := range g.methods {
-		series := render.Series{Name: method, Color: color, Joined: true}
+		series := render.Series{Name: method, Color: color, Joined: true, Hollow: !lockInfoOf(method).ours}
 		for _, c := range g.Locks {
 			if c.Method != method || c.Load != load || c.Peers == 1 {
 				continue

@@ -15,6 +15,7 @@ const runMark = " #"
 func Merge(runs ...*runfile.Run) *runfile.Run {
 	merged := *runs[0]
 	merged.Notes = nil
+	merged.External = nil
 	merged.Links = nil
 	merged.Workloads = nil
 	merged.Cells = nil
@@ -28,6 +29,9 @@ func Merge(runs ...*runfile.Run) *runfile.Run {
 			if !slices.ContainsFunc(merged.Links, func(l runfile.Link) bool { return l.Name == link.Name }) {
 				merged.Links = append(merged.Links, link)
 			}
+		}
+		for _, name := range r.External {
+			merged.External = appendNew(merged.External, name)
 		}
 		merged.Notes = append(merged.Notes, r.Notes...)
 		if i > 0 {

@@ -3,6 +3,8 @@
 package report
 
 import (
+	"math"
+
 	"github.com/setmeet/setmeet/bench/internal/runfile"
 	"github.com/setmeet/setmeet/bench/internal/stats"
 )
@@ -43,7 +45,7 @@ func (m metric) values(c *runfile.Cell) []float64 {
 // bounded keeps a figure within what anything could measure, so that no sum, ratio or
 // scale overflows on a run file that was made up.
 func bounded(figure float64) float64 {
-	if figure < 1e-9 {
+	if figure < 1e-9 || math.IsNaN(figure) {
 		return 0
 	}
 	return min(figure, 1e15)
@@ -64,11 +66,11 @@ func (m metric) show(c *runfile.Cell) string {
 
 // latencyWarning says why a cell's latency is not to be trusted. It is empty if there is no reason.
 func latencyWarning(c *runfile.Cell) string {
-	if len(c.Samples) < 3 {
+	if len(c.Samples) < trialsMin {
 		return "too few trials"
 	}
 	median := stats.Median(latency.values(c))
-	if median.High-median.Low > 0.4*median.Value {
+	if median.High-median.Low > noisyWidth*median.Value {
 		return "noisy"
 	}
 	return ""

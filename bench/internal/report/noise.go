@@ -3,6 +3,7 @@ package report
 import (
 	"slices"
 
+	"github.com/setmeet/setmeet/bench/internal/runfile"
 	"github.com/setmeet/setmeet/bench/internal/stats"
 )
 
@@ -19,7 +20,7 @@ const (
 // noiseByLink returns, for each link, the factor by which a latency may differ between two
 // runs of the same code. A few trials can agree by luck, so the cells of a link pool their
 // scatter. Links do not, since a busy machine hardly delays a session that waits for a slow one.
-func noiseByLink(pairs []pair, m metric) map[string]float64 {
+func noiseByLink(pairs []pair, m metric, busyLinks []string) map[string]float64 {
 	scatters := map[string][]float64{}
 	for _, p := range pairs {
 		link := p.after.Link
@@ -28,8 +29,23 @@ func noiseByLink(pairs []pair, m metric) map[string]float64 {
 	noise := map[string]float64{}
 	for link, factors := range scatters {
 		noise[link] = stats.Percentile(factors, 90)
+		// A machine that is known to have been busy has also slowed the trials that agree.
+		if slices.Contains(busyLinks, link) {
+			noise[link] = min(noise[link]*noise[link], noiseMax)
+		}
 	}
 	return noise
+}
+
+// missedLinks names the links that the shaper missed in its calibration, which is the sign of a busy machine.
+func missedLinks(r *runfile.Run) []string {
+	var missed []string
+	for _, link := range r.Links {
+		if link.Miscalibrated() {
+			missed = append(missed, link.Name)
+		}
+	}
+	return missed
 }
 
 // scatterOf returns the factor between the ends of the median's interval. Unlike the

@@ -30,6 +30,23 @@ func rough(n float64) string {
 	return hundredths(n)
 }
 
+// factor keeps two digits of a ratio, or all those before the point.
+func factor(n float64) string {
+	switch {
+	case n >= 9.95:
+		return whole(n)
+	case n >= 1.095:
+		return strconv.FormatFloat(n, 'f', 1, 64)
+	}
+	return hundredths(n)
+}
+
+// rate writes a bandwidth such as 50Mbit, with a gap before the unit.
+func rate(bitsPerSecond float64, gap string) string {
+	number, prefix := humanize.ComputeSI(bitsPerSecond)
+	return decimal(number, 3) + gap + prefix + "bit"
+}
+
 // roughRange returns "least to most", or one number if those look the same.
 func roughRange(values []float64) string {
 	least := rough(slices.Min(values))
@@ -57,7 +74,13 @@ func duration(ms float64) string {
 
 func microseconds(ms float64) string { return rough(1000*ms) + " µs" }
 
-func byteSize(bytes float64) string { return humanize.SIWithDigits(math.Round(bytes), 1, "B") }
+func byteSize(bytes float64) string {
+	if bytes < 999.5 {
+		return whole(bytes) + " B"
+	}
+	number, prefix := humanize.ComputeSI(math.Round(bytes))
+	return rough(number) + " " + prefix + "B"
+}
 
 // clip shortens a name that would crowd out the rest of a table or a chart.
 func clip(name string) string {
@@ -71,10 +94,15 @@ func clip(name string) string {
 // someOf lists a few phrases, and counts the rest.
 func someOf(phrases []string) string {
 	const phrasesMax = 5
-	if len(phrases) > phrasesMax {
-		phrases = append(slices.Clone(phrases[:phrasesMax-1]), strconv.Itoa(len(phrases)-phrasesMax+1)+" more")
+	var shown []string
+	for i, phrase := range phrases {
+		if i == phrasesMax-1 && len(phrases) > phrasesMax {
+			shown = append(shown, strconv.Itoa(len(phrases)-i)+" more")
+			break
+		}
+		shown = append(shown, clip(phrase))
 	}
-	return english.WordSeries(phrases, "and")
+	return english.WordSeries(shown, "and")
 }
 
 // describeSets says what a workload is, in words.

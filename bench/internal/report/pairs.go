@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/dustin/go-humanize/english"
@@ -49,7 +50,7 @@ func cellName(id runfile.CellID) string {
 // CheckComplete refuses a second run that lacks any cell of the first.
 func CheckComplete(before, after *runfile.Run) error {
 	m := match(before, after)
-	lacking := append(m.missing, m.unlike...)
+	lacking := slices.Concat(m.missing, m.unlike)
 	if lacking != nil {
 		return fmt.Errorf("the second lacks %s of the first, such as %s", english.Plural(len(lacking), "cell", ""), cellName(lacking[0]))
 	}

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"html"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -28,8 +26,8 @@ func runOf(bytes int64, messages int, latencies ...float64) *runfile.Run {
 }
 
 func TestFindingsOwnUpToLosses(t *testing.T) {
-	got := strings.Join(Document(runOf(1000, 4, 20, 100, 300)).Findings, "\n")
-	for _, want := range []string{"by 9.00 times", "on 0 of 1 workload. It loses on w (to naive, by 2.00 times)", "2 of the 2 cells is too noisy"} {
+	got := strings.Join(Findings(runOf(1000, 4, 70, 100, 300)), "\n")
+	for _, want := range []string{"by 9.00 times", "on 0 of 1 workload. It loses on w (to naive, by 2.00 times)", "2 of the 2 times are too noisy"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("no %q in\n%s", want, got)
 		}
@@ -65,32 +63,17 @@ func TestNamesStayText(t *testing.T) {
 	}
 }
 
-func TestASiteKeepsItsHistory(t *testing.T) {
-	dir := t.TempDir()
-	for _, label := range []string{"first", "second", "second"} {
-		r := runOf(1000, 4, 100)
-		if r.Label = label; Site(dir, r) != nil {
-			t.Fatal(Site(dir, r))
-		}
-	}
-	index, _ := os.ReadFile(filepath.Join(dir, "index.html"))
-	pages, _ := filepath.Glob(filepath.Join(dir, "runs", "*.html"))
-	if len(pages) != 2 || !strings.Contains(string(index), ">first") || !strings.Contains(string(index), `href="runs/`+filepath.Base(pages[1])) {
-		t.Errorf("got %v and\n%s", pages, index)
-	}
-}
-
 func TestFindingsNameTheWorstLosses(t *testing.T) {
 	r := new(runfile.Run)
-	for i, ms := range []float64{60, 25, 200, 50, 400, 10, 500} {
+	for i, ms := range []float64{90, 25, 200, 50, 400, 10, 500} {
 		one, w := runOf(1000, 4, ms), runfile.Workload{Name: fmt.Sprint("w", i), Sweep: map[bool]string{true: "size"}[i > 4]}
 		one.Cells[0].Workload, one.Cells[1].Workload = w.Name, w.Name
 		r.Workloads, r.Cells = append(r.Workloads, w), append(r.Cells, one.Cells...)
 	}
-	const want = "Time on wan: auto is faster than the best baseline on 1 of 5 workloads, by 2.00 times. " +
+	const want = "Time on wan: auto is faster than the best baseline on 1 of 5 workloads, by 2.00 times. It ties on 1. " +
 		"It loses on 3, worst on w4 (to naive, by 8.00 times) and w2 (to naive, by 4.00 times). The naive exchange takes 0.12 to 2.00 times as much. " +
 		"In the sweeps auto loses 1 of 2, worst on w6 (to naive, by 10.0 times)."
-	if got := Document(r).Findings[1]; got != want {
+	if got := Findings(r)[1]; got != want {
 		t.Error(got)
 	}
 }
@@ -104,7 +87,7 @@ func TestRivalsOfAMergedRun(t *testing.T) {
 		other := runOf(1000, 4, 100)
 		other.Cells[1].Method, other.Cells[1].Samples[0].LatencyMs = "bloom", 1
 		change(other)
-		if got := Document(Merge(runOf(1000, 4, 100), other)).Findings[1]; !strings.Contains(got, want) {
+		if got := Findings(Merge(runOf(1000, 4, 100), other))[1]; !strings.Contains(got, want) {
 			t.Errorf("no %q in %s", want, got)
 		}
 	}
@@ -123,7 +106,7 @@ func TestBytesComeFromTheMostTrials(t *testing.T) {
 func TestAReportSaysWhatWasRun(t *testing.T) {
 	r := runOf(1000, 4, 100)
 	r.Commit, r.Cells[0].Link, r.Cells[1].Link = strings.Repeat("0123456789", 4)+"+changes", "real", "real"
-	for _, d := range []*render.Document{Document(r), history(map[string]*runfile.Run{"r": r})} {
+	for _, d := range []*render.Document{Document(r), NewHistory([]Entry{{Run: r}}, Filter{}).Document()} {
 		var out strings.Builder
 		if err := d.HTML(&out); err != nil {
 			t.Fatal(err)

@@ -25,6 +25,9 @@ func (c *Comparison) Document() *render.Document {
 	}
 	d.Findings = append(d.Findings, c.describeJudged())
 	d.Findings = append(d.Findings, c.describeOmissions()...)
+	if c.busyLinks != nil && slices.ContainsFunc(c.Judged, func(j judgement) bool { return j.NoisePercent != nil }) {
+		d.Findings = append(d.Findings, "Caution: in the second run, "+describeMissed(c.busyLinks))
+	}
 	add := func(heading, text string, changes []change, folded bool) {
 		if len(changes) > 0 {
 			d.Sections = append(d.Sections, changeSection(heading, text, changes, folded))
@@ -65,7 +68,7 @@ func describeNoise(percents map[string]float64) string {
 	var parts []string
 	for _, link := range slices.Sorted(maps.Keys(percents)) {
 		if percents[link] > 0 {
-			parts = append(parts, whole(percents[link])+"% on "+clip(link))
+			parts = append(parts, whole(percents[link])+"% on "+link)
 		}
 	}
 	if parts == nil {

@@ -1,18 +1,20 @@
 package stats
 
 import (
-	"cmp"
 	"math"
+	"slices"
+	"sort"
 )
 
 // ChanceAbove returns how often chance alone would rank the second values so far above
 // the first: Mann and Whitney's one-sided test, with ties as halves.
 func ChanceAbove(first, second []float64) float64 {
+	sorted := slices.Sorted(slices.Values(second))
 	halves := 0
 	for _, a := range first {
-		for _, b := range second {
-			halves += 1 + cmp.Compare(a, b)
-		}
+		below := sort.SearchFloat64s(sorted, a)
+		notAbove := sort.Search(len(sorted), func(i int) bool { return sorted[i] > a })
+		halves += below + notAbove
 	}
 	return chanceOf((halves+1)/2, len(first), len(second))
 }

@@ -3,10 +3,14 @@ package report
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
+	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,12 +22,17 @@ import (
 // siteTitle also tells the site's index.html from someone else's, which must not be replaced.
 const siteTitle = "Benchmarks of setmeet"
 
+// historyStart does the same for history.json.
+const historyStart = `{"runs":[{"id":"runs/`
+
 // Site adds runs to the static site in dir. The site keeps the run files of all that
 // were added before, and every page is rendered anew from those.
 func Site(dir string, runs ...*runfile.Run) error {
-	index, err := os.ReadFile(filepath.Join(dir, "index.html"))
-	if err == nil && !bytes.Contains(index, []byte(siteTitle)) {
-		return fmt.Errorf("%s has an index.html of its own; choose another directory", dir)
+	for name, mark := range map[string]string{"index.html": siteTitle, "history.json": historyStart} {
+		content, err := os.ReadFile(filepath.Join(dir, name))
+		if err == nil && !bytes.Contains(content, []byte(mark)) {
+			return fmt.Errorf("%s has its own %s; choose another directory", dir, name)
+		}
 	}
 	// A stem is the path of a run's files within the site, without an extension.
 	byStem := map[string]*runfile.Run{}
@@ -33,10 +42,10 @@ func Site(dir string, runs ...*runfile.Run) error {
 	}
 	earlier, _ := fs.Glob(os.DirFS(dir), "runs/*.json") // Only a bad pattern can fail.
 	for _, name := range earlier {
-		path := filepath.Join(dir, name)
-		r, err := readRun(path)
+		file := filepath.Join(dir, name)
+		r, err := readRun(file)
 		if err != nil {
-			return fmt.Errorf("%s: %w", path, err)
+			return fmt.Errorf("%s: %w", file, err)
 		}
 		byStem[strings.TrimSuffix(name, ".json")] = r
 	}
@@ -59,39 +68,74 @@ func Site(dir string, runs ...*runfile.Run) error {
 	return nil
 }
 
-func readRun(path string) (*runfile.Run, error) {
-	data, err := os.ReadFile(path)
+func readRun(file string) (*runfile.Run, error) {
+	data, err := os.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
 	return runfile.Parse(data)
 }
 
-// renderSite returns the content of each of the site's files, by its path.
-func renderSite(byStem map[string]*runfile.Run) (map[string][]byte, error) {
-	files := map[string][]byte{}
-	for stem, r := range byStem {
-		for _, format := range Formats {
-			var content bytes.Buffer
-			if err := format.Write(&content, r); err != nil {
-				return nil, err
-			}
-			files[stem+"."+format.Name] = content.Bytes()
-		}
+// siteFormats are the files that stand beside a run's page, by what a link calls them.
+var siteFormats = []struct{ text, name string }{{"Markdown", "md"}, {"CSV", "csv"}, {"benchfmt", "benchfmt"}, {"JSON", "json"}}
+
+// formatLinks returns a link to each of the files whose addresses begin with the stem.
+func formatLinks(stem string) []render.Link {
+	var links []render.Link
+	for _, format := range siteFormats {
+		links = append(links, render.Link{Text: format.text, Address: stem + "." + format.name})
 	}
-	var index bytes.Buffer
-	err := history(byStem).HTML(&index)
-	files["index.html"] = index.Bytes()
-	return files, err
+	return links
 }
 
-// history returns the site's index.
-func history(byStem map[string]*runfile.Run) *render.Document {
+// addressOf escapes a path, since a run file that someone has put in the site may have any name.
+func addressOf(name string) string { return (&url.URL{Path: name}).String() }
+
+// renderSite returns the content of each of the site's files, by its path.
+func renderSite(byStem map[string]*runfile.Run) (map[string][]byte, error) {
 	var entries []Entry
 	for _, stem := range slices.Sorted(maps.Keys(byStem)) {
-		entries = append(entries, Entry{ID: stem, Link: stem + ".html", Run: byStem[stem]})
+		entries = append(entries, Entry{ID: stem, Link: addressOf(stem) + ".html", Run: byStem[stem]})
 	}
-	d := NewHistory(entries, Filter{}).Document()
-	d.Title = siteTitle
-	return d
+	history := NewHistory(entries, Filter{})
+	index := history.document(func(r historyRun) []render.Link { return formatLinks(addressOf(r.ID)) })
+	index.Title = siteTitle
+	index.Links = []render.Link{{Text: "The history as JSON", Address: "history.json"}}
+	writers := map[string]func(io.Writer) error{
+		"index.html":   index.HTML,
+		"history.json": func(w io.Writer) error { return json.NewEncoder(w).Encode(history) },
+	}
+	for i, summary := range history.Runs {
+		r := byStem[summary.ID]
+		for _, format := range Formats {
+			writers[summary.ID+"."+format.Name] = func(w io.Writer) error { return format.Write(w, r) }
+		}
+		writers[summary.ID+".html"] = func(w io.Writer) error {
+			page := Document(r)
+			page.Links = pageLinks(history.Runs, i)
+			return page.HTML(w)
+		}
+	}
+	files := map[string][]byte{}
+	for name, write := range writers {
+		var content bytes.Buffer
+		if err := write(&content); err != nil {
+			return nil, err
+		}
+		files[name] = content.Bytes()
+	}
+	return files, nil
+}
+
+// pageLinks returns the links on the page of runs[i]: to the index, to its neighbours in time, and to its other formats.
+func pageLinks(runs []historyRun, i int) []render.Link {
+	sibling := func(r historyRun) string { return addressOf(path.Base(r.ID)) }
+	links := []render.Link{{Text: "All runs", Address: "../index.html"}}
+	if i > 0 {
+		links = append(links, render.Link{Text: "Previous run", Address: sibling(runs[i-1]) + ".html"})
+	}
+	if i+1 < len(runs) {
+		links = append(links, render.Link{Text: "Next run", Address: sibling(runs[i+1]) + ".html"})
+	}
+	return append(links, formatLinks(sibling(runs[i]))...)
 }

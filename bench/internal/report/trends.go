@@ -14,10 +14,11 @@ import (
 
 // These keep the page of a history small, however many runs it has. Its JSON has everything.
 const (
-	groupsMax     = 12
-	trendRowsMax  = 1000
-	runRowsMax    = 1000
-	chartLinesMax = 6
+	groupsMax       = 12
+	trendRowsMax    = 1000
+	runRowsMax      = 1000
+	chartLinesMax   = 6
+	unfoldedRowsMax = 24
 )
 
 // A trend is one figure of a history's points.
@@ -59,7 +60,10 @@ func (t trend) points(s *series) []render.Point {
 }
 
 // Document returns the history for people: a section for each setup, the latest first, and then the runs.
-func (h *History) Document() *render.Document {
+func (h *History) Document() *render.Document { return h.document(nil) }
+
+// document also links each run to its files, unless filesOf is nil.
+func (h *History) document(filesOf func(historyRun) []render.Link) *render.Document {
 	d := &render.Document{Title: "History of the benchmarks"}
 	if len(h.Runs) == 0 {
 		d.Findings = []string{"There are no runs" + h.describeFilter() + "."}
@@ -84,7 +88,7 @@ func (h *History) Document() *render.Document {
 		d.Sections = append(d.Sections, groupSection(g, runs[g], shown))
 		delete(lines, g)
 	}
-	d.Sections = append(d.Sections, h.runsSection())
+	d.Sections = append(d.Sections, h.runsSection(filesOf))
 	d.Findings = []string{
 		fmt.Sprintf("%s%s, %s.", english.Plural(len(h.Runs), "run", ""), h.describeFilter(), describeDates(h.Runs)),
 		"A line joins the medians of one cell, which is one method on one workload and link. Each machine, testbed and link model has lines of its own.",
@@ -151,10 +155,10 @@ func groupSection(g group, runs []historyRun, lines []*series) render.Section {
 	trends = slices.DeleteFunc(trends, func(t trend) bool {
 		return !slices.ContainsFunc(lines, func(s *series) bool { return t.points(s) != nil })
 	})
-	for _, column := range columns {
+	for i, column := range columns {
 		table := trendTable(trends, len(runs), byColumn[column])
 		table.Caption = clip(column) + ": " + cellCount(len(table.Rows))
-		table.Folded = len(lines) > 24
+		table.Folded = len(lines) > unfoldedRowsMax && (i > 0 || len(table.Rows) > unfoldedRowsMax)
 		section.Tables = append(section.Tables, table)
 	}
 	return section
@@ -239,13 +243,13 @@ func (t trend) describeLatest(points []render.Point) string {
 }
 
 // runsSection lists the runs, the latest first, and leaves out the tags that none has.
-func (h *History) runsSection() render.Section {
+func (h *History) runsSection(filesOf func(historyRun) []render.Link) render.Section {
 	type column struct {
 		head string
 		of   func(historyRun) string
 	}
 	columns := slices.DeleteFunc([]column{
-		{"Report, by its start in UTC", historyRun.date},
+		{"Started, UTC", historyRun.date},
 		{"Commit", func(r historyRun) string { return shortCommit(r.Commit) }},
 		{"Branch", func(r historyRun) string { return r.Branch }},
 		{"Testbed", func(r historyRun) string { return r.Testbed }},
@@ -261,6 +265,10 @@ func (h *History) runsSection() render.Section {
 	for _, c := range columns {
 		table.Head = append(table.Head, c.head)
 	}
+	if filesOf != nil {
+		table.Head = append(table.Head, "Files")
+		table.TextColumns++
+	}
 	for _, r := range slices.Backward(h.Runs) {
 		if len(table.Rows) == runRowsMax {
 			section.Text = []string{fmt.Sprintf("These are the latest %d of %d.", runRowsMax, len(h.Runs))}
@@ -270,6 +278,10 @@ func (h *History) runsSection() render.Section {
 		var row []string
 		for _, c := range columns {
 			row = append(row, clip(c.of(r)))
+		}
+		if filesOf != nil {
+			table.Decorate(len(row), render.Decoration{Links: filesOf(r)})
+			row = append(row, "")
 		}
 		table.Rows = append(table.Rows, row)
 	}

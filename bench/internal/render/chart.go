@@ -73,6 +73,7 @@ func (c *Chart) SVG() (string, error) {
 	p.BackgroundColor = nil
 	grid := plotter.NewGrid()
 	grid.Horizontal.Color = standIn(gridColor)
+	grid.Horizontal.Width = 0.7
 	grid.Vertical.Color = nil
 	p.Add(grid)
 	for _, s := range c.Series {

@@ -13,6 +13,7 @@ func (c *Chart) Image() (string, error) {
 		width         = chartWidth + 2*margin
 		lineHeight    = 17
 		legendColumns = 3
+		titleRunes    = 44
 	)
 	plot, err := c.SVG()
 	if err != nil {
@@ -20,7 +21,7 @@ func (c *Chart) Image() (string, error) {
 	}
 	var body strings.Builder
 	y := margin
-	for line := range strings.Lines(wrap(52, "", "", c.Title)) {
+	for line := range strings.Lines(wrap(titleRunes, "", "", c.Title)) {
 		y += lineHeight
 		fmt.Fprintf(&body, `<text x="%d" y="%d" font-weight="bold">%s</text>`, margin, y, html.EscapeString(strings.TrimSpace(line)))
 	}

@@ -21,7 +21,7 @@ func (c *Comparison) Document() *render.Document {
 	d := &render.Document{Title: "Two runs compared: " + c.Verdict}
 	d.Findings = []string{fmt.Sprintf("%s in %s.", english.Plural(len(c.Regressions), "regression", ""), cellCount(c.Cells))}
 	if len(c.Unproven) > 0 {
-		d.Findings[0] += fmt.Sprintf(" Past a threshold, but within the noise: %s.", english.Plural(len(c.Unproven), "median", ""))
+		d.Findings = append(d.Findings, fmt.Sprintf("Past a threshold, but within the noise: %s.", english.Plural(len(c.Unproven), "median", "")))
 	}
 	d.Findings = append(d.Findings, c.describeJudged())
 	d.Findings = append(d.Findings, c.describeOmissions()...)

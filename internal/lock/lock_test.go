@@ -304,3 +304,20 @@ func TestEndingEveryMembershipOpensTheLock(t *testing.T) {
 		t.Errorf("the fences are %#x", r.fences)
 	}
 }
+
+func TestAHolderWhoseReportIsLostStillHandsTheTokenBack(t *testing.T) {
+	r := newRig(t, Record{}, CoordinatorConfig{})
+	holder := r.join(1)
+	holder.config.Direct = true
+	r.join(2) // It dies, and is not known to lack direct links.
+	r.do(1, holder.Acquire)
+	freezes := r.server.Lost(r.now.Mono, 2).Send
+	_, err := holder.Receive(r.now, freezes[0].Data) // Its answer goes nowhere.
+	r.check(err)
+	r.do(1, holder.Release)
+	r.do(1, holder.Reconnected)
+	r.do(1, holder.Acquire)
+	r.expect(Waiting)
+	r.pass(reportPatience)
+	r.expect(Inside)
+}

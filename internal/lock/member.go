@@ -73,7 +73,8 @@ type Member struct {
 	// tryOverdue is when a Try that has no answer asks for a reset, which it does only once.
 	tryOverdue time.Duration
 
-	frozenSince time.Duration // frozenSince is when frozen was last set.
+	frozenSince  time.Duration // frozenSince is when frozen was last set.
+	droppedToken uint64        // droppedToken is the epoch of the latest token dropped here since the last install, or zero.
 
 	epoch     uint64
 	frozen    bool // frozen is set until the epoch is installed. Until then, node means nothing.

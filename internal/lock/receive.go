@@ -102,9 +102,9 @@ func (m *Member) freeze(now Time, epoch uint64) {
 		report.flags = flagWaiting
 		report.millis = toMillis(now.Mono - m.since)
 	}
-	m.send(report)
 
 	if m.rules.has(freezeDropsToken) {
+		// This goes first, so that a link that breaks cannot deliver the report alone.
 		m.dropTokens(epoch)
 		if !m.frozen {
 			m.frozenSince = now.Mono
@@ -115,6 +115,7 @@ func (m *Member) freeze(now Time, epoch uint64) {
 		m.node = mutex.Node{}
 		m.early = slices.DeleteFunc(m.early, func(in message) bool { return in.epoch < epoch })
 	}
+	m.send(report)
 }
 
 // install starts an epoch as a star around root, which has the new token.
@@ -124,6 +125,7 @@ func (m *Member) install(now Time, epoch uint64, root ID) {
 	m.wantReset = false
 	m.node = mutex.New(m.config.ID, root)
 	m.counter = 0
+	m.droppedToken = 0
 
 	// A user who is inside is at the root, where asking takes the new token and sends nothing.
 	asks := m.state.wantsLock() && (root == m.config.ID || m.rules.has(askAgain))

@@ -100,15 +100,19 @@ func (m *Member) sendToPeer(out mutex.Message, flags byte) {
 }
 
 // dropTokens hands back any token from before an epoch, which the caller then forgets. A user
-// who is inside keeps the token's place, and the report says so.
+// who is inside keeps the token's place, and the report says so. That report may be lost, so
+// the token is handed back with any later one that is not from inside.
 func (m *Member) dropTokens(before uint64) {
-	if m.node.HasToken() && m.state != Inside {
-		m.handBack(m.epoch)
+	if m.node.HasToken() {
+		m.droppedToken = m.epoch
 	}
 	for _, in := range m.early {
 		if in.kind == Token && in.epoch < before {
-			m.handBack(in.epoch)
+			m.droppedToken = max(m.droppedToken, in.epoch)
 		}
+	}
+	if m.droppedToken != 0 && m.state != Inside {
+		m.handBack(m.droppedToken)
 	}
 }
 

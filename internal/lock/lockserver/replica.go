@@ -60,17 +60,27 @@ func (r *Replica) currentHub() (*Hub, termRecords, error) {
 	return r.hub, r.records, nil
 }
 
-// Join is Hub.Join, wherever the lock is. It takes charge of a lock that no replica has.
-func (r *Replica) Join(ctx context.Context, name string, w http.ResponseWriter, request *http.Request) error {
+// claim takes charge of a lock that no replica has. It returns the term that is in charge,
+// and its Hub if that term is this replica's.
+func (r *Replica) claim(ctx context.Context, name string) (inCharge string, own *Hub, err error) {
 	hub, records, err := r.currentHub()
 	if err != nil {
-		return err
+		return "", nil, err
 	}
-	inCharge, err := records.claim(ctx, name)
+	inCharge, err = records.claim(ctx, name)
+	if err != nil || inCharge != records.term.ID {
+		return inCharge, nil, err
+	}
+	return inCharge, hub, nil
+}
+
+// Join is Hub.Join, wherever the lock is. It takes charge of a lock that no replica has.
+func (r *Replica) Join(ctx context.Context, name string, w http.ResponseWriter, request *http.Request) error {
+	inCharge, hub, err := r.claim(ctx, name)
 	if err != nil {
 		return err
 	}
-	if inCharge == records.term.ID {
+	if hub != nil {
 		return hub.Join(ctx, name, w, request)
 	}
 	return r.forwarder.join(ctx, inCharge, name, w, request)

@@ -41,15 +41,11 @@ func (h *Hub) Revoke(_ context.Context, name string) error {
 
 // Revoke is Hub.Revoke, wherever the lock is. It takes charge of a lock that no replica has.
 func (r *Replica) Revoke(ctx context.Context, name string) error {
-	hub, records, err := r.currentHub()
+	inCharge, hub, err := r.claim(ctx, name)
 	if err != nil {
 		return err
 	}
-	inCharge, err := records.claim(ctx, name)
-	if err != nil {
-		return err
-	}
-	if inCharge == records.term.ID {
+	if hub != nil {
 		return hub.Revoke(ctx, name)
 	}
 	var refusal *Refusal

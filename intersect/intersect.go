@@ -57,6 +57,10 @@ type Options struct {
 	// Elements yields the Set's elements again, in any order and with any repeats.
 	// Setting it permits the peer to get them. It runs only if the peer does.
 	Elements iter.Seq2[[]byte, error]
+	// ElementsAt, if it is set too, runs in place of Elements. It may leave out the
+	// elements whose indexes in the Set are not wanted, which spares hashing them again.
+	// Many goroutines may call wanted at once.
+	ElementsAt func(wanted func(index int) bool) iter.Seq2[[]byte, error]
 
 	// OnMessage is called after each message in either direction.
 	OnMessage func(Message)

@@ -3,6 +3,7 @@ package intersect
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/setmeet/setmeet/internal/ids"
 	"github.com/setmeet/setmeet/internal/parallel"
@@ -75,7 +76,12 @@ func (m *machine) sendElements(view ids.View, rest bool) error {
 		m.out.Blob(element)
 		return m.out.Err()
 	})
-	err := batches.Feed(m.options.Elements)
+	elements := m.options.Elements
+	if m.options.ElementsAt != nil {
+		unwanted := slices.Clone(settled)
+		elements = m.options.ElementsAt(func(index int) bool { return !unwanted.Has(index) })
+	}
+	err := batches.Feed(elements)
 	if err == nil && due > 0 {
 		return errStaleElements
 	}

@@ -189,5 +189,5 @@ func (x *intersection) meetLocal(ctx context.Context) (*meeting, error) {
 }
 
 func serverOptions(theirs session.Side) intersect.Options {
-	return intersect.Options{KeyRules: theirs.KeyRules, Seed: rand.Uint64(), Elements: theirs.Keys}
+	return intersect.Options{KeyRules: theirs.KeyRules, Seed: rand.Uint64(), Elements: theirs.Keys, ElementsAt: theirs.KeysAt}
 }

@@ -3,6 +3,7 @@ package diff
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 
 	"github.com/setmeet/setmeet/internal/keys"
 	"github.com/setmeet/setmeet/internal/records"
@@ -53,8 +54,27 @@ func (e *encoder) add(reader records.Reader, b *records.Batch, record []byte, ea
 		return nil, err
 	}
 	row := e.inOrder(e.cells)
+	for _, place := range t.unmatched {
+		if place < len(row) && !isBlank(row[place].Value) {
+			return nil, errValueWithoutPartner("MINE", t.heading.label(place), row[place].Value)
+		}
+	}
 	start := len(e.memory)
-	memory := binary.AppendUvarint(e.memory, uint64(earlier))
+	// Most rows are ASCII, and it is quicker to ask that of the whole element than of each cell.
+	memory := e.appendElement(e.memory, row, earlier, true)
+	if !keys.IsASCII(memory[start:]) {
+		memory = e.appendElement(memory[:start], row, earlier, false)
+	}
+	// When the memory moves, the earlier elements still point at good bytes.
+	e.memory = memory
+	element = slices.Clip(memory[start:])
+	e.elements = append(e.elements, element)
+	return element, nil
+}
+
+func (e *encoder) appendElement(memory []byte, row []records.Cell, earlier uint32, assumeASCII bool) []byte {
+	t := e.table
+	memory = binary.AppendUvarint(memory, uint64(earlier))
 	end := len(memory)
 	for i, place := range t.places {
 		var value []byte
@@ -63,7 +83,7 @@ func (e *encoder) add(reader records.Reader, b *records.Batch, record []byte, ea
 		}
 		isKey := i < len(t.heading.key)
 		mayNeedTrim := (isKey || t.selection.Trim) && !keys.HasPlainEnds(value)
-		if mayNeedTrim || !keys.IsASCII(value) {
+		if mayNeedTrim || !assumeASCII {
 			value = e.spell(value, isKey)
 		}
 		memory = appendCell(memory, value)
@@ -79,16 +99,7 @@ func (e *encoder) add(reader records.Reader, b *records.Batch, record []byte, ea
 			}
 		}
 	}
-	for _, place := range t.unmatched {
-		if place < len(row) && !isBlank(row[place].Value) {
-			return nil, errValueWithoutPartner("MINE", t.heading.label(place), row[place].Value)
-		}
-	}
-	// When the memory moves, the earlier elements still point at good bytes.
-	e.memory = memory[:end]
-	element = memory[start:end:end]
-	e.elements = append(e.elements, element)
-	return element, nil
+	return memory[:end]
 }
 
 // inOrder returns a row's cells by the places of their columns.

@@ -78,7 +78,8 @@ func (j job) compare() (_ Comparison, traffic int64, err error) {
 	go func() {
 		defer server.Close()
 		if theirTable.Heading().Send(server) == nil {
-			_, _ = intersect.Serve(server, theirSide.Set, intersect.Options{KeyRules: theirSide.KeyRules, Elements: theirSide.Keys})
+			options := intersect.Options{KeyRules: theirSide.KeyRules, Elements: theirSide.Keys, ElementsAt: theirSide.KeysAt}
+			_, _ = intersect.Serve(server, theirSide.Set, options)
 		}
 	}()
 	heading, headingSize, err := ReceiveHeading(client)

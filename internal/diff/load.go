@@ -3,6 +3,7 @@ package diff
 import (
 	"errors"
 	"fmt"
+	"iter"
 
 	"github.com/setmeet/setmeet/internal/records"
 	"github.com/setmeet/setmeet/internal/session"
@@ -41,13 +42,13 @@ func (t *Table) Load(count int) (session.Side, error) {
 
 // hash also returns how many rows each batch has.
 func (t *Table) hash(count int) (side session.Side, sizes []int, err error) {
-	side = session.Side{KeyRules: t.descriptor(), Keys: t.elements}
+	side = session.Side{KeyRules: t.descriptor(), Keys: t.elementsAt(always), KeysAt: t.elementsAt}
 	t.indexes = nil
 	t.firsts = nil
 	var builder intersect.Builder
 	builder.Grow(count)
 	work := func(reader records.Reader, b *records.Batch) {
-		b.First = builder.Add(t.encodeAll(reader, b)...)
+		b.First = builder.Add(t.encode(reader, b, always)...)
 	}
 	err = t.input.Scan(work, func(b *records.Batch) error {
 		t.firsts = append(t.firsts, b.First)
@@ -84,10 +85,15 @@ func (t *Table) indexesOf(b *records.Batch) []uint32 {
 	return t.indexes[t.firsts[b.Number]:][:len(b.Records)]
 }
 
-// encodeAll returns the elements of all the rows of a batch, or makes the batch fail.
-func (t *Table) encodeAll(reader records.Reader, b *records.Batch) [][]byte {
+func always(int) bool { return true }
+
+// encode returns the elements of the wanted rows of a batch, or makes the batch fail.
+func (t *Table) encode(reader records.Reader, b *records.Batch, wanted func(row int) bool) [][]byte {
 	e := t.encoderOf(b)
 	for row, record := range b.Records {
+		if !wanted(row) {
+			continue
+		}
 		if _, err := e.add(reader, b, record, t.earlierOf(b, row)); err != nil {
 			b.Fail(err)
 			return nil
@@ -96,19 +102,24 @@ func (t *Table) encodeAll(reader records.Reader, b *records.Batch) [][]byte {
 	return e.elements
 }
 
-// elements is for intersect.Options.Elements.
-func (t *Table) elements(yield func([]byte, error) bool) {
-	stopped := errors.New("stopped")
-	work := func(reader records.Reader, b *records.Batch) { t.encodeAll(reader, b) }
-	err := t.input.Scan(work, func(b *records.Batch) error {
-		for _, element := range b.Kept.(*encoder).elements {
-			if !yield(element, nil) {
-				return stopped
+// elementsAt is for intersect.Options.ElementsAt.
+func (t *Table) elementsAt(wanted func(index int) bool) iter.Seq2[[]byte, error] {
+	work := func(reader records.Reader, b *records.Batch) {
+		indexes := t.indexesOf(b)
+		t.encode(reader, b, func(row int) bool { return wanted(int(indexes[row])) })
+	}
+	return func(yield func([]byte, error) bool) {
+		stopped := errors.New("stopped")
+		err := t.input.Scan(work, func(b *records.Batch) error {
+			for _, element := range b.Kept.(*encoder).elements {
+				if !yield(element, nil) {
+					return stopped
+				}
 			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, stopped) {
+			yield(nil, err)
 		}
-		return nil
-	})
-	if err != nil && !errors.Is(err, stopped) {
-		yield(nil, err)
 	}
 }

@@ -70,8 +70,7 @@ func appendCSVCell(out, value []byte) []byte {
 	if looksLikeFormula(value) {
 		value = slices.Concat([]byte{'\''}, value)
 	}
-	// A spreadsheet may split at a semicolon or a tab, and a formula could follow one.
-	if !bytes.ContainsAny(value, ",;\t\"\r\n") {
+	if !slices.ContainsFunc(value, needsQuotes) {
 		return append(out, value...)
 	}
 	out = append(out, '"')
@@ -79,10 +78,15 @@ func appendCSVCell(out, value []byte) []byte {
 	return append(out, '"')
 }
 
+// needsQuotes includes the semicolon and the tab. A spreadsheet may split there, and a formula could follow.
+func needsQuotes(c byte) bool {
+	return c == ',' || c == ';' || c == '"' || c == '\t' || c == '\r' || c == '\n'
+}
+
 // looksLikeFormula reports whether a spreadsheet might run a cell. A signed number, such as
 // -1.5e3 or +442079460000, is only a number.
 func looksLikeFormula(value []byte) bool {
-	value = bytes.TrimLeft(value, " \t\r\n")
+	value = bytes.TrimSpace(value)
 	if len(value) == 0 {
 		return false
 	}

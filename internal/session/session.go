@@ -35,6 +35,8 @@ type Side struct {
 	KeyRules string
 	// Keys yields them again. It runs only for a method that sends them.
 	Keys iter.Seq2[[]byte, error]
+	// KeysAt, which may be nil, lets a server yield only some of them.
+	KeysAt func(wanted func(index int) bool) iter.Seq2[[]byte, error]
 	// Tally gives the paper's cost rule the price of sending a key.
 	Tally Tally
 }

@@ -27,7 +27,7 @@ var rows = [][]string{
 	{"client", "internal/server/store", "frontend"},
 	{"internal/lock/lockclient", "internal/lock/lockserver", "internal/testkit/natstest"},
 	{"internal/transport", "internal/server/cluster", "internal/server/rest", "internal/lock/lockproto", "internal/cli/lockexec", "internal/input", "internal/workload", "internal/testkit/cable", "internal/testkit/serveproc"},
-	{"wasm", "internal/bitrate", "internal/oserror"},
+	{"wasm", "internal/bitrate", "internal/oserror", "internal/tocsv"},
 	// Pure from here down.
 	{"internal/diff"},
 	{"internal/lock", "internal/records", "internal/session"},
@@ -45,7 +45,7 @@ var pureImports = []string{
 	"bytes", "cmp", "encoding/binary", "encoding/hex", "errors", "fmt", "io", "iter", "math", "math/bits", "path", "reflect", "runtime", "runtime/debug", "slices", "sort", "strconv",
 	"strings", "sync", "sync/atomic", "time", "unicode", "unicode/utf8", "unsafe",
 	"github.com/zeebo/blake3", "golang.org/x/sys/cpu", "golang.org/x/text/unicode/norm",
-	"golang.org/x/text/unicode/rangetable", "github.com/bmatcuk/doublestar/v4",
+	"golang.org/x/text/unicode/rangetable", "github.com/bmatcuk/doublestar/v4", "github.com/go-json-experiment/json/jsontext",
 }
 
 func rowOf(path string) int {

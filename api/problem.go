@@ -69,7 +69,7 @@ func problemOf(refused *failure.Error) *problemDocument {
 	switch refused.Code {
 	case failure.NotFound:
 		return problem(http.StatusNotFound, "%v", refused)
-	case failure.LongRecord:
+	case failure.LongRecord, failure.Expands:
 		status = http.StatusRequestEntityTooLarge
 	case failure.KeyRules, failure.EmptyUpload:
 		status = http.StatusConflict

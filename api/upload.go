@@ -66,11 +66,11 @@ func (s *Server) openUpload(c echo.Context, format records.Format, target store.
 	if err != nil {
 		return nil, errors.Join(err, body.Close())
 	}
-	reader, err := input.Open(content, format)
+	reader, closer, err := s.openRecords(c.Request().Context(), content, body, format)
 	if err != nil {
-		return nil, errors.Join(err, body.Close())
+		return nil, errors.Join(err, closer.Close())
 	}
-	return &upload{Closer: body, reader: reader, format: format, setColumns: target.KeyColumns}, nil
+	return &upload{Closer: closer, reader: reader, format: format, setColumns: target.KeyColumns}, nil
 }
 
 // feed is the upload's store.Feed.

@@ -13,8 +13,9 @@ import (
 
 func (r router) addWrites() {
 	lines := &huma.RequestBody{
-		Content:     linesContent,
-		Description: "Lines or a table. One sent as text/csv or the like needs key or lines. Content-Encoding may be zstd or gzip.",
+		Content: linesContent,
+		Description: "Lines, or a table in CSV, JSON Lines, Parquet or .xlsx. One sent as text/csv or the like needs key or lines. " +
+			"Content-Encoding may be zstd or gzip.",
 	}
 	failures := func(more ...int) []int {
 		return append(more, http.StatusConflict, http.StatusPreconditionFailed, http.StatusRequestEntityTooLarge,

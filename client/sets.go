@@ -71,6 +71,8 @@ type Format struct {
 	Quote string
 	// Ragged lets a row have more cells than the header.
 	Ragged bool
+	// Sheet is a workbook's sheet, by name or number, where several hold data.
+	Sheet string
 
 	// By is what identifies a directory's files: "content", "path" or "both".
 	By string
@@ -118,8 +120,8 @@ func (c Condition) header() http.Header {
 type Upload struct {
 	// Lines must not pause for longer than the server's --timeout. If it fails,
 	// the set stays as it was. Only a Read that blocks can outlast the call.
-	// If it has a Name method, as a file has, a name such as ids.csv says that it is a
-	// table, which then needs a Key.
+	// If it has a Name method, as a file has, a name such as ids.csv, ids.jsonl,
+	// ids.parquet or ids.xlsx says what kind of table it is, and it then needs a Key.
 	Lines io.Reader
 	Format
 	Condition

@@ -54,6 +54,10 @@ func newSide(h *host) (*side, error) {
 	if err != nil {
 		return nil, err
 	}
+	err = records.CheckIsText(job.Get("name").String())
+	if err != nil {
+		return nil, err
+	}
 	s := &side{host: h, list: job.Get("list").Truthy()}
 	s.format, err = options.Format(records.Input{Name: job.Get("name").String(), Directory: job.Get("files").Truthy()})
 	if err != nil {

@@ -68,6 +68,8 @@ func rowWords(columns diff.Selection) []string {
 }
 
 func openTable(ctx context.Context, source *input.Source, format records.Format, columns diff.Selection) (table *diff.Table, rowsGuess int, err error) {
+	format.OnlyColumns = columns.Only
+	format.IgnoredColumns = columns.Ignored
 	rows, err := source.OpenRows(ctx, format)
 	if err != nil {
 		return nil, 0, err

@@ -28,6 +28,7 @@ MINE is a file, a pipe, a directory, or - for standard input. THEIRS is the same
 
 A key is a line of text without the space around it, compared in Unicode NFC. Blank
 lines are skipped. With --key, the input is a table and the key is those columns.
+A table is CSV or the like, JSON Lines, Parquet or an .xlsx workbook.
 A directory's records are its files and links. A file named .gz, .zst, .bz2 or .xz is
 unpacked as it is read. An input that can be read in two ways is an error, which
 names the flag that settles it.

@@ -140,6 +140,7 @@ func inBackground(load func() (*input.Records, error)) <-chan loaded {
 func (x *intersection) load(ctx context.Context, format records.Format) <-chan loaded {
 	return inBackground(func() (*input.Records, error) {
 		if x.mayReadMine() {
+			format.KeysOnly = x.count
 			return x.mine.LoadIndexed(ctx, format)
 		}
 		return x.mine.Load(ctx, format, x.sendsKeys())

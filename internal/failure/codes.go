@@ -33,6 +33,14 @@ const (
 	WideRow   Code = "wide-row"  // A row has more cells than the table has columns.
 )
 
+// A file of JSON Lines, Parquet or a workbook cannot be read as a table.
+const (
+	Damaged  Code = "damaged"   // It is cut short, or breaks the rules of its format.
+	Expands  Code = "expands"   // It would unpack to more than a limit.
+	CellType Code = "cell-type" // A cell that is needed has no text.
+	Sheet    Code = "sheet"     // The sheet is missing, or could be any of several.
+)
+
 // EmptyUpload is a write that would replace a set's keys by none.
 const EmptyUpload Code = "empty-upload"
 

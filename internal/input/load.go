@@ -25,6 +25,8 @@ type Records struct {
 	source *Source
 	format records.Format
 	files  []file // of a directory
+	// converted stands for a table that is not text, once that has been read.
+	converted *Converted
 
 	unread  bool // only the header has been read
 	batches []batch
@@ -48,6 +50,7 @@ func (r *Records) Side() session.Side {
 // Load reads the source and prepares the set of its keys. Only with keep may
 // the keys be read again; for a pipe that takes a temporary copy.
 func (s *Source) Load(ctx context.Context, format records.Format, keep bool) (*Records, error) {
+	format.KeysOnly = true
 	return s.load(ctx, format, keep, false)
 }
 
@@ -83,7 +86,7 @@ func (s *Source) load(ctx context.Context, format records.Format, keep, indexed 
 }
 
 func (r *Records) hashKeys(ctx context.Context, data io.Reader, builder *intersect.Builder) error {
-	reader, err := r.open(data)
+	reader, err := r.open(ctx, data)
 	if err != nil {
 		return err
 	}
@@ -107,15 +110,30 @@ func (r *Records) hashKeys(ctx context.Context, data io.Reader, builder *interse
 	return r.source.checkUnchanged()
 }
 
-func (r *Records) open(data io.Reader) (records.Reader, error) {
+// open returns a reader of the records. The context ends a conversion, which only the first read makes.
+func (r *Records) open(ctx context.Context, data io.Reader) (records.Reader, error) {
 	if r.source.IsDir() {
 		return &directoryReader{files: r.files, end: r.format.Options().End()}, nil
+	}
+	if r.converted != nil {
+		return r.converted.Open()
 	}
 	content, err := unpack(r.source.watch(data), r.source.Name)
 	if err != nil {
 		return nil, err
 	}
-	return Open(content, r.format)
+	binary, content, err := Sniff(content, r.format)
+	switch {
+	case err != nil:
+		return nil, err
+	case binary == records.NotBinary:
+		return Open(content, r.format)
+	}
+	r.converted, err = r.source.convert(ctx, content, binary, r.format)
+	if err != nil {
+		return nil, err
+	}
+	return r.converted.Open()
 }
 
 // guessCount samples a large file, so that its ids are gathered without a copy.

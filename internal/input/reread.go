@@ -1,6 +1,7 @@
 package input
 
 import (
+	"context"
 	"errors"
 	"iter"
 	"strings"
@@ -98,7 +99,7 @@ func (r *Records) scanUnchanged(work func(records.Reader, *records.Batch), drain
 	if err := r.source.checkUnchanged(); err != nil {
 		return err
 	}
-	reader, err := r.open(r.source.reader())
+	reader, err := r.open(context.Background(), r.source.reader())
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ func (s *Source) OpenRows(ctx context.Context, format records.Format) (*Records,
 	if err != nil {
 		return nil, s.blame(err)
 	}
-	reader, err := r.open(data)
+	reader, err := r.open(ctx, data)
 	if err == nil && !s.inPlace() {
 		_, err = io.Copy(io.Discard, watched{ctx, data, s.Progress})
 	}

@@ -29,6 +29,8 @@ type Source struct {
 	// After the first read, the same bytes are in content.
 	content *io.SectionReader
 	spool   *Spool
+	// converted has the CSV from each load of a table that is not text.
+	converted []*Converted
 
 	// KeepApart sets these for a directory.
 	other  fs.FileInfo // the other side's, which is no part of this one
@@ -177,6 +179,9 @@ func (s *Source) checkUnchanged() error {
 func (s *Source) Close() {
 	if s.spool != nil {
 		_ = s.spool.Close()
+	}
+	for _, converted := range s.converted {
+		_ = converted.Close()
 	}
 	_ = s.file.Close() // only read, or never opened
 }

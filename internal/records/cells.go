@@ -2,6 +2,7 @@ package records
 
 import (
 	"bytes"
+	"errors"
 	"strings"
 
 	"github.com/setmeet/setmeet/internal/failure"
@@ -33,6 +34,9 @@ func (t *tableReader) columnNames() []string {
 }
 
 func (t *tableReader) Cells(b *Batch, record []byte, row []Cell) ([]Cell, error) {
+	if t.format.KeysOnly && t.format.converted == Parquet {
+		return row, errors.New("only the key's columns were read")
+	}
 	// A row without quotes is one line, and has no need of a cursor. Its first byte shows
 	// that it has no byte-order mark.
 	if record[0] < 0x80 && t.separator != 0 && bytes.IndexByte(record, '"') < 0 {

@@ -31,6 +31,10 @@ func (f *Format) doubtsQuotes() bool { return f.Inherited.Quote && f.options.Quo
 type Format struct {
 	keys.Rules
 	Inherited Inherited
+	// KeysOnly says that no record will be printed or compared, so a Parquet file's other columns need not be read.
+	KeysOnly bool
+	// OnlyColumns and IgnoredColumns likewise say which of them are compared. They are written as the key is.
+	OnlyColumns, IgnoredColumns string
 
 	options Options
 	input   Input
@@ -39,6 +43,8 @@ type Format struct {
 	// separator is the table's delimiter if the user has named one, or else 0.
 	separator byte
 	globs     []glob // of the files to leave out
+	// converted is what the table was, if it is read by OpenConverted.
+	converted Binary
 }
 
 // Format checks the options against each other and against the input's name.
@@ -108,7 +114,7 @@ func (f *Format) check() error {
 	case files && (o.Key != "" || o.Encoding != ""):
 		return badOptions("a directory's records are its files", "{key} and {encoding} are for text, and files are compared {by} content, path or both")
 	case o.Key == "" && o.hasTableOptions():
-		return badOptions("the input is not read as a table", "{header}, {no-header}, {skip}, {delimiter}, {quote} and {ragged} need {key}")
+		return badOptions("the input is not read as a table", "{header}, {no-header}, {skip}, {delimiter}, {quote}, {ragged} and {sheet} need {key}")
 	case o.Exclude != "" && o.By == "content" && !f.input.Directory:
 		return badOptions("a list of hashes has no paths to leave out", "{exclude} needs the directory itself, or {by} path or both")
 	case files:
@@ -124,9 +130,9 @@ func (f *Format) checkName() error {
 	switch named := kindOf(f.input.Name).kind; {
 	case named == archive:
 		return errArchive()
-	case named == jsonLines && !asLines:
-		return failure.New(failure.NeedsKey, "it is named as JSON, whose fields cannot be read as a key").
-			Advise("{key} is for tables: list the field's values, as jq -r does, or pass {lines} to match whole lines")
+	case (named == parquetTable || named == workbook) && !asLines && f.options.Key == "":
+		return failure.New(failure.NeedsKey, "it is named as a table, and no key is given").
+			Advise("name the key's columns with {key}")
 	case named != unnamed && !asLines && f.options.Key == "":
 		return failure.New(failure.NeedsKey, "it is named as a table, and no key is given").
 			Advise("name the key's columns with {key}, or pass {lines} to match whole lines")
@@ -145,7 +151,14 @@ func (f *Format) parseTable() (err error) {
 		}
 		f.separator = separator[0]
 	}
-	f.columns, err = parseColumns(f.options)
+	options := f.options
+	// These name their columns apart from their rows, whatever is said of the other side's header.
+	named := kindOf(f.input.Name).kind
+	if named == jsonLines || named == parquetTable {
+		options.Header = true
+		options.NoHeader = false
+	}
+	f.columns, err = parseColumns(options)
 	return err
 }
 
@@ -215,10 +228,25 @@ func (f Format) Open(source io.Reader) (r Reader, err error) {
 	if f.columns == nil {
 		return advising{&lineReader{format: f, input: input}, f}, nil
 	}
-	if r, err = openTable(f, input); err != nil {
+	r, err = f.openRows(input)
+	if err != nil {
 		return nil, f.advise(err)
 	}
 	return advising{r, f}, nil
+}
+
+func (f Format) openRows(input *stream) (Reader, error) {
+	if f.options.Sheet != "" {
+		return nil, errNoSheets()
+	}
+	startsAsJSON, err := f.startsAsJSONLines(input)
+	switch {
+	case err != nil:
+		return nil, err
+	case startsAsJSON || kindOf(f.input.Name).kind == jsonLines:
+		return openJSONLines(f, input)
+	}
+	return openTable(f, input)
 }
 
 // An advising Reader passes its errors through Format.advise.

@@ -45,7 +45,7 @@ func readHead(f Format, input *stream) (*head, error) {
 	h := &head{format: f, text: text, whole: whole}
 	c := newCursor(h.dialect(0), text)
 	said := byte(0)
-	if !c.done() {
+	if !c.done() && f.converted == NotBinary {
 		c.beginRow()
 		said = separatorSaid(text[c.at:c.end])
 	}
@@ -83,7 +83,7 @@ func (h *head) listSeparators(said byte) {
 	f := h.format
 	h.stated = true
 	switch {
-	case f.separator != 0 && !f.input.Theirs:
+	case f.separator != 0 && !f.input.Theirs, f.converted != NotBinary:
 		h.separators = []byte{f.separator}
 		return
 	case said != 0:

@@ -78,7 +78,7 @@ func errLongHead() error {
 
 func (h *head) layoutWithHeader() (header headRow, l layout, err error) {
 	byName := slices.ContainsFunc(h.format.columns, column.isName)
-	if byName {
+	if byName && h.format.converted != Parquet {
 		header, err = h.findHeader()
 	} else {
 		var separator byte
@@ -92,7 +92,7 @@ func (h *head) layoutWithHeader() (header headRow, l layout, err error) {
 	switch {
 	case header.width > columnsMax:
 		err = failure.New(failure.Header, "the header has more than the limit of %d columns", columnsMax).AtLine(h.lineOf(header))
-	case header.width == 1 && !byName && h.format.Inherited.Header && kindOf(h.format.input.Name).kind == unnamed:
+	case header.width == 1 && !byName && h.format.Inherited.Header && h.format.converted == NotBinary && kindOf(h.format.input.Name).kind == unnamed:
 		err = failure.New(failure.NeedsHeader, "it has one column, so it may be a list, whose first line is no header").
 			Advise("pass {header}, {no-header} or {lines}").AtLine(h.lineOf(header))
 	case header.exists():

@@ -14,6 +14,8 @@ const (
 	commaTable
 	tabTable
 	jsonLines
+	parquetTable
+	workbook
 	archive
 )
 
@@ -29,6 +31,8 @@ var namedKinds = []namedKind{
 	{commaTable, []string{".csv", ".psv"}, []string{"text/csv"}},
 	{tabTable, []string{".tsv", ".tab"}, []string{"text/tab-separated-values"}},
 	{jsonLines, []string{".jsonl", ".ndjson", ".json"}, []string{"application/jsonl", "application/x-ndjson"}},
+	{parquetTable, []string{".parquet"}, []string{"application/vnd.apache.parquet"}},
+	{workbook, []string{".xlsx", ".xlsm"}, []string{"application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}},
 	{archive, []string{".tar", ".tgz", ".tbz2", ".txz", ".tzst"}, []string{"application/x-tar"}},
 }
 

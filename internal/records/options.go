@@ -38,6 +38,7 @@ type Options struct {
 	Delimiter string `query:"delimiter" short:"d" value:"CHARACTER" doc:"what separates the table's cells, or tab, where the file does not show it"`
 	Quote     string `query:"quote" choices:"double,none" doc:"whether double quotes enclose cells, where the table can be read both ways" their:"whether double quotes enclose the cells of THEIRS"`
 	Ragged    bool   `query:"ragged" doc:"let a row have more cells than the header"`
+	Sheet     string `query:"sheet" value:"NAME" doc:"the workbook's sheet, by name or by number, where several hold data" their:"the sheet of THEIRS"`
 
 	By      string `query:"by" topic:"Directories" choices:"content,path,both" doc:"what identifies a directory's files; by default their content"`
 	Follow  bool   `query:"follow" short:"L" doc:"follow the links in a directory"`
@@ -150,5 +151,6 @@ func (o Options) withoutTableOptions() Options {
 	o.Delimiter = ""
 	o.Quote = ""
 	o.Ragged = false
+	o.Sheet = ""
 	return o
 }

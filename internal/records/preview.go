@@ -19,9 +19,6 @@ func (o Options) Preview(name string, source io.Reader, count int) (Preview, err
 	o.Key = "1"
 	o.Lines = false
 	o.Header = !o.NoHeader
-	if kindOf(name).kind == jsonLines {
-		name = ""
-	}
 	f, err := o.Format(Input{Name: name})
 	if err != nil {
 		return Preview{}, err
@@ -30,6 +27,9 @@ func (o Options) Preview(name string, source io.Reader, count int) (Preview, err
 	input := &stream{lineEnds: f.lineEnds(), source: source}
 	if err := f.checkStart(input); err != nil {
 		return Preview{}, err
+	}
+	if kindOf(name).kind == jsonLines {
+		return f.previewJSONLines(input, count)
 	}
 	h, err := readHead(f, input)
 	if err != nil {

@@ -67,6 +67,7 @@ type Batch struct {
 	keyless []int // places in Records
 	maker   keys.Maker
 	values  []byte // of quoted cells that differ from their text
+	parser  jsonParser
 	err     error
 }
 

@@ -29,6 +29,7 @@ func Sides(shared, their Options, myName, theirName string) (mine, theirs Option
 
 	// Where only one side is a table, the shared options for tables are for that side.
 	mine = shared
+	mine.Sheet, theirs.Sheet = sheetsOf(shared.Sheet, their.Sheet, myName, theirName)
 	switch {
 	case mine.Key == "" && theirs.Key != "":
 		mine = mine.withoutTableOptions()
@@ -37,6 +38,18 @@ func Sides(shared, their Options, myName, theirName string) (mine, theirs Option
 		theirs = theirs.withoutTableOptions()
 	}
 	return mine, theirs
+}
+
+// sheetsOf gives the shared sheet to each side that is named as a workbook. If neither is,
+// it is for MINE, which may be a pipe.
+func sheetsOf(shared, their, myName, theirName string) (mine, theirs string) {
+	switch {
+	case kindOf(theirName).kind != workbook:
+		return shared, their
+	case kindOf(myName).kind == workbook || their != "":
+		return shared, cmp.Or(their, shared)
+	}
+	return "", shared
 }
 
 // CheckSides refuses two formats whose keys have different numbers of columns.

@@ -230,7 +230,7 @@ func (t *tableReader) check(r *row) (isData bool, err error) {
 			return false, err
 		}
 	}
-	if t.repeats.mayBeHeader(r) {
+	if t.format.converted != Parquet && t.repeats.mayBeHeader(r) {
 		if isHeader, err := t.repeats.check(r); isHeader {
 			return false, err
 		}

@@ -197,7 +197,7 @@ func TestRefusedTables(t *testing.T) {
 		{Options{Key: "größe"}, "id,gr\xf6\xdfe\n", failure.Encoding, 1, "--encoding"},
 		{email, "email,name\na,A\nb,M\xfcller\n", failure.Encoding, 3, "--encoding"},
 		{email, "email,name\na\u200e,A\n", failure.InvisibleMark, 2, "--no-trim"},
-		{Options{Key: "a"}, "PK\x03\x04\x14\x00", failure.NotText, 0, "save the sheet as CSV"},
+		{Options{Key: "a"}, "PK\x03\x04\x14\x00", failure.NotText, 0, "save it as CSV"},
 		{email, "e\x00m\x00\n\x00", failure.NotText, 1, "--encoding utf-16le"},
 		{Options{Key: "1", NoHeader: true}, "a\x00,\x00b\x00\n\x00", failure.NotText, 1, "--encoding utf-16le"},
 	} {

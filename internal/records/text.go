@@ -8,20 +8,20 @@ import (
 )
 
 // binaries are the files that people most often take for text. Their first bytes
-// only choose the words of a refusal: no input is read in another way because of them.
+// choose the words of a refusal.
 var binaries = []struct {
 	offset              int
 	magic, what, advice string
 }{
-	{0, "PK\x03\x04", "a workbook or a zip archive", "save the sheet as CSV, or unpack it"},
-	{0, "\xd0\xcf\x11\xe0", "an Excel workbook", "save the sheet as CSV"},
+	{0, zipMagic, "a workbook or a zip archive", "name a workbook .xlsx and give its {key}, or unpack an archive"},
+	{0, "\xd0\xcf\x11\xe0", "an Excel workbook of the old kind, or with a password", "save it as .xlsx without a password, or as CSV"},
 	{0, "\x1f\x8b\x08", "compressed with gzip", "unpack it first; only a file named .gz is unpacked as it is read"},
 	{0, "\x28\xb5\x2f\xfd", "compressed with zstd", "unpack it first; only a file named .zst is unpacked as it is read"},
 	{0, "\xfd7zXZ\x00", "compressed with xz", "unpack it first; only a file named .xz is unpacked as it is read"},
 	{4, "1AY&SY", "compressed with bzip2", "unpack it first; only a file named .bz2 is unpacked as it is read"},
 	{257, "ustar\x0000", "a tar archive", archiveAdvice},
 	{257, "ustar  \x00", "a tar archive", archiveAdvice},
-	{0, "PAR1\x15", "a Parquet file", "export it as CSV"},
+	{0, parquetMagic, "a Parquet file", "name it .parquet, and give its {key}"},
 	{0, "SQLite format 3\x00", "a SQLite database", "export the table as CSV"},
 	{0, "%PDF-1.", "a PDF document", "export the data as CSV"},
 }
@@ -40,6 +40,10 @@ func (f Format) checkStart(input *stream) error {
 	const startSize = 512
 	err := input.read(startSize)
 	start := input.unread
+	table := f.Binary(start)
+	if table != NotBinary {
+		return errOnlyText(table)
+	}
 	for _, binary := range binaries {
 		if len(start) > binary.offset && bytes.HasPrefix(start[binary.offset:], []byte(binary.magic)) {
 			return failure.New(failure.NotText, "this is not text, but %s", binary.what).Advise(binary.advice)

@@ -32,6 +32,10 @@ const remedies = {
   column: ["Check the key's columns, and the separator.", "delimiter"],
   delimiter: ["Choose the separator.", "delimiter"],
   quote: ["Correct the file, or say under “Quotes” what they mean.", "quote"],
+  damaged: ["Export it again. If it is JSON, each line must be one whole object."],
+  "cell-type": ["Correct the file, or choose another key."],
+  sheet: ["Name one under “Sheet”.", "sheet"],
+  expands: ["Save it as CSV."],
   "wide-row": ["Correct the file, or tick “Rows may be wider than the header”.", "ragged"],
 };
 

@@ -18,6 +18,7 @@
  * @property {string} [delimiter] What separates the table's cells, or tab, where the file does not show it.
  * @property {"double" | "none"} [quote] Whether double quotes enclose cells, where the table can be read both ways.
  * @property {boolean} [ragged] Let a row have more cells than the header.
+ * @property {string} [sheet] The workbook's sheet, by name or by number, where several hold data.
  * @property {"content" | "path" | "both"} [by] What identifies a directory's files; by default their content.
  * @property {boolean} [follow] Follow the links in a directory.
  * @property {string | string[]} [exclude] Leave out the files and folders that match; a glob with no slash matches a name at any depth.
@@ -40,6 +41,7 @@ export const keyRuleNames = [
   "delimiter",
   "quote",
   "ragged",
+  "sheet",
   "by",
   "follow",
   "exclude",
@@ -55,6 +57,9 @@ export const mediaTypes = {
   ".jsonl": "application/jsonl",
   ".ndjson": "application/jsonl",
   ".json": "application/jsonl",
+  ".parquet": "application/vnd.apache.parquet",
+  ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+  ".xlsm": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
   ".tar": "application/x-tar",
   ".tgz": "application/x-tar",
   ".tbz2": "application/x-tar",

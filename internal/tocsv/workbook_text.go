@@ -1,0 +1,155 @@
+package tocsv
+
+import (
+	"errors"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// shortDate stands for the formats that leave the look of a date to each computer's own settings.
+const shortDate = "yyyy-mm-dd"
+
+// A numberFormat is what must be known of a style to correct the library's text of a number.
+type numberFormat struct {
+	general bool // it shows a number as it is
+	digits  bool // it shows only the digits of a whole number
+	date    bool // it shows a day or a year
+	clock   bool // it shows a time of day
+	// fraction is how many digits of a second it shows.
+	fraction int
+}
+
+// builtInCodes stand for those of the formats that a workbook gives only by number.
+var builtInCodes = map[int]string{0: "General", 1: "0", 14: "d", 15: "d", 16: "d", 17: "y", 22: "d h", 49: "@"}
+
+// adjustFormats returns the format of each style, and replaces those that the library shows wrongly.
+func adjustFormats(file *excelize.File) []numberFormat {
+	const (
+		noFormat    = -1
+		shortDateID = 14
+		timeID      = 21
+	)
+	if file.Styles.CellXfs == nil || len(file.Styles.CellXfs.Xf) == 0 {
+		return []numberFormat{{general: true}}
+	}
+	custom := map[int]numberFormat{}
+	if file.Styles.NumFmts != nil {
+		for _, listed := range file.Styles.NumFmts.NumFmt {
+			custom[listed.NumFmtID] = parseFormat(listed.FormatCode)
+		}
+	}
+	var formats []numberFormat
+	for i := range file.Styles.CellXfs.Xf {
+		style := &file.Styles.CellXfs.Xf[i]
+		id := 0
+		if style.NumFmtID != nil {
+			id = *style.NumFmtID
+		}
+		format, isCustom := custom[id]
+		// The library would show the Asian locales' own times and dates as serial numbers.
+		switch {
+		case isCustom:
+		case id == 32 || id == 33:
+			id = timeID
+		case 27 <= id && id <= 36 || 50 <= id && id <= 58 || 71 <= id && id <= 81:
+			id = shortDateID
+		}
+		if !isCustom {
+			format = parseFormat(builtInCodes[id])
+		}
+		// It would cut a general number down to ten digits.
+		if format.general {
+			id = noFormat
+		}
+		style.NumFmtID = &id
+		formats = append(formats, format)
+	}
+	return formats
+}
+
+var (
+	// literals are the parts of a format's code that are not placeholders.
+	literals        = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].|general`)
+	secondsFraction = regexp.MustCompile(`s\.(0{1,3})`)
+)
+
+func parseFormat(code string) numberFormat {
+	code = strings.ToLower(code)
+	placeholders := literals.ReplaceAllString(code, "")
+	format := numberFormat{
+		general: code == "general" || code == "@",
+		digits:  code != "" && strings.Trim(code, "0#") == "",
+		date:    strings.ContainsAny(placeholders, "dy"),
+		clock:   strings.ContainsAny(placeholders, "hs"),
+	}
+	found := secondsFraction.FindStringSubmatch(placeholders)
+	if found != nil {
+		format.fraction = len(found[1])
+	}
+	return format
+}
+
+// correct returns the text of a number, given the library's text and the number as it is stored.
+func (f numberFormat) correct(shown, stored string, c calendar) (string, error) {
+	// The library keeps no more digits than this.
+	const exactBelow = 1e15
+	number, err := strconv.ParseFloat(stored, 64)
+	large := math.Abs(number) >= exactBelow
+	whole := !strings.ContainsAny(stored, ".eE")
+	switch {
+	case err != nil:
+		return shown, nil
+	case large && (f.general || f.digits && whole):
+		return stored, nil
+	case !f.date:
+		return shown, nil
+	}
+	// The library falls back to the serial number, drops the fractions of seconds, and counts the
+	// days before March 1900 as Excel does.
+	shownNumber, err := strconv.ParseFloat(shown, 64)
+	isSerial := err == nil && math.Abs(shownNumber-number) < 1e-6
+	if isSerial || f.fraction > 0 || c.isBeforeMarch1900(number) && !c.leap1900 {
+		return f.isoDate(number, c)
+	}
+	return shown, nil
+}
+
+// A calendar says which day a serial number stands for.
+type calendar struct {
+	from1904 bool
+	leap1900 bool // it counts a 29 February 1900, as Excel does
+}
+
+func (c calendar) isBeforeMarch1900(serial float64) bool {
+	return !c.from1904 && 0 <= serial && serial < 61
+}
+
+func (f numberFormat) isoDate(serial float64, c calendar) (string, error) {
+	epoch := time.Date(1899, time.December, 30, 0, 0, 0, 0, time.UTC)
+	switch {
+	case c.from1904:
+		epoch = time.Date(1904, time.January, 1, 0, 0, 0, 0, time.UTC)
+	case c.isBeforeMarch1900(serial) && c.leap1900:
+		serial++
+	}
+	step := math.Pow10(3 - f.fraction)
+	milliseconds := math.Round(serial*secondsInDay*1000/step) * step
+	moment := time.UnixMilli(epoch.UnixMilli() + int64(milliseconds)).UTC()
+	// Programs disagree on the days before the Gregorian calendar.
+	if !(math.Abs(serial) < 1e7) || moment.Year() < 1583 || moment.Year() > 9999 {
+		return "", errors.New("a date outside the years 1583 to 9999")
+	}
+	layout := time.DateOnly
+	if f.clock {
+		layout = time.DateTime
+	}
+	if f.fraction > 0 {
+		layout += "." + strings.Repeat("0", f.fraction)
+	}
+	return moment.Format(layout), nil
+}

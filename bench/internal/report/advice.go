@@ -97,7 +97,7 @@ func (g *grid) addAdvice(table *render.Table, a advice) {
 		row = append(row, text)
 	}
 	add(a.occasion, render.Decoration{Note: a.about})
-	add(cmp.Or(a.flags, "none"), render.Decoration{Code: a.flags != ""})
+	add(cmp.Or(a.flags, "no flags"), render.Decoration{Code: a.flags != ""})
 	add(bytes.summarize(bytesUsed))
 	add(time.summarize(latency))
 	add(summarizeNaive(naiveBytes, naiveTime))

@@ -91,7 +91,11 @@ func (g *grid) describeContests(m metric, method string, find cellFinder, verb s
 		sentences = append(sentences, "No baseline ran on "+someOf(main.leftOut))
 	}
 	if naive := newContest(m, workloads, ours, find.column(naiveMethod)); naive.matchups != nil {
-		sentences = append(sentences, "The naive exchange takes "+describeRange(naive.matchups)+" times as much"+g.describeLeftOut(naive))
+		outcome := "takes " + describeRange(naive.matchups) + " times as much"
+		if _, ties, _ := naive.split(); len(ties) == len(naive.matchups) {
+			outcome = "ties with it"
+		}
+		sentences = append(sentences, "The naive exchange "+outcome+g.describeLeftOut(naive))
 	}
 	swept := newContest(m, sweeps, ours, rivals)
 	if _, _, losses := swept.split(); losses != nil {

@@ -76,7 +76,7 @@ func TestTheOpeningAdvisesForEachLink(t *testing.T) {
 		t.Error(got)
 	}
 	r.LinkModel = runfile.TCPModel
-	checkMarkdown(t, r, "| loopback (within one machine) | none |")
+	checkMarkdown(t, r, "| loopback (within one machine) | no flags |")
 }
 
 func TestThePictureIsOfTheMiddleWorkload(t *testing.T) {
@@ -85,7 +85,7 @@ func TestThePictureIsOfTheMiddleWorkload(t *testing.T) {
 		addCell(r, name, "auto", "wan", []int64{1, 900, 30}[i], 1)
 		addCell(r, name, "naive", "wan", 1000, 1)
 	}
-	checkMarkdown(t, r, "10 keys each, 2 shared", "named middle", "| 33× less (3 wins) | a tie (3 ties) |")
+	checkMarkdown(t, r, "10 keys each, 2 shared", "named middle", "It ties on 3. The naive exchange ties with it.", "| 33× less (3 wins) | a tie (3 ties) |")
 }
 
 func TestARangeSaysWhatItLeavesOut(t *testing.T) {

@@ -30,7 +30,7 @@ func TestMisuseIsAnError(t *testing.T) {
 	}{
 		{measure(sets("a", "b"), bench.Options{}), "no way to read them"},
 		{measure(sets("a"), bench.Options{}), "names two"},
-		{againstInBrowser, "--against takes no --link and no --peer wasm"},
+		{againstInBrowser, "--against takes no --link, no --external and no --peer wasm"},
 		{mergeNone, "no runs"},
 		{mergeKinds, "both the lock and intersections; --site can"},
 		{bench.AddToSite(t.TempDir()), "no runs"},

@@ -26,7 +26,7 @@ import (
 type set struct {
 	store.Info
 	readOnly bool
-	// sample is true for a generated set, whose keys are no secret.
+	// sample is true for a generated set.
 	sample bool
 	// unreadable is, in a list, what is already known to be wrong with the set.
 	unreadable error

@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -18,13 +19,12 @@ import (
 )
 
 // changeMax bounds a PATCH, which is read whole.
-const changeMax = 64 << 20
+const changeMax = rest.ChangeMax
 
-// smallChangeMax is the size of a PATCH that is read straight into memory, and is not counted there.
+// smallChangeMax is the size of a change that is read straight into memory, and is not counted there.
 const smallChangeMax = 64 << 10
 
-// receiveChange returns the body of a PATCH. A large one goes to the disk as it arrives, and takes
-// room in memory only once it is whole, so a slow sender holds up nobody. Calling release frees that room.
+// receiveChange returns the body of a PATCH, as holdInMemory does.
 func (s *Server) receiveChange(r *http.Request, name string) (text []byte, release func(), err error) {
 	limit, limitName := s.config.MaxUpload, "{max-upload}"
 	if limit > changeMax {
@@ -35,6 +35,12 @@ func (s *Server) receiveChange(r *http.Request, name string) (text []byte, relea
 		return nil, nil, err
 	}
 	defer content.Close()
+	return s.holdInMemory(r.Context(), name, content)
+}
+
+// holdInMemory reads a change to a set. A large one goes to the disk as it arrives, and takes room in
+// memory only once it is whole, so a slow sender holds up nobody. Calling release frees that room.
+func (s *Server) holdInMemory(ctx context.Context, name string, content io.Reader) (text []byte, release func(), err error) {
 	start, err := io.ReadAll(io.LimitReader(content, smallChangeMax))
 	if err != nil || len(start) < smallChangeMax {
 		return start, func() {}, err
@@ -49,7 +55,7 @@ func (s *Server) receiveChange(r *http.Request, name string) (text []byte, relea
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := s.changes.Acquire(r.Context(), size); err != nil {
+	if err := s.changes.Acquire(ctx, size); err != nil {
 		return nil, nil, err
 	}
 	release = func() { s.changes.Release(size) }

@@ -15,7 +15,6 @@ import (
 	"github.com/setmeet/setmeet/internal/ids"
 	"github.com/setmeet/setmeet/internal/parallel"
 	"github.com/setmeet/setmeet/internal/records"
-	"github.com/setmeet/setmeet/internal/server/demosets"
 	"github.com/setmeet/setmeet/internal/server/rest"
 	"github.com/setmeet/setmeet/intersect"
 )
@@ -27,11 +26,6 @@ type downloadRequest struct {
 
 // download sends a set's keys.
 func (s *Server) download(c echo.Context, in *downloadRequest) (*huma.StreamResponse, error) {
-	if _, isSample := demosets.Sizes[in.Name]; !isSample {
-		if err := s.guard.require(c, owner); err != nil {
-			return nil, err
-		}
-	}
 	release, err := s.sessions.take(c)
 	if err != nil {
 		return nil, err
@@ -42,6 +36,11 @@ func (s *Server) download(c echo.Context, in *downloadRequest) (*huma.StreamResp
 		return nil, err
 	}
 	defer found.release()
+	if !found.ShareKeys {
+		if err := s.guard.require(c, owner); err != nil {
+			return nil, err
+		}
+	}
 
 	// Once the answer has begun it can only be cut off, so look for trouble first. The length
 	// makes a cut visible even through a proxy that ends each answer by closing its connection.

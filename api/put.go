@@ -20,6 +20,7 @@ type (
 		rest.WriteTarget
 		records.Options
 		Public     bool `query:"public" doc:"Under --public, let anyone intersect with the set"`
+		ShareKeys  bool `query:"share-keys" doc:"Let whoever may intersect with the set also get its keys"`
 		AllowEmpty bool `query:"allow-empty" doc:"Let an upload that has no keys replace a set that has some"`
 	}
 	addition struct {
@@ -61,7 +62,13 @@ func (s *Server) put(c echo.Context, in *replacement) (*described, error) {
 		}
 		return nil
 	}
-	info := store.Info{Name: in.Name, KeyRules: format.Descriptor(), KeyColumns: keyColumnsOf(content.reader.Header()), Public: in.Public}
+	info := store.Info{
+		Name:       in.Name,
+		KeyRules:   format.Descriptor(),
+		KeyColumns: keyColumnsOf(content.reader.Header()),
+		Public:     in.Public,
+		ShareKeys:  in.ShareKeys,
+	}
 	info, err = s.catalog.store.Put(c.Request().Context(), info, content.feed, condition)
 	if err != nil {
 		return nil, err

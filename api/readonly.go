@@ -21,13 +21,14 @@ func sampleSet(name string, count int) *set {
 	prepare := sync.OnceValues(func() (*intersect.Set, error) { return intersect.NewSet(demosets.Keys(count)) })
 	return &set{
 		Info: store.Info{
-			Name:     name,
-			Tag:      name,
-			Count:    count,
-			KeyRules: keys.Rules{Trim: true}.Descriptor(),
-			Public:   true,
-			Modified: nowToTheSecond(),
-			KeyBytes: int64(count) * (demosets.KeySize + 1),
+			Name:      name,
+			Tag:       name,
+			Count:     count,
+			KeyRules:  keys.Rules{Trim: true}.Descriptor(),
+			Public:    true,
+			ShareKeys: true,
+			Modified:  nowToTheSecond(),
+			KeyBytes:  int64(count) * (demosets.KeySize + 1),
 		},
 		readOnly: true,
 		sample:   true,

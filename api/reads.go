@@ -19,6 +19,7 @@ type description struct {
 	KeyRules   string    `json:"key_rules" example:"text/1+fold" doc:"How the keys were made from the records"`
 	KeyColumns []string  `json:"key_columns,omitempty" doc:"The names of the key's columns in order, if the set came from a table"`
 	Public     bool      `json:"public" doc:"Under --public, anyone may intersect with it"`
+	ShareKeys  bool      `json:"share_keys,omitempty" doc:"Whoever may intersect with it may also get its keys"`
 	ReadOnly   bool      `json:"read_only"`
 	ETag       string    `json:"etag"`
 	Modified   time.Time `json:"modified"`
@@ -36,6 +37,7 @@ func describe(s *set) description {
 		KeyRules:   s.KeyRules,
 		KeyColumns: s.KeyColumns,
 		Public:     s.Public,
+		ShareKeys:  s.ShareKeys,
 		ReadOnly:   s.readOnly,
 		ETag:       etag(s.Tag),
 		Modified:   s.Modified,
@@ -65,7 +67,7 @@ func (r router) addReads() {
 		Errors: []int{http.StatusNotFound, http.StatusPreconditionFailed}, Middlewares: r.holdSlot(visitorsOnly),
 	}, r.describeSet)
 	route(r, public, huma.Operation{
-		Description: "Needs the full token, but for a sample set.",
+		Description: "Needs the full token, unless the set shares its keys.",
 		OperationID: "get-elements", Method: http.MethodGet, Path: "/v1/sets/{name}/elements", Summary: "Download a set's keys",
 		Responses: map[string]*huma.Response{"200": {Description: "Each key once, in the order they were added", Content: linesContent}},
 		Errors:    []int{http.StatusNotFound, http.StatusConflict, http.StatusPreconditionFailed},

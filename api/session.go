@@ -37,7 +37,7 @@ func (s *Server) intersect(c echo.Context) error {
 // runSession accepts the WebSocket, and plays the server's side of an intersection on it.
 func (s *Server) runSession(c echo.Context, found *set) (*intersect.Result, error) {
 	options := intersect.Options{KeyRules: found.KeyRules, Seed: rand.Uint64()}
-	if roleOf(c) == owner || found.sample {
+	if roleOf(c) == owner || found.ShareKeys {
 		options.Elements = s.explainKeys(c, found.keys)
 	}
 	if len(found.KeyColumns) > 1 {

@@ -35,6 +35,14 @@ func (r router) addWrites() {
 		RequestBody: &huma.RequestBody{Required: true, Content: r.content("application/json", reflect.TypeFor[change]())}, Errors: failures(http.StatusNotFound),
 	}, admitWrite(r.Server, r.patch))
 	route(r, owner, huma.Operation{
+		OperationID: "apply-difference", Method: http.MethodPost, Path: "/v1/sets/{name}/difference", Summary: "Remove and add keys that are given exactly",
+		RequestBody: &huma.RequestBody{
+			Content:     map[string]*huma.MediaType{"application/octet-stream": linesContent["text/plain"]},
+			Description: "The keys to remove and then those to add, each after its length as LEB128. Content-Encoding may be zstd or gzip.",
+		},
+		Errors: failures(http.StatusNotFound),
+	}, admitWrite(r.Server, r.applyDifference))
+	route(r, owner, huma.Operation{
 		OperationID: "delete-set", Method: http.MethodDelete, Path: "/v1/sets/{name}", Summary: "Delete a set",
 		Errors: []int{http.StatusNotFound, http.StatusConflict, http.StatusPreconditionFailed},
 	}, admitWrite(r.Server, r.delete))

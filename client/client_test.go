@@ -202,7 +202,7 @@ func TestErrorsAreValues(t *testing.T) {
 		t.Errorf("a wide row: got %#v", err)
 	}
 	_, err = c.Put(ctx, "exact", lines(""))
-	if err == nil || !strings.Contains(err.Error(), "pass Upload.AllowEmpty") {
+	if err == nil || !strings.Contains(err.Error(), "pass AllowEmpty") {
 		t.Errorf("an empty upload: got %v", err)
 	}
 }

@@ -72,7 +72,9 @@ func fieldName(flag string) string {
 	case isFormat:
 		return "Format." + failure.CamelCase("-"+flag)
 	case flag == "allow-empty":
-		return "Upload.AllowEmpty"
+		return "AllowEmpty"
+	case flag == "share-keys":
+		return "Upload.ShareKeys"
 	case flag == "timeout":
 		return "Options.Timeout"
 	case flag == "ca-cert":

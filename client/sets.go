@@ -26,11 +26,13 @@ type Set struct {
 	Count    int    `json:"count"` // of distinct keys
 	KeyRules string `json:"key_rules"`
 	// KeyColumns are the names of the key's columns in order, if the set came from a table.
-	KeyColumns []string  `json:"key_columns,omitempty"`
-	Public     bool      `json:"public"`
-	ReadOnly   bool      `json:"read_only"`
-	ETag       string    `json:"etag"`
-	Modified   time.Time `json:"modified"`
+	KeyColumns []string `json:"key_columns,omitempty"`
+	Public     bool     `json:"public"`
+	// ShareKeys says that whoever may intersect with the set may also get its keys.
+	ShareKeys bool      `json:"share_keys,omitempty"`
+	ReadOnly  bool      `json:"read_only"`
+	ETag      string    `json:"etag"`
+	Modified  time.Time `json:"modified"`
 
 	// Error says, in a list, why the set cannot be read.
 	Error string `json:"error,omitempty"`
@@ -128,6 +130,9 @@ type Upload struct {
 	// Public lets anyone intersect with the set, on a server run with --public.
 	// Only Put takes it.
 	Public bool
+	// ShareKeys lets whoever may intersect with the set also get its keys, as Pull does.
+	// Only Put takes it.
+	ShareKeys bool
 	// AllowEmpty lets an upload that has no keys replace a set that has some.
 	// Only Put takes it.
 	AllowEmpty bool
@@ -175,19 +180,27 @@ func (c *Client) send(ctx context.Context, method string, to *url.URL, upload Up
 	if upload.Public {
 		query.Set("public", "true")
 	}
+	if upload.ShareKeys {
+		query.Set("share-keys", "true")
+	}
 	if upload.AllowEmpty {
 		query.Set("allow-empty", "true")
 	}
 	to.RawQuery = query.Encode()
 	header := upload.header()
 	header.Set("Content-Type", upload.contentType())
+	return c.stream(ctx, method, to, header, upload.Lines)
+}
+
+// stream sends a body, compressed. If the content fails, so does the request.
+func (c *Client) stream(ctx context.Context, method string, to *url.URL, header http.Header, content io.Reader) (set Set, err error) {
 	header.Set("Content-Encoding", "zstd")
 	header.Set("Expect", "100-continue") // so that a refusal costs no upload
 
 	body, feed := io.Pipe()
 	done := make(chan struct{})
 	go func() {
-		_ = feed.CloseWithError(compress(feed, upload.Lines))
+		_ = feed.CloseWithError(compress(feed, content))
 		close(done)
 	}()
 	err = c.call(ctx, method, to, header, body, &set)

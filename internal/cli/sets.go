@@ -15,7 +15,6 @@ import (
 
 	"github.com/setmeet/setmeet/client"
 	"github.com/setmeet/setmeet/internal/input"
-	"github.com/setmeet/setmeet/internal/keys"
 	"github.com/setmeet/setmeet/internal/records"
 	"github.com/setmeet/setmeet/internal/transport"
 	"github.com/setmeet/setmeet/internal/wire"
@@ -23,18 +22,21 @@ import (
 
 const setsExamples = `  setmeet sets put -i http://127.0.0.1:8080/v1/sets/known addresses.txt
   setmeet intersect -v new.txt http://127.0.0.1:8080/v1/sets/known | setmeet sets add http://127.0.0.1:8080/v1/sets/known -
+  setmeet sets pull http://127.0.0.1:8080/v1/sets/known copy.txt
   setmeet sets ls http://127.0.0.1:8080`
 
 // A setCall is one run of a `setmeet sets` command.
 type setCall struct {
-	options            client.Options
-	flags              records.Options
-	public, allowEmpty bool
-	fenced             client.Condition
-	explicitFence      bool // explicitFence is set if the fence came from --fence, and not from the environment.
+	options                       client.Options
+	flags                         records.Options
+	public, shareKeys, allowEmpty bool
+	fenced                        client.Condition
+	explicitFence                 bool // explicitFence is set if the fence came from --fence, and not from the environment.
 
 	client *client.Client
 	name   string // empty for the server as a whole
+	// path is FILE as it was given. Its source is nil for a pull, whose file may not exist yet.
+	path   string
 	source *input.Source
 }
 
@@ -62,12 +64,20 @@ func setsCommand() *cobra.Command {
 	put := add("put URL FILE", "Create or replace a set from a file or a directory", s.put)
 	keyFlags(put, &s.flags)
 	put.Flags().BoolVar(&s.public, "public", false, "let anyone intersect with it, on a server run with --public")
-	put.Flags().BoolVar(&s.allowEmpty, "allow-empty", false, "let a file that has no keys replace a set that has some")
+	put.Flags().BoolVar(&s.shareKeys, "share-keys", false, "let whoever may intersect with it also get its keys")
 	extend := add("add URL FILE", "Add a file's or a directory's keys to a set, under the set's key rules", s.add)
 	keyFlags(extend, &s.flags)
+	reduce := add("remove URL FILE", "Remove a file's or a directory's keys from a set", s.remove)
+	keyFlags(reduce, &s.flags)
+	push := add("push URL FILE", "Make a set equal to a file or a directory, sending only the difference", s.push)
+	keyFlags(push, &s.flags)
+	for _, replace := range []*cobra.Command{put, push} {
+		replace.Flags().BoolVar(&s.allowEmpty, "allow-empty", false, "let a file that has no keys replace a set that has some")
+	}
+	keyFlags(add("pull URL FILE", "Make the list in a file equal to a set, fetching only the difference", s.pull), &s.flags)
 	keyFlags(add("get URL", "Print a set's keys", s.get), &s.flags)
-	remove := add("rm URL", "Delete a set", func(ctx context.Context) error { return s.client.Delete(ctx, s.name, s.fenced) })
-	for _, write := range []*cobra.Command{put, extend, remove} {
+	rm := add("rm URL", "Delete a set", func(ctx context.Context) error { return s.client.Delete(ctx, s.name, s.fenced) })
+	for _, write := range []*cobra.Command{put, extend, reduce, push, rm} {
 		write.Flags().StringVar(&s.fenced.Lock, "lock", "", "the `NAME` of the lock that --fence is from, or SETMEET_LOCK")
 		write.Flags().Uint64Var(&s.fenced.Fence, "fence", 0, "write only if the set has had no fence above `N`, or SETMEET_FENCE")
 	}
@@ -98,6 +108,9 @@ func (s *setCall) parse(cmd *cobra.Command, args []string) (label string, err er
 		u.Path = u.Path[:last]
 	}
 	if len(args) > 1 {
+		s.path = args[1]
+	}
+	if len(args) > 1 && cmd.Name() != "pull" {
 		if s.source, err = findLocal(args[1]); err != nil {
 			return "", err
 		}
@@ -158,12 +171,7 @@ func (s *setCall) checkRules(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// Its keys are printed whatever their kind.
-	stored, _ := keys.Parse(set.KeyRules) // Adopt reports any error.
-	asked := format.Request()
-	asked.Files = asked.Files || stored.Files != 0
-	asked.Columns = cmp.Or(asked.Columns, stored.Columns)
-	_, err = asked.Adopt(set.KeyRules)
+	_, err = format.AsListOf(set.KeyRules)
 	return err
 }
 
@@ -187,6 +195,9 @@ func (s *setCall) list(ctx context.Context) (err error) {
 			cells[4] = "read-only"
 		case set.Public:
 			cells[4] = "public"
+		}
+		if set.ShareKeys {
+			cells[4] += ", shares keys"
 		}
 		for i := range cells {
 			cells[i] = wire.Printable(cells[i])

@@ -41,7 +41,7 @@ func (s *setCall) add(ctx context.Context) error {
 
 func (s *setCall) upload(ctx context.Context, format records.Format, send func(context.Context, string, client.Upload) (client.Set, error)) (err error) {
 	defer s.source.Close()
-	upload := client.Upload{Format: client.Format(s.flags), Public: s.public, AllowEmpty: s.allowEmpty, Condition: s.fenced}
+	upload := client.Upload{Format: client.Format(s.flags), Public: s.public, ShareKeys: s.shareKeys, AllowEmpty: s.allowEmpty, Condition: s.fenced}
 	upload.Follow = false // The links are on this side.
 	if s.source.IsDir() {
 		upload.Exclude = ""

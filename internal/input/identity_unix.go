@@ -27,3 +27,11 @@ func identityOf(info fs.FileInfo) []byte {
 	sum := sha256.Sum256(fmt.Appendln(nil, machine(), stat.Dev, stat.Ino))
 	return sum[:identitySize]
 }
+
+// copyOwner gives a file the group and the owner of another, as far as this user may.
+func copyOwner(file *os.File, from os.FileInfo) {
+	if stat, ok := from.Sys().(*syscall.Stat_t); ok {
+		_ = file.Chown(-1, int(stat.Gid))
+		_ = file.Chown(int(stat.Uid), -1)
+	}
+}

@@ -80,6 +80,24 @@ func (r *Records) Keys() iter.Seq2[[]byte, error] {
 	}
 }
 
+// EachKey visits each wanted key once, in the order of their first records. It asks by the
+// key's index in the Set, and needs LoadIndexed, as Each does.
+func (r *Records) EachKey(wanted func(index int) bool, visit func(key []byte) error) error {
+	visited := ids.NewBitmap(r.Set.Len())
+	return r.Scan(func(records.Reader, *records.Batch) {}, func(b *records.Batch) error {
+		for i, key := range b.Keys {
+			index := int(r.indexes[b.First+i])
+			if !wanted(index) || !visited.Mark(index) {
+				continue
+			}
+			if err := visit(key); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
 // Scan is records.Scan from the start. It passes on only batches that are as they were at first,
 // with the number of their first key in First. It returns drain's errors as they are, and blames
 // the source for the rest.

@@ -199,6 +199,16 @@ func (f Format) WithRulesOf(descriptor string, keyColumns []string) (_ Format, e
 	return f, err
 }
 
+// AsListOf returns the format for a list of a stored set's keys, as they are printed. They may
+// be of any kind, such as rows or the keys of files.
+func (f Format) AsListOf(descriptor string) (_ Format, err error) {
+	stored, _ := keys.Parse(descriptor) // Adopt reports any error.
+	f.request.Files = f.request.Files || stored.Files != 0
+	f.request.Columns = cmp.Or(f.request.Columns, stored.Columns)
+	f.Rules, err = f.request.Adopt(descriptor)
+	return f, err
+}
+
 // Request returns what the options ask of the rules.
 func (f Format) Request() keys.Request { return f.request }
 

@@ -10,3 +10,7 @@ const (
 	DefaultMaxSessions = 256
 	DefaultGrace       = 8 * time.Second // Docker kills a container after ten.
 )
+
+// ChangeMax bounds the bytes of a change that the server holds in memory: the body of a PATCH, or
+// the keys that a difference removes.
+const ChangeMax = 64 << 20

@@ -74,8 +74,10 @@ type Info struct {
 	// KeyColumns are the names of the key's columns, if the set came from a table with a header.
 	KeyColumns []string `json:"key_columns,omitempty"`
 	// Public lets callers without a token intersect with the set, on a server that admits them.
-	Public   bool      `json:"public"`
-	Modified time.Time `json:"modified"`
+	Public bool `json:"public"`
+	// ShareKeys lets whoever may intersect with the set also get its keys.
+	ShareKeys bool      `json:"share_keys,omitempty"`
+	Modified  time.Time `json:"modified"`
 	// KeyBytes is about what the keys take to send. It follows from the segments.
 	KeyBytes int64 `json:"-"`
 }

@@ -41,7 +41,7 @@ func FeedOf(keys [][]byte) Feed {
 }
 
 // Put creates or replaces a set. From info it takes the name, the key's rules and columns,
-// and Public. It asks the condition only after the feed has run.
+// Public and ShareKeys. It asks the condition only after the feed has run.
 func (s *Store) Put(ctx context.Context, info Info, feed Feed, condition Condition) (Info, error) {
 	d, err := s.newDraft(info.Name, condition)
 	if err != nil {

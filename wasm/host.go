@@ -75,6 +75,8 @@ func stringsOf(list js.Value) (texts []string) {
 // A socket is the session's stream. Each Write is one whole frame.
 type socket struct{ source }
 
+func (h *host) socket() *socket { return &socket{source{host: h, method: "receive"}} }
+
 func (s *socket) Write(frame []byte) (int, error) {
 	s.host.Call("send", toJS(frame))
 	return len(frame), nil

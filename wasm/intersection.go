@@ -4,10 +4,13 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
+	"errors"
 	"syscall/js"
 	"time"
 
+	"github.com/setmeet/setmeet/internal/failure"
 	"github.com/setmeet/setmeet/internal/records"
 	"github.com/setmeet/setmeet/internal/session"
 	"github.com/setmeet/setmeet/intersect"
@@ -19,33 +22,64 @@ func runIntersection(h *host) error {
 	if err := options.Paper.Check(); err != nil {
 		return badOption{err}
 	}
-	mine, err := newSide(h)
-	if err != nil {
+	// Over a channel the rules come only with the offer. This side hashes meanwhile, under
+	// its own rules, and does so again if the offer has others.
+	rules := h.Get("job").Get("setRules").String()
+	mine, keys, err := hashSide(h, rules)
+	if err != nil && rules != "" {
 		return err
-	}
-	keys, err := hashKeys(mine)
-	if err != nil {
-		return err
-	}
-
-	options.OnMessage = func(m intersect.Message) {
-		h.Call("message", m.Sent, listOf(m.Steps), m.Bytes, m.Mine, m.Theirs)
 	}
 	roundTripMs := h.await("connect").Float()
+	offer, offerErr := intersect.ReadOffer(h.socket())
+	if offerErr != nil {
+		return cmp.Or(err, offerErr)
+	}
+	if rules == "" && (err != nil || keys.KeyRules != offer.KeyRules()) {
+		mine, keys, err = hashSide(h, offer.KeyRules())
+		if err != nil {
+			return err
+		}
+	}
+
+	options.OnMessage = h.reportMessage
 	options.RoundTrip = time.Duration(roundTripMs * float64(time.Millisecond))
-	offer, err := intersect.ReadOffer(&socket{source{host: h, method: "receive"}})
-	if err != nil {
-		return err
+	theirs := newTheirKeys(mine)
+	if h.Get("job").Get("onlyTheirs").Truthy() {
+		options.OnlyTheirs = theirs.add
 	}
 	result, err := keys.Intersect(offer, options)
+	known, isKnown := errors.AsType[*failure.Error](err)
+	if isKnown && known.Code == failure.NoElements && rules == "" {
+		return failure.New(failure.NoElements, "this needs the other side's keys, which it gives out only under shareKeys")
+	}
 	if err != nil {
 		return err
 	}
-	h.Call("finish", statsOf(result, keys), toJS(mine.header.Text))
+	theirs.flush()
+	return finish(mine, keys, result)
+}
+
+// hashSide reads the caller's records under the other side's rules or, with none, under their own.
+func hashSide(h *host, descriptor string) (*side, *hashedKeys, error) {
+	mine, err := newSide(h, descriptor)
+	if err != nil {
+		return nil, nil, err
+	}
+	keys, err := hashKeys(mine)
+	return mine, keys, err
+}
+
+func (h *host) reportMessage(m intersect.Message) {
+	h.Call("message", m.Sent, listOf(m.Steps), m.Bytes, m.Mine, m.Theirs)
+}
+
+// finish hands over the result of a session, and ends the job.
+func finish(mine *side, keys *hashedKeys, result *intersect.Result) error {
+	mine.host.Call("finish", statsOf(result, keys), toJS(mine.header.Text))
 	if err := selectRecords(mine, keys.indexes, result); err != nil {
 		return err
 	}
-	h.Call("end")
+	mine.host.Call("end")
 	return nil
 }
 
@@ -113,11 +147,13 @@ func statsOf(result *intersect.Result, keys *hashedKeys) map[string]any {
 	}
 }
 
+// partSize is about how many bytes of records go to the host at a time.
+const partSize = 1 << 20
+
 // selectRecords hands over the shared records and the others, a part at a time: as
 // they were written, or each after its length, or as its place in a list. A Blob
 // cannot change, so they come as they did before.
 func selectRecords(mine *side, indexes []uint32, result *intersect.Result) error {
-	const partSize = 1 << 20
 	var matches, rest []byte
 	flush := func() {
 		mine.host.Call("output", toJS(matches), toJS(rest))

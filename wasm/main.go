@@ -9,6 +9,7 @@ import (
 	"syscall/js"
 
 	"github.com/setmeet/setmeet/internal/failure"
+	"github.com/setmeet/setmeet/internal/session"
 )
 
 // A badOption is the caller's mistake.
@@ -16,9 +17,9 @@ type badOption struct{ error }
 
 func main() {
 	h := newHost(js.Global().Get("setmeetHost"))
-	jobs := map[string]func(*host) error{"intersect": runIntersection, "preview": runPreview, "lock": runLock}
+	jobs := map[string]func(*host) error{"intersect": runIntersection, "serve": runServing, "preview": runPreview, "lock": runLock}
 	if err := jobs[h.Get("job").Get("kind").String()](h); err != nil {
-		report(h, err)
+		report(h, session.ExplainEnding(err))
 	}
 	// The host drops the instance. Were it to exit, one of the runtime's timers
 	// could still fire, and throw.
@@ -33,13 +34,16 @@ func report(h *host, err error) {
 		return
 	}
 	message := known.Explain(func(option string) string { return "keyRules." + failure.CamelCase(option) })
-	if name := h.Get("job").Get("name"); name.Truthy() {
+	if name := h.Get("job").Get("name"); name.Truthy() && !session.IsEnding(known.Code) {
 		message = name.String() + ": " + message
 	}
 	// Any other known failure is in the input.
 	code := "unreadable"
 	if known.Code == failure.KeyRules || known.Code == failure.NoElements {
 		code = "session"
+	}
+	if session.IsEnding(known.Code) {
+		code = "unreachable"
 	}
 	problem := map[string]any{"code": string(known.Code), "line": known.Line, "cause": known.Cause}
 	h.Call("fail", message, known.Code == failure.BadOption, code, problem)

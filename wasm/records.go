@@ -47,8 +47,8 @@ func readingOptions(job js.Value) (options records.Options, err error) {
 	return options, nil
 }
 
-// newSide settles the format, under the rules of the set that the job is for.
-func newSide(h *host) (*side, error) {
+// newSide settles the format, under the other side's rules. With no descriptor, the job's own hold.
+func newSide(h *host, descriptor string) (*side, error) {
 	job := h.Get("job")
 	options, err := readingOptions(job)
 	if err != nil {
@@ -63,8 +63,15 @@ func newSide(h *host) (*side, error) {
 	if err != nil {
 		return nil, err
 	}
-	descriptor := job.Get("setRules").String()
-	if !s.list && !job.Get("keyRules").Get("descriptor").Truthy() {
+	asked := job.Get("keyRules").Get("descriptor")
+	if descriptor == "" && asked.Truthy() {
+		descriptor = asked.String()
+	}
+	if descriptor == "" {
+		s.format, err = s.format.WithOwnRules()
+		return s, err
+	}
+	if !s.list && !asked.Truthy() {
 		s.format, err = s.format.WithRulesOf(descriptor, stringsOf(job.Get("setColumns")))
 		return s, err
 	}
@@ -78,7 +85,7 @@ func newSide(h *host) (*side, error) {
 
 // scan reads the records from the start.
 func (s *side) scan(phase string, use func(*records.Batch) error) (err error) {
-	s.host.await("rewind", phase)
+	s.host.await("rewind", phase, s.format.Descriptor())
 	data := &source{host: s.host, method: "read"}
 	var reader records.Reader
 	if s.list {

@@ -1,19 +1,23 @@
 /**
- * setmeet for browsers and Node: finds exactly what your keys share with a set
- * on a server, without sending them, and takes its locks. docs/browser.md is its manual.
+ * setmeet for browsers and Node: finds exactly what your keys share with a set on a
+ * server or with another peer, without sending them, and takes locks. docs/browser.md is its manual.
  * @module
  */
 
-import { collector } from "./peer/collect.js";
+import { isChannel } from "./peer/channel.js";
 import { SetmeetError } from "./peer/error.js";
-import { launch } from "./peer/launch.js";
 import { Peer } from "./peer/lock.js";
-import { jobOf } from "./peer/options.js";
-import { inputOf } from "./peer/pack.js";
+import { urlOf } from "./peer/options.js";
+import { playSide } from "./peer/side.js";
 
 export { SetmeetError };
 
 /** @typedef {import("./peer/keyrules.js").KeyRules} KeyRules */
+
+/**
+ * @typedef {MessagePort | RTCDataChannel | {readable: ReadableStream<Uint8Array>, writable: WritableStream<Uint8Array>}} Channel
+ *   It carries one session between two peers, with no server, and is left open.
+ */
 
 /**
  * @typedef {object} PaperOptions
@@ -38,9 +42,12 @@ export { SetmeetError };
  * @property {PaperOptions} [paper]
  * @property {"time" | "bytes"} [optimize]
  * @property {number} [bandwidth] Bits a second, for optimize: "time". By default it is guessed from the round trip.
- * @property {number} [timeout] Milliseconds without a sign of life from the server.
+ * @property {number} [timeout] Milliseconds without a sign of life from the other end.
  * @property {number} [seed] The same seed gives the same hash functions on this side.
  * @property {boolean} [blobs] For a file: give the records as two Blobs, and make no strings.
+ * @property {number} [roundTrip] Milliseconds, for optimize: "time". By default it is measured, or 50 over a channel.
+ * @property {boolean} [onlyTheirs] For intersect: also fetch the keys that only the other side has, if it gives them out.
+ * @property {boolean} [shareKeys] For the side that serves: let the other fetch your keys.
  */
 
 /**
@@ -49,7 +56,7 @@ export { SetmeetError };
  * @property {string[]} steps
  * @property {number} bytes
  * @property {number} mine Candidates left on this side.
- * @property {number} theirs Those that the server last reported.
+ * @property {number} theirs Those that the other side last reported.
  */
 
 /**
@@ -84,8 +91,9 @@ export { SetmeetError };
 /**
  * @template T
  * @typedef {object} Result
- * @property {T} matches The records whose key the set has, in order, with repeats.
+ * @property {T} matches The records whose key the other side has, in order, with repeats.
  * @property {T} rest The others.
+ * @property {T extends Blob ? Blob : T extends Uint8Array[] ? Uint8Array[] : string[]} [onlyTheirs] The keys that the option asks for.
  * @property {T extends Blob ? Blob : string} header A table's, as it was written.
  * @property {Stats} stats
  * @property {string[]} warnings It has one if the result is not proven. A doubtful input is an error.
@@ -94,14 +102,14 @@ export { SetmeetError };
 /**
  * @overload
  * @param {Blob | ReadableStream<Uint8Array>} keys
- * @param {string | URL} setURL
+ * @param {string | URL | Channel} theirs
  * @param {Options & {blobs: true}} options
  * @returns {Promise<Result<Blob>>}
  */
 /**
  * @overload
  * @param {Blob | ReadableStream<Uint8Array>} keys
- * @param {string | URL} setURL
+ * @param {string | URL | Channel} theirs
  * @param {Options} [options]
  * @returns {Promise<Result<string[]>>}
  */
@@ -109,45 +117,54 @@ export { SetmeetError };
  * @template {string | Uint8Array | File | {path: string, file: Blob}} K
  * @overload
  * @param {Iterable<K> | AsyncIterable<K>} keys
- * @param {string | URL} setURL
+ * @param {string | URL | Channel} theirs
  * @param {Options} [options]
  * @returns {Promise<Result<K[]>>}
  */
 /**
- * Finds which of the keys, of a file's records or of a folder's files the set has.
+ * Finds which of the keys, of a file's records or of a folder's files the other side has.
  * @param {Blob | ReadableStream<Uint8Array> | Iterable<unknown> | AsyncIterable<unknown>} keys
- * @param {string | URL} setURL
+ * @param {string | URL | Channel} theirs
  * @param {Options} [options]
  * @returns {Promise<Result<any>>}
  */
-export async function intersect(keys, setURL, options = {}) {
-  const { signal, onMessage, onProgress, blobs = false, ...settings } = options;
-  const job = jobOf(setURL, settings);
-  const { blob, list, files } = await inputOf(keys, signal);
-  if (list && (job.keyRules.key || job.keyRules.encoding))
-    throw new TypeError("key and encoding are for a File or Blob, not a list");
-  const matches = collector(list, blobs);
-  const rest = collector(list, blobs);
-  const { stats, header } = await launch(
-    { ...job, kind: "intersect", blob, list: Boolean(list), files, blobs },
-    signal,
-    (notice) => {
-      if (notice.type === "message") onMessage?.(notice.message);
-      if (notice.type === "progress") onProgress?.(notice.progress);
-      // That rule tells only whether the sets meet.
-      if (notice.type === "output" && settings.paper?.stop !== "disjoint") {
-        matches.add(notice.matches);
-        rest.add(notice.rest);
-      }
-    },
-  );
-  return {
-    matches: matches.result(),
-    rest: rest.result(),
-    header: blobs ? new Blob([header]) : new TextDecoder().decode(header),
-    stats,
-    warnings: stats.exact ? [] : ["the result is not proven, and may count a key as shared that is not"],
-  };
+export async function intersect(keys, theirs, options = {}) {
+  return playSide("intersect", keys, isChannel(theirs) ? theirs : urlOf(theirs), options);
+}
+
+/**
+ * @overload
+ * @param {Blob | ReadableStream<Uint8Array>} keys
+ * @param {Channel} channel
+ * @param {Options & {blobs: true}} options
+ * @returns {Promise<Result<Blob>>}
+ */
+/**
+ * @overload
+ * @param {Blob | ReadableStream<Uint8Array>} keys
+ * @param {Channel} channel
+ * @param {Options} [options]
+ * @returns {Promise<Result<string[]>>}
+ */
+/**
+ * @template {string | Uint8Array | File | {path: string, file: Blob}} K
+ * @overload
+ * @param {Iterable<K> | AsyncIterable<K>} keys
+ * @param {Channel} channel
+ * @param {Options} [options]
+ * @returns {Promise<Result<K[]>>}
+ */
+/**
+ * Answers an intersect at the channel's other end, and gives this side's own result. This side
+ * decides the key rules, and the other decides the method.
+ * @param {Blob | ReadableStream<Uint8Array> | Iterable<unknown> | AsyncIterable<unknown>} keys
+ * @param {Channel} channel
+ * @param {Options} [options]
+ * @returns {Promise<Result<any>>}
+ */
+export async function serve(keys, channel, options = {}) {
+  if (!isChannel(channel)) throw new TypeError("serve needs a MessagePort, an RTCDataChannel or { readable, writable }");
+  return playSide("serve", keys, channel, options);
 }
 
 /**

@@ -2,10 +2,10 @@
 // The server has the set "fruit", made with --ignore-case, and "photos", of a file that holds
 // "photo". It needs a token. The checks store the set "names".
 
-const same = (got, want) => {
+export const same = (got, want) => {
   if (JSON.stringify(got) !== JSON.stringify(want)) throw new Error(`got ${JSON.stringify(got)}, want ${JSON.stringify(want)}`);
 };
-const refused = async (promise, pattern) => {
+export const refused = async (promise, pattern) => {
   const said = await promise.then(
     () => "nothing",
     (error) => `${error.name} ${error.code ?? ""} ${error.status ?? ""} ${error.message}`,

@@ -26,3 +26,24 @@ export function collector(list, blobs) {
     result: () => found,
   };
 }
+
+/**
+ * Gathers the keys that only the other side has. They are bytes if the caller's own keys are.
+ * @type {typeof collector}
+ */
+export function keyCollector(list, blobs) {
+  if (!(list?.[0] instanceof Uint8Array)) return collector(undefined, blobs && !list);
+  /** @type {Uint8Array[]} */
+  const found = [];
+  return {
+    add(chunk) {
+      const numbers = new DataView(chunk.buffer);
+      for (let at = 0; at < chunk.length; ) {
+        const end = at + 4 + numbers.getUint32(at, true);
+        found.push(chunk.slice(at + 4, end));
+        at = end;
+      }
+    },
+    result: () => found,
+  };
+}

@@ -15,8 +15,8 @@ import { unpacked } from "./unpack.js";
  * @returns {Promise<any>}
  */
 export async function run(job, notify, signal) {
-  if (job.kind === "intersect") return runIntersection(job, notify, signal);
   if (job.kind === "lock") return drive(await instantiate(), () => ({ job }));
+  if (job.kind !== "preview") return runIntersection(job, notify, signal);
   const read = chunksOf(await unpacked(job.blob), job.keyRules.encoding ?? "", () => {});
   return drive(await instantiate(), () => ({ job, read }), signal);
 }

@@ -20,7 +20,7 @@ export async function launch(job, signal, notify) {
     return await new Promise((resolve, reject) => {
       signal?.addEventListener("abort", () => reject(signal.reason), { signal: over.signal });
       const onData = (/** @type {any} */ data) => (data.type === "done" ? resolve(data.outcome) : notify(data));
-      startWorker(onData, reject, over.signal).postMessage(job);
+      startWorker(onData, reject, over.signal).postMessage(job, "inbox" in job && job.inbox ? [job.inbox] : []);
     });
   } finally {
     over.abort();

@@ -11,12 +11,11 @@ const unknownBandwidth = -1;
 
 /**
  * Checks the options, and puts them as wasm/ reads them.
- * @param {string | URL} setURL
  * @param {Options} settings
  */
-export function jobOf(setURL, settings) {
+export function jobOf(settings) {
   const { token = "", method = "auto", keyRules = {}, paper = {}, optimize = "time", ...more } = settings;
-  const { bandwidth, timeout = 30_000, seed = randomSeed(), ...unknown } = more;
+  const { bandwidth, timeout = 30_000, seed = randomSeed(), roundTrip, onlyTheirs = false, shareKeys = false, ...unknown } = more;
   /** @type {KeyRules & {descriptor?: string}} */
   const rules = typeof keyRules === "string" ? { descriptor: keyRules } : { ...keyRules };
   if (Array.isArray(rules.key)) rules.key = rules.key.map(asCell).join();
@@ -49,16 +48,29 @@ export function jobOf(setURL, settings) {
     seed,
     timeout: Math.min(Math.ceil(timeout), 2 ** 31 - 1),
   };
-  for (const [name, value] of Object.entries(numbers)) {
+  for (const [name, value] of Object.entries({ ...numbers, roundTrip: roundTrip ?? 0 })) {
     if (!Number.isFinite(value) || value < 0) throw new TypeError(`${name} must be a number, and not negative`);
   }
   if (forTime && bandwidth === undefined) numbers.bandwidth = unknownBandwidth;
+  // A text such as "false" must not give the keys away.
+  if (typeof shareKeys !== "boolean" || typeof onlyTheirs !== "boolean") {
+    throw new TypeError("shareKeys and onlyTheirs must be true or false");
+  }
+  if (onlyTheirs && stop !== "cost") throw new TypeError('onlyTheirs needs an exact result, so paper.stop must be "cost"');
+  return { token: token?.trim() ?? "", method, numbers, keyRules: rules, roundTrip, onlyTheirs, shareKeys };
+}
+
+/**
+ * Checks the URL of the other side, and returns it whole.
+ * @param {string | URL} setURL
+ */
+export function urlOf(setURL) {
   const url = new URL(setURL, globalThis.location?.href);
   url.pathname = url.pathname.replace(/\/$/, "");
   if (!/^https?:$/.test(url.protocol) || !/\/v1\/sets\/[^/]+$/.test(url.pathname) || url.search || url.hash) {
     throw new TypeError("a set's URL looks like http://HOST/v1/sets/NAME");
   }
-  return { url: url.href, token: token?.trim() ?? "", method, numbers, keyRules: rules };
+  return url.href;
 }
 
 /**

@@ -1,15 +1,17 @@
-import { SetmeetError } from "./error.js";
+import { meetingOf } from "./meeting.js";
 import { drive, instantiate } from "./runtime.js";
-import { Link, needWebSocket, request } from "./server.js";
 import { chunksOf } from "./text.js";
 import { nameOf, unpacked } from "./unpack.js";
 
 /** @import { KeyRules, Message, Progress, Stats } from "../setmeet.js" */
+/** @import { Link } from "./link.js" */
+/** @import { Meeting } from "./meeting.js" */
 
 /**
  * @typedef {object} Intersection
- * @property {"intersect"} kind
+ * @property {"intersect" | "serve"} kind
  * @property {string} url
+ * @property {MessagePort} [inbox] In place of a URL: what comes over the caller's channel, and null at its end.
  * @property {string} token
  * @property {string} method
  * @property {KeyRules} keyRules
@@ -18,10 +20,14 @@ import { nameOf, unpacked } from "./unpack.js";
  * @property {boolean} list The blob is packed keys, not a file.
  * @property {Blob[]} [files] Then the keys are their paths.
  * @property {boolean} blobs
+ * @property {boolean} onlyTheirs
+ * @property {boolean} shareKeys
+ * @property {number | undefined} roundTrip
  */
 
 /**
  * @typedef {{type: "message", message: Message} | {type: "progress", progress: Progress}
+ *   | {type: "frame", frame: Uint8Array<ArrayBuffer>} | {type: "theirs", keys: Uint8Array<ArrayBuffer>}
  *   | {type: "output", matches: Uint8Array<ArrayBuffer>, rest: Uint8Array<ArrayBuffer>}} Notice
  * @typedef {{stats: Stats, header: Uint8Array<ArrayBuffer>}} Outcome
  */
@@ -34,24 +40,27 @@ import { nameOf, unpacked } from "./unpack.js";
  * @returns {Promise<Outcome>}
  */
 export async function runIntersection(job, notify, signal) {
-  needWebSocket();
-  const { url, token, numbers, files = [] } = job;
-  /** @param {string} path */
-  const get = (path) => {
-    const signals = [signal, numbers.timeout > 0 && AbortSignal.timeout(numbers.timeout)];
-    return request(url + path, token, { signal: AbortSignal.any(signals.filter((s) => s instanceof AbortSignal)) });
-  };
+  const meeting = meetingOf(job, notify, signal);
+  try {
+    return await runAt(meeting, job, notify, signal);
+  } finally {
+    meeting.close();
+  }
+}
 
-  // Asking for the key rules first keeps the server from waiting while this side hashes.
+/**
+ * @param {Meeting} meeting
+ * @param {Intersection} job
+ * @param {(notice: Notice) => void} notify
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<Outcome>}
+ */
+async function runAt(meeting, job, notify, signal) {
+  const { files = [] } = job;
   notify({ type: "progress", progress: { phase: "loading", fraction: 0 } });
-  const asked = performance.now();
+  const [set, program, blob] = await Promise.all([meeting.describe(), instantiate(), unpacked(job.blob)]);
+  let keyRules = set.key_rules; // those of the latest read
   let roundTrip = 0;
-  const [set, program, blob] = await Promise.all([
-    get("").finally(() => (roundTrip = performance.now() - asked)),
-    instantiate(),
-    unpacked(job.blob),
-  ]);
-  const encoding = job.list || /^(raw|files)/.test(set.key_rules) ? null : (job.keyRules.encoding ?? "");
   const filesSize = files.reduce((sum, file) => sum + file.size + 1, 0);
   let began = 0; // when the module first reads, so that its own start is not timed
   let dialed = 0; // when the WebSocket was opened
@@ -80,9 +89,11 @@ export async function runIntersection(job, notify, signal) {
       },
       read: unopened,
       readFile: unopened,
-      /** @param {Progress["phase"]} phase */
-      async rewind(phase) {
+      /** @type {(phase: Progress["phase"], descriptor?: string) => Promise<void>} */
+      async rewind(phase, descriptor = keyRules) {
         began ||= performance.now();
+        keyRules = descriptor;
+        const encoding = job.list || /^(raw|files)/.test(keyRules) ? null : (job.keyRules.encoding ?? "");
         host.read = chunksOf(blob, encoding, (fraction) => job.files || progress(phase, fraction));
       },
       /** @param {number} place */
@@ -95,13 +106,7 @@ export async function runIntersection(job, notify, signal) {
       async connect() {
         progress("session", 0);
         dialed = performance.now();
-        link = new Link(url, token, numbers.timeout);
-        if (!(await link.open())) {
-          // A browser hides why a handshake failed, but a plain request meets the same checks.
-          const blocked = new SetmeetError("unreachable", "the WebSocket failed; a proxy on the way may not pass it");
-          throw await get("/intersect").catch((error) => (error.status === 426 ? blocked : error));
-        }
-        roundTrip = Math.min(roundTrip, (performance.now() - dialed) / 2); // one for TCP, one for the upgrade
+        ({ link, roundTrip } = await meeting.connect());
         return roundTrip;
       },
       async receive() {
@@ -122,17 +127,19 @@ export async function runIntersection(job, notify, signal) {
           rounds: Math.ceil(counts.messages / 2),
           seconds: (performance.now() - began) / 1000,
           round_trip_seconds: roundTrip / 1000,
-          key_rules: set.key_rules,
+          key_rules: keyRules,
         };
         outcome = { stats, header };
-        link?.close();
+        meeting.close();
       },
+      /** @param {Uint8Array<ArrayBuffer>} keys */
+      theirs: (keys) => tell({ type: "theirs", keys }),
       /** @type {(matches: Uint8Array<ArrayBuffer>, rest: Uint8Array<ArrayBuffer>) => void} */
       output: (matches, rest) => tell({ type: "output", matches, rest }),
     };
     return host;
   }
-  await drive(program, makeHost, signal).finally(() => link?.close());
+  await drive(program, makeHost, signal);
   const done = /** @type {Outcome} */ (outcome);
   done.stats.latency_seconds = (performance.now() - began - (greeted - dialed)) / 1000;
   done.stats.busy_seconds = program.busy / 1000;

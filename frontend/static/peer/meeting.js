@@ -1,0 +1,109 @@
+import { SetmeetError } from "./error.js";
+import { keepalive, Link } from "./link.js";
+import { needWebSocket, openSocket, request } from "./server.js";
+
+/** @import { Intersection, Notice } from "./session.js" */
+
+/**
+ * @typedef {object} Meeting How a job reaches the other side.
+ * @property {() => Promise<{key_rules: string, key_columns?: string[]}>} describe Its rules, or none if they are not known yet.
+ * @property {() => Promise<{link: Link, roundTrip: number}>} connect The round trip is in milliseconds.
+ * @property {() => void} close
+ */
+
+/** Nothing measures a caller's channel, so it is taken for a link across a continent. */
+const likelyRoundTrip = 50;
+
+/**
+ * @param {Intersection} job
+ * @param {(notice: Notice) => void} notify
+ * @param {AbortSignal} [signal]
+ * @returns {Meeting}
+ */
+export function meetingOf(job, notify, signal) {
+  return job.inbox ? meetOverChannel(job, job.inbox, notify) : meetAtServer(job, signal);
+}
+
+/**
+ * The channel stays in the caller's thread. Its bytes come through the inbox, and frames go
+ * back as notices, so that none is overtaken by the job's end.
+ * @param {Intersection} job
+ * @param {MessagePort} inbox
+ * @param {(notice: Notice) => void} notify
+ * @returns {Meeting}
+ */
+function meetOverChannel(job, inbox, notify) {
+  /** @param {Uint8Array<ArrayBuffer>} frame */
+  const send = (frame) => notify({ type: "frame", frame });
+  // The link opens now, so that the other side hears from this one while it hashes.
+  const link = new Link({ send, close: () => inbox.close() }, job.numbers.timeout, "the other side");
+  inbox.onmessage = ({ data }) => (data ? link.arrived(data) : link.ended());
+  link.opened();
+  link.send(keepalive);
+  return {
+    describe: async () => ({ key_rules: "" }),
+    connect: async () => ({ link, roundTrip: job.roundTrip ?? likelyRoundTrip }),
+    close: () => link.close(),
+  };
+}
+
+/**
+ * @param {Intersection} job
+ * @param {AbortSignal} [signal]
+ * @returns {Meeting}
+ */
+function meetAtServer(job, signal) {
+  needWebSocket();
+  const { url, token, numbers } = job;
+  let roundTrip = Number.POSITIVE_INFINITY;
+  /** @type {Link | undefined} */
+  let link;
+
+  /** @param {string} from */
+  function get(from) {
+    const signals = [signal, numbers.timeout > 0 && AbortSignal.timeout(numbers.timeout)];
+    return request(from, token, { signal: AbortSignal.any(signals.filter((s) => s instanceof AbortSignal)) });
+  }
+
+  // Asking for the key rules first keeps the server from waiting while this side hashes.
+  async function describe() {
+    const asked = performance.now();
+    const description = await get(url);
+    roundTrip = performance.now() - asked;
+    return description;
+  }
+
+  async function connect() {
+    const socketURL = `${url}/intersect`;
+    const dialed = performance.now();
+    link = socketLink(socketURL, token, numbers.timeout);
+    if (!(await link.open())) {
+      // A browser hides why a handshake failed, but a plain request meets the same checks.
+      const blocked = new SetmeetError("unreachable", "the WebSocket failed; a proxy on the way may not pass it");
+      throw await get(socketURL).catch((error) => (error.status === 426 ? blocked : error));
+    }
+    roundTrip = Math.min(roundTrip, (performance.now() - dialed) / 2); // one for TCP, one for the upgrade
+    return { link, roundTrip: job.roundTrip ?? roundTrip };
+  }
+
+  return { describe, connect, close: () => link?.close() };
+}
+
+/**
+ * @param {string} url
+ * @param {string} token
+ * @param {number} timeout
+ */
+function socketLink(url, token, timeout) {
+  const socket = openSocket(url, token);
+  /** @param {Uint8Array<ArrayBuffer>} frame */
+  function send(frame) {
+    if (socket.readyState === WebSocket.OPEN) socket.send(frame);
+  }
+  const link = new Link({ send, close: () => socket.close() }, timeout, "the server");
+  socket.onopen = () => link.opened();
+  socket.onmessage = ({ data }) => link.arrived(new Uint8Array(data));
+  socket.onclose = () => link.ended();
+  socket.onerror = () => link.ended();
+  return link;
+}

@@ -181,15 +181,18 @@ func acquireWithin(ctx context.Context, peer *lockclient.Peer, wait time.Duratio
 	}
 
 	held, fence, err := peer.Lock(waiting)
-	if isTaken(err) {
-		// Until it answers, a server that has gone silent looks like a lock that is taken.
-		confirming, stopConfirming := context.WithTimeoutCause(ctx, reachMax, errWaited)
-		defer stopConfirming()
-		if err := peer.Confirm(confirming); err != nil {
-			return lockGrant{}, err
-		}
+	if !errors.Is(err, errWaited) {
+		return lockGrant{held, fence}, err
 	}
-	return lockGrant{held, fence}, err
+
+	// Until it answers, a server that has gone silent looks like a lock that is taken. And one
+	// that is well looks silent, if the wait ran out while the member was joining again.
+	confirming, stopConfirming := context.WithTimeoutCause(ctx, reachMax, errWaited)
+	defer stopConfirming()
+	if err := peer.Confirm(confirming); err != nil {
+		return lockGrant{}, err
+	}
+	return lockGrant{}, errWaited
 }
 
 // isTaken reports whether an error means that another member has the lock.

@@ -14,8 +14,8 @@ import (
 
 // A history holds its runs in memory, so it takes only the newest that fit these limits.
 const (
-	historyRunsMax    = 1000
-	historySamplesMax = 1_000_000
+	historyRunsMax  = 1000
+	historyBytesMax = 64 << 20
 )
 
 type historyInput struct {
@@ -47,9 +47,9 @@ func (s *Server) history(c echo.Context, in *historyInput) (*reportOutput, error
 // historyEntries reads the runs, of which the newest comes first, and returns them with the oldest first.
 func (s *Server) historyEntries(ids []string) ([]bench.HistoryEntry, error) {
 	var entries []bench.HistoryEntry
-	samples := 0
+	total := 0
 	for _, id := range ids {
-		run, err := s.resultOf(id)
+		run, size, err := s.sizedResultOf(id)
 		if errors.Is(err, cluster.ErrUnavailable) {
 			return nil, err
 		}
@@ -58,12 +58,26 @@ func (s *Server) historyEntries(ids []string) ([]bench.HistoryEntry, error) {
 			s.config.Logger.Warn("a history leaves out a run that cannot be read", "id", id, "error", err)
 			continue
 		}
-		samples += run.Samples()
-		if samples > historySamplesMax {
+		total += size
+		if total > historyBytesMax {
 			break
 		}
 		entries = append(entries, bench.HistoryEntry{ID: id, Link: "runs/" + id + "/report", Run: run})
 	}
 	slices.Reverse(entries)
 	return entries, nil
+}
+
+// sizedResultOf returns a run and the size of its file. The published run is in memory anyway, and counts for nothing.
+func (s *Server) sizedResultOf(id string) (*bench.Run, int, error) {
+	if id == publishedID {
+		run, err := bench.Published()
+		return run, 0, err
+	}
+	file, err := s.queue.RunFile(id)
+	if err != nil {
+		return nil, 0, err
+	}
+	run, err := bench.ParseRun(file)
+	return run, len(file), err
 }

@@ -73,6 +73,7 @@ func TestABadRunFileIsRefusedWithItsCause(t *testing.T) {
 		{before("cells", repeated(50, `{"samples":[`+repeated(999, `{}`)+`{}]}`)), "50001 samples, beyond"},
 		{before("samples", repeated(1000, `{}`)), "in one cell, beyond"},
 		{before("samples", repeated(100_000, `{}`)), "more values"},
+		{edited(`"seed":1`, `"notes":[`+repeated(200, `"`+strings.Repeat("<", 19_000)+`"`)+`""]`), "larger than the limit"},
 		{strings.Replace(smallLockRun, "light", "heavy", 1), "the load"},
 		{strings.Replace(smallLockRun, `"entries":9`, `"entries":0`, 1), "damaged"},
 	} {

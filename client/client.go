@@ -1,5 +1,5 @@
 // Package client calls a setmeet server: it stores sets there, intersects with
-// them, and takes its locks.
+// them, takes its locks, and runs and keeps benchmarks there.
 package client
 
 import (

@@ -118,6 +118,10 @@ func (c *Chart) add(p *plot.Plot, s Series) error {
 			point.Low = point.Y
 			point.High = max(point.Y, point.High)
 		}
+		if c.Y.Log {
+			// The plotter takes Low as a distance from Y, in which a far smaller one would round to zero.
+			point.Low = max(point.Low, point.Y/1e9)
+		}
 		data.XYs = append(data.XYs, plotter.XY{X: point.X, Y: point.Y})
 		data.YErrors = append(data.YErrors, struct{ Low, High float64 }{point.Y - point.Low, point.High - point.Y})
 	}

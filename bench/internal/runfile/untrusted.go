@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 )
 
 // These bound a run from a stranger, and with it the time and memory that its reports take.
@@ -22,8 +21,9 @@ const (
 	listedLinksMax = 32
 	notesMax       = 500
 
-	// These two are in characters. A workload's name may hold those of two files.
-	nameMax = 520
+	// These are in bytes. A line is long enough for a workload that is named after two files.
+	nameMax = 100
+	lineMax = 520
 	textMax = 20_000
 
 	// figureMax keeps every sum of figures exact, and every ratio finite.
@@ -31,11 +31,13 @@ const (
 	figureMin = 1e-9
 )
 
+var errTooLarge = fmt.Errorf("the run is larger than the limit of %d MiB", UntrustedBytesMax>>20)
+
 // ParseUntrusted is Parse for a file from anywhere. It also refuses a run that is too
 // large to report on, or has a name or a figure that no measurement gives.
 func ParseUntrusted(data []byte) (*Run, error) {
 	if len(data) > UntrustedBytesMax {
-		return nil, fmt.Errorf("the run is larger than the limit of %d MiB", UntrustedBytesMax>>20)
+		return nil, errTooLarge
 	}
 	// The three bytes "{}," become a whole sample in memory, so values are counted before they are read.
 	objects := bytes.Count(data, []byte("{")) + bytes.Count(data, []byte("null"))
@@ -57,11 +59,15 @@ func ParseUntrusted(data []byte) (*Run, error) {
 	if err := r.check(); err != nil {
 		return nil, err
 	}
+	// A run is kept as it is written here, where a character may take six bytes.
+	if len(r.JSON()) > UntrustedBytesMax {
+		return nil, errTooLarge
+	}
 	return r, nil
 }
 
-// Samples returns how many samples the run has in all its cells.
-func (r *Run) Samples() int {
+// sampleCount returns how many samples the run has in all its cells.
+func (r *Run) sampleCount() int {
 	total := 0
 	for _, c := range r.Cells {
 		total += len(c.Samples)
@@ -91,7 +97,7 @@ func (r *Run) checkSize() error {
 		atMost(listedLinksMax, "links", len(r.Links)),
 		atMost(cellsMax, "cells", len(r.Cells)+len(r.Locks)),
 		atMost(trialsMax, "samples in one cell", trials),
-		atMost(samplesMax, "samples", r.Samples()),
+		atMost(samplesMax, "samples", r.sampleCount()),
 		atMost(notesMax, "notes", len(r.Notes)),
 	)
 }
@@ -116,36 +122,39 @@ func (r *Run) checkHead() error {
 		return errors.New("the run has cells of both kinds")
 	}
 	for _, text := range append([]string{r.Command}, r.Notes...) {
-		if err := atMost(textMax, "characters in its command or a note", utf8.RuneCountInString(text)); err != nil {
+		if err := atMost(textMax, "bytes in its command or a note", len(text)); err != nil {
 			return err
 		}
 	}
 	m := r.Machine
 	for _, text := range []string{m.OS, m.Arch, m.CPU, m.Go, m.Browser, r.LinkModel} {
-		if !isShortLine(text) {
+		if !isLine(text, lineMax) {
 			return fmt.Errorf("the run's machine or link model, %.50q, is not one short line", text)
 		}
 	}
 	return nil
 }
 
-func isShortLine(text string) bool {
-	return utf8.RuneCountInString(text) <= nameMax && !strings.ContainsFunc(text, unicode.IsControl)
+func isLine(text string, bytesMax int) bool {
+	return len(text) <= bytesMax && !strings.ContainsFunc(text, unicode.IsControl)
 }
 
 // A nameSet holds the names of one kind of thing, and the first fault that was found in them.
 type nameSet struct {
-	noun  string
-	names map[string]bool
-	err   error
+	noun     string
+	bytesMax int
+	names    map[string]bool
+	err      error
 }
 
-func newNameSet(noun string) *nameSet { return &nameSet{noun: noun, names: map[string]bool{}} }
+func newNameSet(noun string, bytesMax int) *nameSet {
+	return &nameSet{noun: noun, bytesMax: bytesMax, names: map[string]bool{}}
+}
 
 // check notes a name that a table could not show.
 func (s *nameSet) check(name string) {
-	if s.err == nil && (name == "" || !isShortLine(name)) {
-		s.err = fmt.Errorf("%.50q cannot name a %s: want one line of 1 to %d characters", name, s.noun, nameMax)
+	if s.err == nil && (name == "" || !isLine(name, s.bytesMax)) {
+		s.err = fmt.Errorf("%.50q cannot name a %s: want one line of 1 to %d bytes", name, s.noun, s.bytesMax)
 	}
 }
 
@@ -159,10 +168,10 @@ func (s *nameSet) add(name string) {
 }
 
 func (r *Run) checkNames() error {
-	workloads := newNameSet("workload")
-	links := newNameSet("link")
-	methods := newNameSet("method")
-	lockCells := newNameSet("cell")
+	workloads := newNameSet("workload", lineMax)
+	links := newNameSet("link", nameMax)
+	methods := newNameSet("method", nameMax)
+	lockCells := newNameSet("cell", lineMax)
 	for _, w := range r.Workloads {
 		workloads.add(w.Name)
 		workloads.check(cmp.Or(w.Sweep, w.Name))

@@ -93,6 +93,9 @@ func (q *Queue) Keep(ctx context.Context, run *bench.Run, access string) (Status
 	return s, q.storage.keep(ctx, s, run.JSON())
 }
 
+// RunFile returns the file of a run that is done.
+func (q *Queue) RunFile(id string) ([]byte, error) { return q.storage.result(id) }
+
 // Result returns what a run that is done has measured.
 func (q *Queue) Result(id string) (*bench.Run, error) {
 	data, err := q.storage.result(id)

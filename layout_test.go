@@ -20,7 +20,7 @@ var rows = [][]string{
 	{"internal/cli"},
 	{"api"},
 	{"internal/server/runqueue"},
-	{"bench"},
+	{"bench", "bench/internal/reallink"},
 	{"bench/internal/intersectbench", "bench/internal/lockbench", "bench/internal/report", "bench/internal/published", "bench/internal/papers/kurtzmanber", "bench/internal/papers/lavault"},
 	{"bench/internal/methods", "bench/internal/runfile", "bench/internal/shaper", "bench/internal/external", "bench/internal/render"},
 	{"bench/internal/stats"},

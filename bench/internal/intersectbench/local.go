@@ -49,15 +49,21 @@ type serverResult struct {
 type connKey struct{}
 
 // openLocal starts the server, and writes each shaper's calibration into its link.
-func openLocal(links []runfile.Link) (*localServer, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+// The hosts are those of Options.Hosts.
+func openLocal(links []runfile.Link, hosts map[string]string) (*localServer, error) {
+	address := "127.0.0.1:0"
+	if hosts != nil {
+		address = "0.0.0.0:0"
+	}
+	listener, err := net.Listen("tcp4", address)
 	if err != nil {
 		return nil, err
 	}
+	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	l := &localServer{
 		routes:    http.NewServeMux(),
 		path:      "/v1/sets/" + rand.Text(),
-		addresses: map[string]string{runfile.Loopback.Name: listener.Addr().String()},
+		addresses: map[string]string{runfile.Loopback.Name: "127.0.0.1:" + port},
 		next:      make(chan expectedSession, 1),
 	}
 	l.routes.HandleFunc("GET "+l.path+"/intersect", l.serve)
@@ -69,7 +75,11 @@ func openLocal(links []runfile.Link) (*localServer, error) {
 		},
 	}
 	go func() { _ = l.server.Serve(countingListener{listener}) }() // If it fails, the next client reports that.
-	for i := range links {
+	for i, link := range links {
+		if host, found := hosts[link.Name]; found {
+			l.addresses[link.Name] = net.JoinHostPort(host, port)
+			continue
+		}
 		if err := l.addShaper(&links[i]); err != nil {
 			return nil, errors.Join(err, l.close())
 		}

@@ -34,6 +34,9 @@ type Options struct {
 	ExternalTimeout time.Duration
 	// OnServer says that a server makes the run, so that Keys reads its stored sets.
 	OnServer bool
+	// Hosts, if it is set, replaces the shapers. It gives by a link's name the address at
+	// which this machine is reached across that link, and the server listens on every address.
+	Hosts map[string]string
 	// Command is how the run's command line begins, if another program than setmeet makes it.
 	Command string
 	// Progress is told how much of the run is done, from 0 to 1. It may be nil.
@@ -132,7 +135,7 @@ func (r *runner) openServer(ctx context.Context) (err error) {
 		}
 	}
 	r.Progress(0, "calibrating")
-	r.server, err = openLocal(r.run.Links)
+	r.server, err = openLocal(r.run.Links, r.Hosts)
 	return err
 }
 

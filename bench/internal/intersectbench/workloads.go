@@ -20,6 +20,15 @@ type plannedWorkload struct {
 
 func (w plannedWorkload) runsOn(link runfile.Link) bool { return slices.Contains(w.links, link.Name) }
 
+// Workloads returns the plan's workloads, with each sweep spelled out.
+func (p *Plan) Workloads() []workload.Workload {
+	var workloads []workload.Workload
+	for _, w := range p.workloads {
+		workloads = append(workloads, w.Workload)
+	}
+	return workloads
+}
+
 // WorkloadNames returns the names that a request can give for a workload.
 func WorkloadNames() []string {
 	var names []string

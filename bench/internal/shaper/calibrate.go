@@ -9,14 +9,14 @@ import (
 
 // Calibrate measures from outside how well this machine keeps to a link: the median of
 // up to five round trips, and the rate of an echo that fills the link both ways. Its
-// connection begins with the largest window, so that slow start is in neither figure.
+// shaper is an ideal one, so that TCP's own ways, such as slow start, are in neither figure.
 func Calibrate(link Link) (measured Link, err error) {
 	echo, err := listenAndEcho()
 	if err != nil {
 		return Link{}, err
 	}
 	defer echo.Close()
-	s, err := start(echo.Addr().String(), link, windowMax)
+	s, err := start(echo.Addr().String(), link, true)
 	if err != nil {
 		return Link{}, err
 	}

@@ -1,6 +1,6 @@
 // Package shaper relays TCP over loopback, and delivers each byte when a new TCP
 // connection over a slower link would. That takes in the delay, the rate, the packets'
-// headers, the handshake and slow start, each way by itself. Nothing is ever lost.
+// headers, the handshake, slow start, and the cost of filling both directions at once.
 // scripts/reallink compares it with the kernel's own TCP.
 package shaper
 
@@ -17,22 +17,22 @@ type Shaper struct {
 	listener net.Listener
 	target   string
 	link     Link
-	window   int        // Each connection begins with this window.
+	ideal    bool       // It turns off all that keeps TCP from the link's full rate.
 	idle     chan *lane // It holds the lanes that no connection is using.
 }
 
 // Start returns a shaper that listens on loopback. Close stops the listening, and
 // each connection ends when its two ends do.
 func Start(target string, link Link) (*Shaper, error) {
-	return start(target, link, initialWindow)
+	return start(target, link, false)
 }
 
-func start(target string, link Link, window int) (*Shaper, error) {
+func start(target string, link Link, ideal bool) (*Shaper, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	s := &Shaper{listener: listener, target: target, link: link, window: window, idle: make(chan *lane, 16)}
+	s := &Shaper{listener: listener, target: target, link: link, ideal: ideal, idle: make(chan *lane, 16)}
 	// Four lanes serve a connection and the one before it, which may still be closing.
 	for range 4 {
 		s.idle <- s.newLane()
@@ -67,10 +67,21 @@ func (s *Shaper) relay(near net.Conn) {
 		return // The client sees a hang-up.
 	}
 	defer far.Close()
-	var both sync.WaitGroup
+	up := s.takeLane()
+	down := s.takeLane()
+	window := initialWindow
+	if s.ideal {
+		window = windowMax
+	}
 	// The handshake takes a round trip for the client, and half a one more for the server.
-	both.Go(func() { s.carry(near, far, dialed, s.link.RoundTrip*3/2) })
-	s.carry(far, near, dialed, s.link.RoundTrip)
+	up.sender.open(s.link.RoundTrip, window)
+	down.sender.open(s.link.RoundTrip*3/2, window)
+	if !s.ideal && s.link.RoundTrip >= twoWayRoundTripMin {
+		couple(up.sender, down.sender)
+	}
+	var both sync.WaitGroup
+	both.Go(func() { s.carry(down, near, far, dialed) })
+	s.carry(up, far, near, dialed)
 	both.Wait()
 }
 
@@ -97,16 +108,17 @@ func (s *Shaper) newLane() *lane {
 	return &lane{buffers: slices.Collect(slices.Chunk(memory, size)), inFlight: make(chan packet, queued), sender: newSender(s.link)}
 }
 
-// carry copies one direction of a connection, and delivers each packet when it is due.
-// Nothing leaves until the handshake's time has passed since the dial.
-func (s *Shaper) carry(to, from net.Conn, dialed time.Time, handshake time.Duration) {
-	var l *lane
+func (s *Shaper) takeLane() *lane {
 	select {
-	case l = <-s.idle:
+	case l := <-s.idle:
+		return l
 	default:
-		l = s.newLane()
+		return s.newLane()
 	}
-	l.sender.open(handshake, s.window)
+}
+
+// carry copies one direction of a connection, and delivers each packet when it is due.
+func (s *Shaper) carry(l *lane, to, from net.Conn, dialed time.Time) {
 	go l.schedule(from, dialed)
 	for {
 		p := <-l.inFlight
@@ -147,6 +159,10 @@ func (l *lane) schedule(from net.Conn, dialed time.Time) {
 			due = arrives
 		}
 		l.inFlight <- packet{data: data[begin:], due: dialed.Add(due)}
+		if l.sender.theirs != nil {
+			// What the other direction will be doing is known only a little ahead.
+			time.Sleep(time.Until(dialed.Add(l.sender.free - l.sender.link.RoundTrip)))
+		}
 	}
 }
 

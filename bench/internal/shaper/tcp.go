@@ -1,6 +1,9 @@
 package shaper
 
-import "time"
+import (
+	"sync/atomic"
+	"time"
+)
 
 // These are the figures of Linux's TCP over IPv4 and Ethernet, with its default settings.
 const (
@@ -12,6 +15,15 @@ const (
 	windowMax = 4 << 20
 	// timeoutMargin is what the retransmission timeout adds to the round trip.
 	timeoutMargin = 200 * time.Millisecond
+)
+
+// While both directions are full, each one's acknowledgments queue behind the other's data.
+// They then arrive in bursts, the queues overflow, and the link is idle in between. That is
+// not worked out packet by packet: twoWayShare is the part of the rate that the kernel
+// reaches under scripts/reallink, which cannot measure round trips below twoWayRoundTripMin.
+const (
+	twoWayShare        = 0.7
+	twoWayRoundTripMin = 10 * time.Millisecond
 )
 
 // A Link is what the shaper imitates. The rate applies to each direction.
@@ -52,6 +64,10 @@ type sender struct {
 	peakEnds time.Duration
 	// needed is when the connection last had use for a window of this size.
 	needed time.Duration
+
+	// ours and theirs say until when this direction and the other are full.
+	// They are nil if the directions do not hinder each other.
+	ours, theirs *atomic.Int64
 }
 
 func newSender(link Link) *sender {
@@ -62,6 +78,14 @@ func newSender(link Link) *sender {
 // open begins a connection, on which this side may send from the given time.
 func (s *sender) open(established time.Duration, window int) {
 	*s = sender{link: s.link, unacked: s.unacked, window: window, sent: established, needed: established}
+}
+
+// couple makes two senders the directions of one connection, which hinder each other.
+func couple(a, b *sender) {
+	a.ours = new(atomic.Int64)
+	b.ours = new(atomic.Int64)
+	a.theirs = b.ours
+	b.theirs = a.ours
 }
 
 // send takes at most segmentBytes that were written at the given time, and returns when they arrive.
@@ -75,7 +99,7 @@ func (s *sender) send(written time.Duration, bytes int) time.Duration {
 		now = s.takeAck()
 	}
 	s.sent = now
-	s.free = max(s.free, now) + s.link.timeToSend(bytes)
+	s.occupyLink(max(s.free, now), bytes)
 	acked := s.free + s.link.RoundTrip
 	s.unacked[(s.first+s.count)%len(s.unacked)] = segment{bytes: bytes, acked: acked}
 	s.count++
@@ -88,6 +112,19 @@ func (s *sender) send(written time.Duration, bytes int) time.Duration {
 		s.needed = now
 	}
 	return s.free + s.link.RoundTrip/2
+}
+
+// occupyLink sets the time at which the link is done with a segment that it begins at the given time.
+func (s *sender) occupyLink(begins time.Duration, bytes int) {
+	takes := s.link.timeToSend(bytes)
+	full := s.inFlight > max(s.link.bytesIn(s.link.RoundTrip/2), initialWindow)
+	if full && s.ours != nil {
+		s.ours.Store(int64(begins + s.link.RoundTrip))
+		if begins < time.Duration(s.theirs.Load()) {
+			takes = time.Duration(float64(takes) / twoWayShare)
+		}
+	}
+	s.free = begins + takes
 }
 
 // needsWindow is Linux's test of whether a window may grow: over half of it must be in use.

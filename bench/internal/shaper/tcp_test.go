@@ -69,3 +69,24 @@ func TestNothingLeavesBeforeTheHandshake(t *testing.T) {
 		t.Errorf("it arrives after %v", got)
 	}
 }
+
+func TestOnlyTwoFullDirectionsHinderEachOther(t *testing.T) {
+	link := Link{50 * time.Millisecond, 50e6}
+	const segments = 50_000
+	alone := (segments * link.timeToSend(segmentBytes)).Seconds()
+	for bytesBack, want := range map[int]float64{10: 1, segmentBytes: twoWayShare} {
+		up := newSender(link)
+		down := newSender(link)
+		up.open(0, initialWindow)
+		down.open(0, initialWindow)
+		couple(up, down)
+		var arrives time.Duration
+		for range segments {
+			down.send(up.sent, bytesBack)
+			arrives = up.send(0, segmentBytes)
+		}
+		if got := alone / arrives.Seconds(); got < want-0.03 || got > want {
+			t.Errorf("with segments of %d bytes coming back, it has %v of the rate", bytesBack, got)
+		}
+	}
+}

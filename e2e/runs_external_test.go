@@ -3,10 +3,16 @@
 package e2e
 
 import (
+	"bufio"
+	"errors"
+	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/setmeet/setmeet/bench"
@@ -52,5 +58,27 @@ func TestTheCommandOfARunOnStoredSetsRepeatsIt(t *testing.T) {
 	again := measureIn(t, dir, regexp.MustCompile(`\bSERVER\b`).ReplaceAllLiteralString(first.Command, url))
 	if len(again.Cells) != 2 || again.Cells[1].CellID != first.Cells[1].CellID || again.Cells[1].Samples[0].BytesSent != first.Cells[1].Samples[0].BytesSent {
 		t.Errorf("%s gave %+v after %+v", first.Command, again.Cells, first.Cells)
+	}
+}
+
+func TestAKilledRunLeavesNoProgramAndNoKeys(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	must(0, syscall.Mkfifo(filepath.Join(dir, "held"), 0o600))
+	const program = `stuck=test $SETMEET_SIDE = server || exec >held; echo "$SETMEET_KEYS"; sleep 3600`
+	cmd := exec.Command("setmeet", "bench", "run", "--external", program, "--method", "stuck", "--workload", "9,9,9", "-o", "run.json")
+	cmd.Dir = dir
+	must(0, cmd.Start())
+	held := must(os.Open(filepath.Join(dir, "held")))
+	defer held.Close()
+	said := bufio.NewReader(held)
+	keys := strings.TrimSpace(must(said.ReadString('\n')))
+	must(os.Stat(keys))
+	must(0, cmd.Process.Kill())
+	_ = cmd.Wait() // It was killed.
+	// The pipe's data ends only when the program and its child are gone.
+	must(io.ReadAll(said))
+	if _, err := os.Stat(keys); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("%s is still there: %v", keys, err)
 	}
 }

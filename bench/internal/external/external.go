@@ -23,7 +23,9 @@ type Trial struct {
 	Command string // It is a line for the system's shell.
 	// Mine and Theirs are the client's keys and the server's.
 	Mine, Theirs KeyFile
-	Seed         uint64
+	// Dir holds those two files and nothing else. It is removed if the harness is killed.
+	Dir  string
+	Seed uint64
 	// RoundTrip and BitsPerSecond are what the program is told of the link.
 	RoundTrip     time.Duration
 	BitsPerSecond int64
@@ -50,7 +52,7 @@ type Pair struct {
 
 // Start runs both sides, and returns when they are ready. The caller must call Stop.
 func Start(ctx context.Context, t Trial) (*Pair, error) {
-	group, err := newGroup()
+	group, err := newGroup(t.Dir)
 	if err != nil {
 		return nil, err
 	}

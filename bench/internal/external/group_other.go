@@ -10,7 +10,7 @@ import (
 // A group cannot be made here, since nothing would end the children of a program that hangs.
 type group struct{}
 
-func newGroup() (*group, error) {
+func newGroup(string) (*group, error) {
 	return nil, errors.New("external methods need a Unix system; on Windows, use WSL")
 }
 

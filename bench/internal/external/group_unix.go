@@ -18,8 +18,9 @@ type group struct {
 	lifeline io.Closer
 }
 
-func newGroup() (*group, error) {
-	leader := exec.Command("sh", "-c", "read -r line; kill -s KILL 0")
+// newGroup also has the leader remove a directory, so that no copy of the keys is left behind.
+func newGroup(dir string) (*group, error) {
+	leader := exec.Command("sh", "-c", `read -r line; rm -rf "$1"; kill -s KILL 0`, "sh", dir)
 	leader.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	lifeline, err := leader.StdinPipe()
 	if err != nil {

@@ -20,7 +20,7 @@ func (l *localServer) runProgram(ctx context.Context, t trial, timeout time.Dura
 	}
 	defer os.RemoveAll(dir)
 	to := l.endpoint(t.link)
-	wanted := external.Trial{Command: t.method.Command, Seed: t.seed, RoundTrip: to.roundTrip, BitsPerSecond: to.bitsPerSecond, Timeout: timeout}
+	wanted := external.Trial{Command: t.method.Command, Dir: dir, Seed: t.seed, RoundTrip: to.roundTrip, BitsPerSecond: to.bitsPerSecond, Timeout: timeout}
 	wanted.Mine, err = external.WriteKeys(filepath.Join(dir, "client"), t.sets.mine)
 	if err != nil {
 		return runfile.Sample{}, nil, err

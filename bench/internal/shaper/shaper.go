@@ -76,7 +76,7 @@ func (s *Shaper) relay(near net.Conn) {
 	// The handshake takes a round trip for the client, and half a one more for the server.
 	up.sender.open(s.link.RoundTrip, window)
 	down.sender.open(s.link.RoundTrip*3/2, window)
-	if !s.ideal && s.link.RoundTrip >= twoWayRoundTripMin {
+	if !s.ideal && s.link.RoundTrip >= twoWayShortestTrip {
 		couple(up.sender, down.sender)
 	}
 	var both sync.WaitGroup
@@ -152,7 +152,7 @@ func (l *lane) schedule(from net.Conn, dialed time.Time) {
 		for at := 0; at < n; at += segmentBytes {
 			arrives := l.sender.send(written, min(segmentBytes, n-at))
 			// What the window let through must not wait for what it held back.
-			if at > 0 && arrives-due > l.sender.link.timeToSend(segmentBytes)+pauseMin {
+			if at > 0 && arrives-due > l.sender.link.timeToSend(segmentBytes)+shortestPause {
 				l.inFlight <- packet{data: data[begin:at], due: dialed.Add(due)}
 				begin = at
 			}
@@ -166,5 +166,5 @@ func (l *lane) schedule(from net.Conn, dialed time.Time) {
 	}
 }
 
-// pauseMin is the shortest gap between two segments that is worth a write of its own.
-const pauseMin = 100 * time.Microsecond
+// shortestPause is the shortest gap between two segments that is worth a write of its own.
+const shortestPause = 100 * time.Microsecond

@@ -20,10 +20,10 @@ const (
 // While both directions are full, each one's acknowledgments queue behind the other's data.
 // They then arrive in bursts, the queues overflow, and the link is idle in between. That is
 // not worked out packet by packet: twoWayShare is the part of the rate that the kernel
-// reaches under scripts/reallink, which cannot measure round trips below twoWayRoundTripMin.
+// reaches under scripts/reallink, which cannot measure round trips below twoWayShortestTrip.
 const (
 	twoWayShare        = 0.7
-	twoWayRoundTripMin = 10 * time.Millisecond
+	twoWayShortestTrip = 10 * time.Millisecond
 )
 
 // A Link is what the shaper imitates. The rate applies to each direction.

@@ -48,14 +48,15 @@ func decodeColumns(value string) (names []string) {
 func Dial(ctx context.Context, client *http.Client, set *url.URL, token string, limits Limits) (*Link, error) {
 	start := time.Now()
 	var asked, answered atomic.Int64
+	writes := new(gatherer)
 	conn, header, err := dial(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		WroteHeaders:         func() { asked.Store(int64(time.Since(start))) },
 		GotFirstResponseByte: func() { answered.Store(int64(time.Since(start))) },
-	}), client, set.JoinPath("intersect"), token, limits)
+	}), writes.underClient(client), set.JoinPath("intersect"), token, limits)
 	if err != nil {
 		return nil, err
 	}
-	link := newLink(ctx, newSocket(conn), limits)
+	link := newLink(ctx, newSocket(conn, writes), limits)
 	link.KeyColumns = decodeColumns(header.Get(KeyColumnsHeader))
 	link.measure(max(time.Duration(answered.Load()-asked.Load()), 0))
 	return link, nil
@@ -95,23 +96,30 @@ func accept(w http.ResponseWriter, r *http.Request) (*websocket.Conn, error) {
 // Accept turns a request into a session's link. The caller has checked who may
 // make it, from which origin. On an error, the request has been answered.
 func Accept(ctx context.Context, w http.ResponseWriter, r *http.Request, limits Limits) (*Link, error) {
-	conn, err := accept(w, r)
+	writes := new(gatherer)
+	conn, err := accept(writes.underServer(w), r)
 	if err != nil {
 		return nil, err
 	}
-	return newLink(ctx, newSocket(conn), limits), nil
+	return newLink(ctx, newSocket(conn, writes), limits), nil
 }
 
 // A socket carries the frames as a byte stream in binary messages. It has no
 // limit on a message, because nothing reads a whole one.
 type socket struct {
 	net.Conn
-	drop context.CancelFunc
+	drop   context.CancelFunc
+	writes *gatherer
 }
 
-func newSocket(conn *websocket.Conn) socket {
+func newSocket(conn *websocket.Conn, writes *gatherer) socket {
 	ctx, drop := context.WithCancel(context.Background())
-	return socket{websocket.NetConn(ctx, conn, websocket.MessageBinary), drop}
+	return socket{websocket.NetConn(ctx, conn, websocket.MessageBinary), drop, writes}
+}
+
+func (s socket) Write(p []byte) (int, error) {
+	s.writes.expect(len(p))
+	return s.Conn.Write(p)
 }
 
 func (s socket) Read(p []byte) (int, error) {

@@ -13,6 +13,8 @@ const (
 	initialWindow = 10 * segmentBytes
 	// windowMax is the most that a socket's send buffer grows to.
 	windowMax = 4 << 20
+	// From this window on, Linux ends slow start when the round trip grows (HyStart).
+	cautiousWindow = 16 * segmentBytes
 	// timeoutMargin is what the retransmission timeout adds to the round trip.
 	timeoutMargin = 200 * time.Millisecond
 )
@@ -42,8 +44,9 @@ func (l Link) bytesIn(d time.Duration) int { return int(l.BitsPerSecond / 8 * d.
 
 // A segment is data that has been sent, and the time at which its acknowledgment is back.
 type segment struct {
-	bytes int
+	share int // It is how much of the window the segment takes.
 	acked time.Duration
+	late  bool // It says that the acknowledgment queued behind the other direction's data.
 }
 
 // A sender works out when TCP would deliver the data of one direction of a connection.
@@ -53,8 +56,9 @@ type sender struct {
 	// sent is when the last segment was handed to the link, and free is when the link is done with it.
 	sent, free time.Duration
 
-	window   int // It is how many bytes may be unacknowledged.
-	inFlight int // It is how many are.
+	window   int  // It is how many bytes may be unacknowledged.
+	inFlight int  // It is how many are.
+	cautious bool // It says that slow start has ended early.
 	// unacked is a ring, whose oldest segment is at first.
 	unacked      []segment
 	first, count int
@@ -65,10 +69,12 @@ type sender struct {
 	// needed is when the connection last had use for a window of this size.
 	needed time.Duration
 
-	// ours and theirs say until when this direction and the other are full.
-	// They are nil if the directions do not hinder each other.
-	ours, theirs *atomic.Int64
+	// ours and theirs are nil if the directions do not hinder each other.
+	ours, theirs *load
 }
+
+// A load says until when a direction fills half of the link, and until when it fills it all and has a queue.
+type load struct{ fullUntil, queuedUntil atomic.Int64 }
 
 func newSender(link Link) *sender {
 	// Reads do not end where segments do, so some segments are short.
@@ -82,8 +88,8 @@ func (s *sender) open(established time.Duration, window int) {
 
 // couple makes two senders the directions of one connection, which hinder each other.
 func couple(a, b *sender) {
-	a.ours = new(atomic.Int64)
-	b.ours = new(atomic.Int64)
+	a.ours = new(load)
+	b.ours = new(load)
 	a.theirs = b.ours
 	b.theirs = a.ours
 }
@@ -95,15 +101,27 @@ func (s *sender) send(written time.Duration, bytes int) time.Duration {
 		s.takeAck()
 	}
 	s.shrinkUnused(now)
-	for s.inFlight+bytes > s.window || s.count == len(s.unacked) {
+	// The window counts packets, so a short one takes as much of it as a full one. But what is
+	// written while earlier data waits joins that data's packets.
+	share := segmentBytes
+	if written < s.sent {
+		share = bytes
+	}
+	for s.inFlight+share > s.window || s.count == len(s.unacked) {
 		now = s.takeAck()
 	}
 	s.sent = now
-	s.occupyLink(max(s.free, now), bytes)
+	late := s.occupyLink(max(s.free, now), bytes)
 	acked := s.free + s.link.RoundTrip
-	s.unacked[(s.first+s.count)%len(s.unacked)] = segment{bytes: bytes, acked: acked}
+	if late {
+		acked += s.link.RoundTrip * 3 / 4 // The queue holds one round trip, and is mostly near full.
+	}
+	if s.count > 0 {
+		acked = max(acked, s.unacked[(s.first+s.count-1)%len(s.unacked)].acked)
+	}
+	s.unacked[(s.first+s.count)%len(s.unacked)] = segment{share: share, acked: acked, late: late}
 	s.count++
-	s.inFlight += bytes
+	s.inFlight += share
 	if s.inFlight >= s.peak || now >= s.peakEnds {
 		s.peak = s.inFlight
 		s.peakEnds = acked
@@ -114,17 +132,27 @@ func (s *sender) send(written time.Duration, bytes int) time.Duration {
 	return s.free + s.link.RoundTrip/2
 }
 
-// occupyLink sets the time at which the link is done with a segment that it begins at the given time.
-func (s *sender) occupyLink(begins time.Duration, bytes int) {
+// occupyLink sets when the link is done with a segment that it begins at the given time.
+// It reports whether the acknowledgment will be late, for a direction that is not yet full.
+func (s *sender) occupyLink(begins time.Duration, bytes int) (late bool) {
 	takes := s.link.timeToSend(bytes)
-	full := s.inFlight > max(s.link.bytesIn(s.link.RoundTrip/2), initialWindow)
-	if full && s.ours != nil {
-		s.ours.Store(int64(begins + s.link.RoundTrip))
-		if begins < time.Duration(s.theirs.Load()) {
-			takes = time.Duration(float64(takes) / twoWayShare)
-		}
-	}
 	s.free = begins + takes
+	if s.ours == nil {
+		return false
+	}
+	holds := max(s.link.bytesIn(s.link.RoundTrip), 2*initialWindow)
+	until := int64(begins + s.link.RoundTrip)
+	if s.inFlight > holds {
+		s.ours.queuedUntil.Store(until)
+	}
+	if s.inFlight <= holds/2 {
+		return int64(begins) < s.theirs.queuedUntil.Load()
+	}
+	s.ours.fullUntil.Store(until)
+	if int64(begins) < s.theirs.fullUntil.Load() {
+		s.free = begins + time.Duration(float64(takes)/twoWayShare)
+	}
+	return false
 }
 
 // needsWindow is Linux's test of whether a window may grow: over half of it must be in use.
@@ -136,11 +164,16 @@ func (s *sender) takeAck() time.Duration {
 	oldest := s.unacked[s.first]
 	s.first = (s.first + 1) % len(s.unacked)
 	s.count--
-	s.inFlight -= oldest.bytes
+	s.inFlight -= oldest.share
+	s.cautious = s.cautious || oldest.late && s.window >= cautiousWindow
+	growth := oldest.share
+	if s.cautious {
+		growth /= 20 // CUBIC adds 5% in a round trip, as long as it has lost nothing.
+	}
 	// Past twice what the link holds, a real queue overflows and the growth ends.
 	limit := min(2*s.link.bytesIn(s.link.RoundTrip), windowMax)
 	if s.needsWindow() && s.window < limit {
-		s.window = min(s.window+oldest.bytes, limit)
+		s.window = min(s.window+growth, limit)
 	}
 	return oldest.acked
 }

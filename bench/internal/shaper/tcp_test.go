@@ -28,7 +28,7 @@ func TestTheWindowDecidesTheRoundTrips(t *testing.T) {
 		{name: "the window doubles", bytes: 7 * initialWindow, flights: 3},
 		{name: "and no faster", bytes: 7*initialWindow + 1, flights: 4},
 		{name: "a full window earns a double one", earlier: []int{initialWindow}, bytes: 2 * initialWindow, flights: 1},
-		{name: "small messages earn nothing", earlier: []int{5000, 5000, 5000}, bytes: initialWindow + 1, flights: 2},
+		{name: "small messages earn nothing", earlier: []int{4000, 4000, 4000}, bytes: initialWindow + 1, flights: 2},
 		{name: "a short pause keeps it", earlier: []int{7 * initialWindow}, pause: 100 * time.Millisecond, bytes: 8 * initialWindow, flights: 1},
 		{name: "a long pause loses it", earlier: []int{7 * initialWindow}, pause: 5 * time.Second, bytes: 7 * initialWindow, flights: 3},
 		{name: "the send buffer bounds it", earlier: []int{10 * windowMax}, bytes: 5 * windowMax / 2, flights: 3},
@@ -74,7 +74,7 @@ func TestOnlyTwoFullDirectionsHinderEachOther(t *testing.T) {
 	link := Link{50 * time.Millisecond, 50e6}
 	const segments = 50_000
 	alone := (segments * link.timeToSend(segmentBytes)).Seconds()
-	for bytesBack, want := range map[int]float64{10: 1, segmentBytes: twoWayShare} {
+	for bytesBack, want := range map[int]float64{0: 1, segmentBytes: twoWayShare} {
 		up := newSender(link)
 		down := newSender(link)
 		up.open(0, initialWindow)
@@ -82,11 +82,38 @@ func TestOnlyTwoFullDirectionsHinderEachOther(t *testing.T) {
 		couple(up, down)
 		var arrives time.Duration
 		for range segments {
-			down.send(up.sent, bytesBack)
+			write(down, 0, bytesBack)
 			arrives = up.send(0, segmentBytes)
 		}
 		if got := alone / arrives.Seconds(); got < want-0.03 || got > want {
 			t.Errorf("with segments of %d bytes coming back, it has %v of the rate", bytesBack, got)
 		}
+	}
+}
+
+func TestAShortPacketTakesAsMuchOfTheWindowAsAFullOne(t *testing.T) {
+	link := Link{100 * time.Millisecond, 100e9}
+	s := newSender(link)
+	s.open(0, initialWindow)
+	write(s, 0, 3)
+	if got := write(s, 0, 9*segmentBytes); got > link.RoundTrip {
+		t.Errorf("the tenth packet arrives after %v", got)
+	}
+	if got := write(s, 0, 3); got < link.RoundTrip {
+		t.Errorf("the eleventh packet arrives after %v", got)
+	}
+}
+
+func TestAQueueTheOtherWayEndsSlowStart(t *testing.T) {
+	link := Link{50 * time.Millisecond, 50e6}
+	up := newSender(link)
+	down := newSender(link)
+	up.open(0, initialWindow)
+	down.open(0, initialWindow)
+	couple(up, down)
+	write(up, 0, 4<<20)
+	write(down, 5*link.RoundTrip, 20*initialWindow)
+	if down.window > 3*initialWindow {
+		t.Errorf("the window has grown to %d", down.window)
 	}
 }

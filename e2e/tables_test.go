@@ -110,7 +110,7 @@ func TestParquetHasTheCellsOfDuckDBsCSV(t *testing.T) {
 func TestParquetAndJSONLinesOnEverySide(t *testing.T) {
 	t.Parallel()
 	f := folder{t, t.TempDir()}
-	f.duckdb(`CREATE TABLE t AS FROM (VALUES (9007199254740993, {email: 'a@x'}), (2, {email: 'b@x'}), (NULL, {email: 'n@x'}), (NULL, NULL)) AS v(id, who);
+	f.duckdb(`CREATE TABLE t AS FROM (VALUES (9007199254740993, {email: 'a@x'}), (2, {email: 'b@x'}), (3, NULL), (NULL, {email: 'n@x'}), (NULL, NULL)) AS v(id, who);
 		COPY t TO 't.parquet'; COPY t TO 't.jsonl' (FORMAT json); COPY (FROM t LIMIT 0) TO 'none.parquet';
 		COPY (SELECT id, [1] AS tags, 'x'::BLOB AS photo, INTERVAL 1 DAY AS wait FROM t) TO 'odd.parquet';
 		COPY (SELECT 'id' AS id, 'x' AS x) TO 'names.parquet';
@@ -120,9 +120,9 @@ func TestParquetAndJSONLinesOnEverySide(t *testing.T) {
 	f.want("setmeet intersect -k id -d ';' t.parquet t.csv", shared)
 	f.want("cat t.parquet | setmeet intersect -k who.email --their-key mail - t.csv", shared)
 	f.want("gzip -k t.parquet; setmeet intersect -k 1 --their-header t.parquet.gz t.csv", shared)
-	f.want("setmeet intersect -vk id t.jsonl t.csv", "{\"id\":2,\"who\":{\"email\":\"b@x\"}}\n{\"id\":null,\"who\":{\"email\":\"n@x\"}}\n")
-	f.want("setmeet intersect -vk id t.parquet none.parquet", shared+"2,b@x\n,n@x\n")
-	f.want("setmeet intersect -vck id t.parquet none.parquet", "3\n")
+	f.want("setmeet intersect -vk id t.jsonl t.csv", "{\"id\":2,\"who\":{\"email\":\"b@x\"}}\n{\"id\":3,\"who\":null}\n{\"id\":null,\"who\":{\"email\":\"n@x\"}}\n")
+	f.want("setmeet intersect -vk id t.parquet none.parquet", shared+"2,b@x\n3,\n,n@x\n")
+	f.want("setmeet intersect -vck id t.parquet none.parquet", "4\n")
 	f.want("setmeet diff -k id t.parquet t.jsonl >/dev/null 2>&1 && echo same", "same\n")
 	f.want("setmeet intersect -k id names.parquet names.parquet", "id,x\nid,x\n")
 	f.want("setmeet intersect t.parquet t.csv", "--key")
@@ -133,7 +133,7 @@ func TestParquetAndJSONLinesOnEverySide(t *testing.T) {
 	f.want("setmeet intersect -k id odd.parquet t.csv", `"tags" holds lists`)
 	f.want("setmeet intersect -ck photo odd.parquet odd.parquet", `"photo" holds binary values`)
 	f.want("setmeet intersect -ck wait odd.parquet odd.parquet", `"wait" holds values of the type INTERVAL`)
-	f.want("setmeet intersect -ck id odd.parquet odd.parquet", "2\n")
+	f.want("setmeet intersect -ck id odd.parquet odd.parquet", "3\n")
 	f.want("setmeet diff -k id odd.parquet odd.parquet", "--ignore-columns")
 	f.want("setmeet diff -k id --ignore-columns tags,photo,wait odd.parquet odd.parquet >/dev/null 2>&1 && echo same", "same\n")
 
@@ -143,14 +143,14 @@ func TestParquetAndJSONLinesOnEverySide(t *testing.T) {
 		if remote != "id;mail\n9007199254740993;a@x\n" {
 			t.Errorf("against a remote %s: got %q", name, remote)
 		}
-		s.call("PUT /v1/sets/"+name+"?key=id", f.read(name)).want(t, 201, `"count":2,.*"keyless_rows":1`)
+		s.call("PUT /v1/sets/"+name+"?key=id", f.read(name)).want(t, 201, `"count":3,.*"keyless_rows":1`)
 		f.run("setmeet", "sets", "put", "-k", "who.email", s.url+"/v1/sets/"+name, name)
 		s.wantElements(t, name, "a@x\nb@x\nn@x\n")
 
 		file := must(os.Open(f.path(name)))
 		defer file.Close()
 		set, err := must(client.New(s.url, client.Options{})).Put(t.Context(), "go", client.Upload{Lines: file, Format: client.Format{Key: "id,who.email"}})
-		if err != nil || set.Count != 3 {
+		if err != nil || set.Count != 4 {
 			t.Errorf("the client put %s as %+v, %v", name, set, err)
 		}
 	}
@@ -198,11 +198,11 @@ func TestPageTakesJSONLinesAndRefusesParquet(t *testing.T) {
 	b.until(`$("preview").checkVisibility() && $("preview").textContent.includes("user.email")`)
 	b.eval(`document.getElementsByName("column")[1].click()`)
 	b.press("run")
-	b.wantText("records", ann)
+	b.want(`return $("records").textContent`, quoted(ann))
 	b.wantText("range", "1 to 1 of 1")
 
 	b.do(chromedp.SetUploadFiles(chromedp.ID("file"), []string{f.path("events.parquet")}))
-	b.wantText("alert", "a Parquet file, which a browser cannot read")
+	b.until(`$("alert").textContent.includes("a Parquet file, which a browser cannot read")`)
 	b.press("run")
 	b.wantText("alert", "a Parquet file, which a browser cannot read")
 }

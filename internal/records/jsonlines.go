@@ -24,6 +24,8 @@ type jsonReader struct {
 	// known are the paths in the input's head. unseen are those of the key that no row
 	// has had so far, which is an error once the input ends.
 	known, unseen []string
+	// objects are the paths of the objects in the head. A null there is no column of its own.
+	objects map[string]bool
 }
 
 // startsAsJSONLines reports whether an input that has no name can only be JSON Lines:
@@ -58,7 +60,7 @@ func openJSONLines(f Format, input *stream) (*jsonReader, error) {
 		return nil, err
 	}
 	r := &jsonReader{format: f, input: input}
-	r.known, err = f.pathsIn(head)
+	err = r.findPaths(head)
 	if err != nil {
 		return nil, err
 	}
@@ -89,18 +91,26 @@ func (f Format) hasJSONLines(text []byte) bool {
 	return false
 }
 
-// pathsIn returns the paths of the fields in some lines, in the order that they first appear.
-// It leaves out objects, whose own fields stand for them.
-func (f Format) pathsIn(text []byte) (paths []string, err error) {
-	seen := map[string]bool{}
-	err = f.eachJSONField(text, func(path []byte, value jsontext.Value) error {
-		if value.Kind() != '{' && len(paths) < columnsMax && !seen[string(path)] {
-			seen[string(path)] = true
-			paths = append(paths, string(path))
+// findPaths lists the head's fields in the order that they first appear. An object's own fields stand for it.
+func (r *jsonReader) findPaths(head []byte) error {
+	r.objects = map[string]bool{}
+	hasValue := map[string]bool{}
+	err := r.format.eachJSONField(head, func(path []byte, value jsontext.Value) error {
+		filled, seen := hasValue[string(path)]
+		switch {
+		case len(r.known)+len(r.objects) >= columnsMax:
+		case value.Kind() == '{':
+			r.objects[string(path)] = true
+		case !seen:
+			r.known = append(r.known, string(path))
+			fallthrough
+		case !filled:
+			hasValue[string(path)] = value.Kind() != 'n'
 		}
 		return nil
 	})
-	return paths, err
+	r.known = slices.DeleteFunc(r.known, func(path string) bool { return r.objects[path] && !hasValue[path] })
+	return err
 }
 
 func (f Format) eachJSONField(text []byte, visit fieldVisitor) error {
@@ -229,7 +239,7 @@ func (r *jsonReader) Cells(b *Batch, record []byte, row []Cell) ([]Cell, error) 
 	parser := &b.parser
 	line := bytes.TrimRight(record, "\x00")
 	err := parser.eachField(line, func(path []byte, value jsontext.Value) error {
-		if value.Kind() == '{' {
+		if value.Kind() == '{' || value.Kind() == 'n' && r.objects[string(path)] {
 			return nil
 		}
 		if len(row) >= columnsMax {
@@ -293,37 +303,4 @@ func (f Format) jsonLines(text []byte) iter.Seq[jsonLine] {
 			}
 		}
 	}
-}
-
-// previewJSONLines is Options.Preview, whose first row is then the columns' names.
-func (f Format) previewJSONLines(input *stream, count int) (Preview, error) {
-	head, _, err := input.peek(headSize)
-	if err != nil {
-		return Preview{}, err
-	}
-	paths, err := f.pathsIn(head)
-	if err != nil || len(paths) == 0 {
-		return Preview{}, err
-	}
-	preview := Preview{Rows: [][]string{paths}}
-	reader := jsonReader{format: f}
-	for line := range f.jsonLines(head) {
-		if len(preview.Rows) == count {
-			break
-		}
-		cells, err := reader.Cells(&Batch{}, line.text, nil)
-		if err != nil {
-			return Preview{}, atLine(line.number, err)
-		}
-		values := map[string]string{}
-		for _, each := range cells {
-			values[each.Name] = string(each.Value)
-		}
-		row := make([]string, len(paths))
-		for i, path := range paths {
-			row[i] = values[path]
-		}
-		preview.Rows = append(preview.Rows, row)
-	}
-	return preview, nil
 }

@@ -99,7 +99,7 @@ func TestATitleInJSONLeavesATableOne(t *testing.T) {
 }
 
 func TestPreviewOfJSONLinesHasAllTheirCells(t *testing.T) {
-	text := `{"id":1,"user":{"name":"A\"n"}}` + "\n" + `{"tags":[1, "a"],"id":null}` + "\n" + `{"id":3}`
+	text := `{"id":1,"user":{"name":"A\"n"}}` + "\n" + `{"tags":[1, "a"],"id":null,"user":null}` + "\n" + `{"id":3}`
 	preview, err := Options{}.Preview("a.jsonl", strings.NewReader(text), 3)
 	want := [][]string{{"id", "user.name", "tags"}, {"1", `A"n`, ""}, {"", "", `[1,"a"]`}}
 	if err != nil || !reflect.DeepEqual(preview.Rows, want) {

@@ -48,3 +48,37 @@ func (o Options) Preview(name string, source io.Reader, count int) (Preview, err
 	}
 	return preview, nil
 }
+
+// previewJSONLines is Options.Preview, whose first row is then the columns' names.
+func (f Format) previewJSONLines(input *stream, count int) (Preview, error) {
+	head, _, err := input.peek(headSize)
+	if err != nil {
+		return Preview{}, err
+	}
+	reader := jsonReader{format: f}
+	err = reader.findPaths(head)
+	paths := reader.known
+	if err != nil || len(paths) == 0 {
+		return Preview{}, err
+	}
+	preview := Preview{Rows: [][]string{paths}}
+	for line := range f.jsonLines(head) {
+		if len(preview.Rows) == count {
+			break
+		}
+		cells, err := reader.Cells(&Batch{}, line.text, nil)
+		if err != nil {
+			return Preview{}, atLine(line.number, err)
+		}
+		values := map[string]string{}
+		for _, each := range cells {
+			values[each.Name] = string(each.Value)
+		}
+		row := make([]string, len(paths))
+		for i, path := range paths {
+			row[i] = values[path]
+		}
+		preview.Rows = append(preview.Rows, row)
+	}
+	return preview, nil
+}

@@ -15,7 +15,7 @@ import (
 func TestThePagesLinkOnlyRelatively(t *testing.T) {
 	t.Parallel()
 	s := serveUnder(t, "/setmeet", api.Config{Token: "t"})
-	for _, page := range []string{"/", "/lock", "/runs"} {
+	for _, page := range []string{"/", "/diff", "/lock", "/runs"} {
 		got := s.call("GET "+page, "").want(t, 200, "<html")
 		if policy := got.header.Get("Content-Security-Policy"); !strings.Contains(policy, "script-src 'self';") {
 			t.Errorf("%s has the policy %q", page, policy)

@@ -17,7 +17,7 @@ type badOption struct{ error }
 
 func main() {
 	h := newHost(js.Global().Get("setmeetHost"))
-	jobs := map[string]func(*host) error{"intersect": runIntersection, "serve": runServing, "preview": runPreview, "lock": runLock}
+	jobs := map[string]func(*host) error{"intersect": runIntersection, "serve": runServing, "preview": runPreview, "lock": runLock, "diff": runDiff}
 	if err := jobs[h.Get("job").Get("kind").String()](h); err != nil {
 		report(h, session.ExplainEnding(err))
 	}

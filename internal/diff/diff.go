@@ -7,17 +7,7 @@
 // stream and in browsers.
 package diff
 
-import (
-	"github.com/setmeet/setmeet/internal/records"
-	"github.com/setmeet/setmeet/intersect"
-)
-
-// An Input is a side's records. It can be read any number of times, and gives the same batches
-// each time or fails.
-type Input interface {
-	// Scan is records.Scan from the start. Work also gets the batch's reader.
-	Scan(work func(records.Reader, *records.Batch), drain func(*records.Batch) error) error
-}
+import "github.com/setmeet/setmeet/intersect"
 
 // A Comparison collects the odd records of both sides, and pairs them. Its methods are
 // called in this order.

@@ -9,7 +9,7 @@ import (
 	"github.com/setmeet/setmeet/intersect"
 )
 
-// A text is an Input in memory.
+// A text is a records.Scanner in memory.
 type text struct {
 	format  records.Format
 	content string

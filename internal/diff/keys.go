@@ -13,7 +13,7 @@ import (
 // A Keyed side is one whose set holds only the keys of its records.
 type Keyed struct {
 	Name   string // Name is for messages.
-	Input  Input
+	Input  records.Scanner
 	Header records.Header
 	Format records.Format
 	Set    *intersect.Set

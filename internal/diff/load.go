@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"errors"
 	"fmt"
 	"iter"
 
@@ -108,18 +107,5 @@ func (t *Table) elementsAt(wanted func(index int) bool) iter.Seq2[[]byte, error]
 		indexes := t.indexesOf(b)
 		t.encode(reader, b, func(row int) bool { return wanted(int(indexes[row])) })
 	}
-	return func(yield func([]byte, error) bool) {
-		stopped := errors.New("stopped")
-		err := t.input.Scan(work, func(b *records.Batch) error {
-			for _, element := range b.Kept.(*encoder).elements {
-				if !yield(element, nil) {
-					return stopped
-				}
-			}
-			return nil
-		})
-		if err != nil && !errors.Is(err, stopped) {
-			yield(nil, err)
-		}
-	}
+	return records.YieldFrom(t.input, work, func(b *records.Batch) [][]byte { return b.Kept.(*encoder).elements })
 }

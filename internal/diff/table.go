@@ -13,7 +13,7 @@ import (
 // gives that to Match. Then both Load, and hold a session.
 type Table struct {
 	name      string // for messages
-	input     Input
+	input     records.Scanner
 	format    records.Format
 	selection Selection
 
@@ -32,7 +32,7 @@ type Table struct {
 }
 
 // OpenTable finds the columns of an input that has this header. Its name is for messages.
-func OpenTable(name string, input Input, header records.Header, format records.Format, selection Selection) (*Table, error) {
+func OpenTable(name string, input records.Scanner, header records.Header, format records.Format, selection Selection) (*Table, error) {
 	t := &Table{name: name, input: input, format: format, selection: selection, heading: headingOf(header)}
 	if header.Columns == nil {
 		t.placeOf = map[string]int{}

@@ -2,7 +2,6 @@ package input
 
 import (
 	"context"
-	"errors"
 	"iter"
 	"strings"
 
@@ -63,22 +62,7 @@ func (r *Records) CheckPaths(wanted func(index int) bool) error {
 }
 
 // Keys yields every record's key, for intersect.Options.Elements.
-func (r *Records) Keys() iter.Seq2[[]byte, error] {
-	return func(yield func([]byte, error) bool) {
-		stopped := errors.New("stopped")
-		err := r.Scan(func(records.Reader, *records.Batch) {}, func(b *records.Batch) error {
-			for _, key := range b.Keys {
-				if !yield(key, nil) {
-					return stopped
-				}
-			}
-			return nil
-		})
-		if err != nil && !errors.Is(err, stopped) {
-			yield(nil, err)
-		}
-	}
-}
+func (r *Records) Keys() iter.Seq2[[]byte, error] { return records.KeysOf(r) }
 
 // EachKey visits each wanted key once, in the order of their first records. It asks by the
 // key's index in the Set, and needs LoadIndexed, as Each does.

@@ -9,6 +9,7 @@
  * @typedef {object} Problem A failure that the user can put right.
  * @property {string} code Its kind, such as "wide-row". docs/inputs.md lists them.
  * @property {number} [line] Where in the input it lies, from 1.
+ * @property {"mine" | "theirs"} [side] Which file of a diff was being read.
  * @property {string} cause What is wrong, without the line and without advice.
  */
 

@@ -8,22 +8,28 @@ package ids
 func hash16(dst *[16]ID, elements *[16][]byte, lengths *[16]uint32)
 
 // hashAVX512 takes sixteen elements at a time, for as many blocks as the longest has.
+// It leaves the elements of more than one chunk to AVX2.
 func hashAVX512(dst []ID, elements [][]byte) {
-	for ; len(elements) >= 16; dst, elements = dst[16:], elements[16:] {
-		hashGroup((*[16]ID)(dst), (*[16][]byte)(elements))
+	long := false
+	at := 0
+	for ; at+16 <= len(elements); at += 16 {
+		long = hashGroup((*[16]ID)(dst[at:]), (*[16][]byte)(elements[at:])) || long
 	}
-	if len(elements) > 0 {
+	if at < len(elements) {
 		var last [16][]byte
 		var ids [16]ID
-		copy(last[:], elements)
-		hashGroup(&ids, &last)
-		copy(dst, ids[:len(elements)])
+		count := copy(last[:], elements[at:])
+		long = hashGroup(&ids, &last) || long
+		copy(dst[at:], ids[:count])
+	}
+	if long {
+		hashTrees(dst, elements)
 	}
 }
 
-func hashGroup(dst *[16]ID, elements *[16][]byte) {
+// hashGroup reports whether any element was too long for it.
+func hashGroup(dst *[16]ID, elements *[16][]byte) (long bool) {
 	var lengths [16]uint32
-	long := false
 	for i := range elements {
 		if length := len(elements[i]); length <= chunkSize {
 			lengths[i] = uint32(length)
@@ -32,9 +38,5 @@ func hashGroup(dst *[16]ID, elements *[16][]byte) {
 		}
 	}
 	hash16(dst, elements, &lengths)
-	for i := 0; long && i < len(elements); i++ {
-		if len(elements[i]) > chunkSize {
-			dst[i] = Of(elements[i])
-		}
-	}
+	return long
 }

@@ -38,16 +38,21 @@ func agreesWithOf(t *testing.T, way kernel) {
 	for length := range 1100 {
 		check(randomElements(0, 17, func(int) int { return length }))
 	}
+	// These have trees of every shape up to 35 chunks, which end at a chunk's edge and beside it.
+	for chunks := range 35 {
+		check(randomElements(0, 9, func(i int) int { return (chunks+1)*1024 + i%3 - 1 }))
+	}
+	check(randomElements(0, 3, func(i int) int { return 300_000 * i }))
 	for seed := range uint64(300) {
 		rng := rand.New(rand.NewPCG(seed, 0))
-		longest := 1 << rng.IntN(13)
+		longest := 1 << rng.IntN(15)
 		check(randomElements(seed, int(seed%40), func(int) int { return rng.IntN(longest + 1) }))
 	}
 }
 
 func BenchmarkHash(b *testing.B) {
-	for _, length := range []int{9, 32, 64, 200} {
-		elements := randomElements(0, 2048, func(int) int { return length })
+	for _, length := range []int{9, 32, 64, 200, 1500, 4096, 65536} {
+		elements := randomElements(0, min(2048, 1<<19/length), func(int) int { return length })
 		dst := make([]ID, len(elements))
 		for _, way := range append([]kernel{{"Of", oneByOne}}, kernels...) {
 			b.Run(fmt.Sprintf("%dB/%s", length, way.name), func(b *testing.B) {

@@ -21,16 +21,20 @@ func TestNoKernelReadsBeyondAnElement(t *testing.T) {
 		t.Fatal(err)
 	}
 	copy(memory, randomElements(0, 1, func(int) int { return page })[0])
-	elements := [][]byte{nil}
-	for length := range 200 {
-		elements = append(elements, memory[page-length:page])
-	}
-	want := make([]ID, len(elements))
-	oneByOne(want, elements)
-	for _, way := range kernels {
-		got := make([]ID, len(elements))
-		if way.hash(got, elements); !slices.Equal(got, want) {
-			t.Errorf("%s gives other ids at the end of a page", way.name)
+	// A kernel may take another way when every element is short.
+	for _, longest := range []int{64, 200, 2200} {
+		elements := [][]byte{nil}
+		for length := range longest + 1 {
+			elements = append(elements, memory[page-length:page])
+		}
+		want := make([]ID, len(elements))
+		oneByOne(want, elements)
+		for _, way := range kernels {
+			got := make([]ID, len(elements))
+			way.hash(got, elements)
+			if !slices.Equal(got, want) {
+				t.Errorf("%s gives other ids at the end of a page", way.name)
+			}
 		}
 	}
 }

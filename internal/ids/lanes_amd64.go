@@ -6,23 +6,19 @@ import "golang.org/x/sys/cpu"
 
 //go:generate go run -C avo . -out ../lanes_amd64.s -pkg ids
 
-// BLAKE3's sizes and flags. An element of one chunk is a chain of compressions, and needs no tree.
-const (
-	blockSize = 64
-	chunkSize = 1024
+// laneCount is that of AVX2.
+const laneCount = 8
 
-	chunkStart = 1
-	chunkEnd   = 2
-	root       = 8
-)
+// treeMax is the longest element that hashTrees takes itself. A longer one fills the library's own lanes.
+const treeMax = 32 << 10
 
 // kernels lists those that this processor can run, the fastest first.
 var kernels = func() (usable []kernel) {
-	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86.HasBMI2 {
+	if cpu.X86.HasAVX2 && cpu.X86.HasAVX512F && cpu.X86.HasAVX512BW && cpu.X86.HasBMI2 {
 		usable = append(usable, kernel{"AVX-512", hashAVX512})
 	}
 	if cpu.X86.HasAVX2 {
-		usable = append(usable, kernel{"AVX2", hashAVX2})
+		usable = append(usable, kernel{"AVX2", hashInLanes})
 	}
 	return usable
 }()

@@ -132,10 +132,91 @@ TEXT ·compress(SB), $576-16
 	VMOVDQA        Y4, 448(DX)
 	VMOVDQA        Y1, 480(DX)
 
-	// A lane at the start of a chunk chains from the IV, and the others from their last block
+	// Clear the bytes past each lane's length, unless all the blocks are whole
+	VMOVDQU      64(CX), Y0
+	VPSLLD       $0x19, Y0, Y1
+	VMOVMSKPS    Y1, BX
+	CMPL         BX, $0x000000ff
+	JE           padded
+	VPSLLD       $0x03, Y0, Y0
+	MOVL         $0xffffffff, BX
+	VMOVD        BX, X1
+	VPBROADCASTD X1, Y1
+	MOVL         $0x00000020, BX
+	VMOVD        BX, X2
+	VPBROADCASTD X2, Y2
+	VPSLLVD      Y0, Y1, Y3
+	VPANDN       (DX), Y3, Y3
+	VMOVDQA      Y3, (DX)
+	VPSUBUSW     Y2, Y0, Y0
+	VPSLLVD      Y0, Y1, Y3
+	VPANDN       32(DX), Y3, Y3
+	VMOVDQA      Y3, 32(DX)
+	VPSUBUSW     Y2, Y0, Y0
+	VPSLLVD      Y0, Y1, Y3
+	VPANDN       64(DX), Y3, Y3
+	VMOVDQA      Y3, 64(DX)
+	VPSUBUSW     Y2, Y0, Y0
+	VPSLLVD      Y0, Y1, Y3
+	VPANDN       96(DX), Y3, Y3
+	VMOVDQA      Y3, 96(DX)
+	VPSUBUSW     Y2, Y0, Y0
+	VPSLLVD      Y0, Y1, Y3
+	VPANDN       128(DX), Y3, Y3
+	VMOVDQA      Y3, 128(DX)
+	VPSUBUSW     Y2, Y0, Y0
+	VPSLLVD      Y0, Y1, Y3
+	VPANDN       160(DX), Y3, Y3
+	VMOVDQA      Y3, 160(DX)
+	VPSUBUSW     Y2, Y0, Y0
+	VPSLLVD      Y0, Y1, Y3
+	VPANDN       192(DX), Y3, Y3
+	VMOVDQA      Y3, 192(DX)
+	VPSUBUSW     Y2, Y0, Y0
+	VPSLLVD      Y0, Y1, Y3
+	VPANDN       224(DX), Y3, Y3
+	VMOVDQA      Y3, 224(DX)
+	VPSUBUSW     Y2, Y0, Y0
+	VPSLLVD      Y0, Y1, Y3
+	VPANDN       256(DX), Y3, Y3
+	VMOVDQA      Y3, 256(DX)
+	VPSUBUSW     Y2, Y0, Y0
+	VPSLLVD      Y0, Y1, Y3
+	VPANDN       288(DX), Y3, Y3
+	VMOVDQA      Y3, 288(DX)
+	VPSUBUSW     Y2, Y0, Y0
+	VPSLLVD      Y0, Y1, Y3
+	VPANDN       320(DX), Y3, Y3
+	VMOVDQA      Y3, 320(DX)
+	VPSUBUSW     Y2, Y0, Y0
+	VPSLLVD      Y0, Y1, Y3
+	VPANDN       352(DX), Y3, Y3
+	VMOVDQA      Y3, 352(DX)
+	VPSUBUSW     Y2, Y0, Y0
+	VPSLLVD      Y0, Y1, Y3
+	VPANDN       384(DX), Y3, Y3
+	VMOVDQA      Y3, 384(DX)
+	VPSUBUSW     Y2, Y0, Y0
+	VPSLLVD      Y0, Y1, Y3
+	VPANDN       416(DX), Y3, Y3
+	VMOVDQA      Y3, 416(DX)
+	VPSUBUSW     Y2, Y0, Y0
+	VPSLLVD      Y0, Y1, Y3
+	VPANDN       448(DX), Y3, Y3
+	VMOVDQA      Y3, 448(DX)
+	VPSUBUSW     Y2, Y0, Y0
+	VPSLLVD      Y0, Y1, Y1
+	VPANDN       480(DX), Y1, Y1
+	VMOVDQA      Y1, 480(DX)
+	VPSUBUSW     Y2, Y0, Y0
+
+padded:
+	// A parent, or a lane at the start of a chunk, chains from the IV. The others chain from their last block
 	VMOVDQU      64(CX), Y14
 	VMOVDQU      96(CX), Y15
 	VPSLLD       $0x1f, Y15, Y8
+	VPSLLD       $0x1d, Y15, Y9
+	VPOR         Y9, Y8, Y8
 	VMOVDQU      (AX), Y0
 	VPBROADCASTD iv<>+0(SB), Y9
 	VBLENDVPS    Y8, Y9, Y0, Y0
@@ -164,9 +245,8 @@ TEXT ·compress(SB), $576-16
 	VPBROADCASTD iv<>+4(SB), Y9
 	VPBROADCASTD iv<>+8(SB), Y10
 	VPBROADCASTD iv<>+12(SB), Y11
-	VPBROADCASTD iv<>+0(SB), Y12
-	VPXOR        Y12, Y12, Y12
-	VMOVDQA      Y12, Y13
+	VMOVDQU      128(CX), Y12
+	VPXOR        Y12, Y12, Y13
 
 	// Round 1
 	VPADDD  (DX), Y0, Y0

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"math/bits"
+
 	asm "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -10,11 +12,12 @@ const (
 	vector = 32 // bytes
 
 	// The fields of ids.step, and then of ids.lanes.
-	blocksAt  = 0
-	lengthsAt = blocksAt + 8*8
-	flagsAt   = lengthsAt + vector
-	chainsAt  = 0
-	idsAt     = chainsAt + 8*vector
+	blocksAt   = 0
+	lengthsAt  = blocksAt + 8*8
+	flagsAt    = lengthsAt + vector
+	countersAt = flagsAt + vector
+	chainsAt   = 0
+	idsAt      = chainsAt + 8*vector
 )
 
 // narrow is the AVX2 code: one block of each of eight lanes, which the caller lays out.
@@ -35,6 +38,7 @@ func generateAVX2(iv operand.Mem) {
 	k.spill = k.message.Offset(16 * vector)
 
 	k.loadMessage()
+	k.pad()
 	k.loadState()
 	k.v.compress(k.mix)
 	k.store()
@@ -75,15 +79,48 @@ func (k *narrow) loadMessage() {
 	}
 }
 
+func (k *narrow) pad() {
+	asm.Comment("Clear the bytes past each lane's length, unless all the blocks are whole")
+	bits, whole := asm.YMM(), asm.YMM()
+	signs := asm.GP32()
+	asm.VMOVDQU(k.step.Offset(lengthsAt), bits)
+	asm.VPSLLD(operand.U8(25), bits, whole) // A length of 64 becomes the sign.
+	asm.VMOVMSKPS(whole, signs)
+	asm.CMPL(signs, operand.U32(0xff))
+	asm.JE(operand.LabelRef("padded"))
+	asm.VPSLLD(operand.U8(3), bits, bits)
+	ones := everyLane(1<<32 - 1)
+	wordBits := everyLane(32)
+	for i := range 16 {
+		word := asm.YMM()
+		asm.VPSLLVD(bits, ones, word) // A shift by 32 or more leaves no ones.
+		asm.VPANDN(k.message.Offset(i*vector), word, word)
+		asm.VMOVDQA(word, k.message.Offset(i*vector))
+		asm.VPSUBUSW(wordBits, bits, bits)
+	}
+	asm.Label("padded")
+}
+
+func everyLane(word uint32) reg.VecVirtual {
+	one := asm.GP32()
+	first, all := asm.XMM(), asm.YMM()
+	asm.MOVL(operand.U32(word), one)
+	asm.VMOVD(one, first)
+	asm.VPBROADCASTD(first, all)
+	return all
+}
+
 func (k *narrow) loadState() {
-	asm.Comment("A lane at the start of a chunk chains from the IV, and the others from their last block")
+	asm.Comment("A parent, or a lane at the start of a chunk, chains from the IV. The others chain from their last block")
 	for i := range k.v {
 		k.v[i] = asm.YMM()
 	}
 	asm.VMOVDQU(k.step.Offset(lengthsAt), k.v[14])
 	asm.VMOVDQU(k.step.Offset(flagsAt), k.v[15])
 	starting, word := asm.YMM(), asm.YMM()
-	asm.VPSLLD(operand.U8(31), k.v[15], starting)
+	asm.VPSLLD(operand.U8(32-bits.Len(chunkStart)), k.v[15], starting)
+	asm.VPSLLD(operand.U8(32-bits.Len(parent)), k.v[15], word)
+	asm.VPOR(word, starting, starting) // The blend looks only at the sign.
 	for i := range 8 {
 		asm.VMOVDQU(k.lanes.Offset(chainsAt+i*vector), k.v[i])
 		asm.VPBROADCASTD(k.iv.Offset(4*i), word)
@@ -92,9 +129,8 @@ func (k *narrow) loadState() {
 	for i := range 4 {
 		asm.VPBROADCASTD(k.iv.Offset(4*i), k.v[8+i])
 	}
-	asm.VPBROADCASTD(k.iv, k.v[12]) // defined first, for the register allocator
-	asm.VPXOR(k.v[12], k.v[12], k.v[12])
-	asm.VMOVDQA(k.v[12], k.v[13])
+	asm.VMOVDQU(k.step.Offset(countersAt), k.v[12])
+	asm.VPXOR(k.v[12], k.v[12], k.v[13])
 }
 
 func (k *narrow) mix(all each, half int, word func(g int) int) {

@@ -20,6 +20,7 @@ const (
 
 	chunkStart = 1
 	chunkEnd   = 2
+	parent     = 4
 	root       = 8
 )
 

@@ -35,7 +35,8 @@ func (b tab) aim(element string) (x, y float64) {
 	var point [2]float64
 	must(0, json.Unmarshal([]byte(b.eval(`const target = `+element+`;
 		target.scrollIntoView({block: "center"});
-		const box = target.getBoundingClientRect();
+		await new Promise((painted) => requestAnimationFrame(() => requestAnimationFrame(painted)));
+		const box = target.getClientRects()[0]; // A link may wrap.
 		const frame = target.ownerDocument.defaultView.frameElement?.getBoundingClientRect() ?? {x: 0, y: 0};
 		return [frame.x + box.x + box.width / 2, frame.y + box.y + box.height / 2]`)), &point))
 	return point[0], point[1]
@@ -167,6 +168,9 @@ func theViewFollowsTheAddress(t *testing.T, b tab, file string) {
 	b.do(chromedp.EmulateViewport(375, 667), chromedp.Navigate(s.url+"/runs"))
 	b.click(buttonOf("first", "Report"))
 	b.untilFramed("first")
+	// A link to a section is a step of the browser's history too.
+	b.click(`$("report").contentDocument.querySelector("nav a:last-of-type")`)
+	b.until(`$("report").contentWindow.scrollY > 0`)
 	b.compare("first", "second")
 	b.untilFramed("1 regression")
 	b.want(`const {top} = $("report").getBoundingClientRect(); return [top >= 0 && top < innerHeight / 3, document.documentElement.scrollWidth <= innerWidth]`, "[true,true]")

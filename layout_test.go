@@ -25,7 +25,7 @@ var rows = [][]string{
 	{"bench/internal/methods", "bench/internal/runfile", "bench/internal/shaper", "bench/internal/external", "bench/internal/render"},
 	{"bench/internal/stats"},
 	{"client", "internal/server/store", "frontend"},
-	{"internal/lock/lockclient", "internal/lock/lockserver", "internal/testkit/natstest"},
+	{"internal/lock/lockclient", "internal/lock/lockserver", "internal/server/relay", "internal/testkit/natstest"},
 	{"internal/transport", "internal/server/cluster", "internal/server/rest", "internal/lock/lockproto", "internal/cli/lockexec", "internal/input", "internal/workload", "internal/testkit/cable", "internal/testkit/serveproc"},
 	{"wasm", "internal/bitrate", "internal/oserror", "internal/tocsv"},
 	// Pure from here down.

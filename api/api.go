@@ -14,6 +14,7 @@ import (
 
 	"github.com/setmeet/setmeet/internal/failure"
 	"github.com/setmeet/setmeet/internal/server/cluster"
+	"github.com/setmeet/setmeet/internal/server/relay"
 	"github.com/setmeet/setmeet/internal/server/runqueue"
 )
 
@@ -29,6 +30,9 @@ type Server struct {
 	// queue and locks are nil for a server without a data directory.
 	queue *runqueue.Queue
 	locks lockService
+	// relay has the rooms, and rooms counts them.
+	relay *relay.Relay
+	rooms *budget
 	// renderings has the reports that were asked for lately.
 	renderings renderings
 	// imports counts the run files that are being read.

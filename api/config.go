@@ -32,7 +32,7 @@ type Config struct {
 	Token string
 	// ReadToken lets its bearer intersect with any set.
 	ReadToken string
-	// Public lets anyone intersect with public sets and Files, and join locks named demo-*.
+	// Public lets anyone intersect with public sets and Files, open rooms, and join locks named demo-*.
 	Public bool
 	// AllowOrigins are the origins of the pages that may call the server.
 	AllowOrigins []string
@@ -51,6 +51,11 @@ type Config struct {
 	MaxKeys int64
 	// MaxSessions limits the sessions at once. As many writes may be under way besides.
 	MaxSessions int
+	// MaxRooms limits the rooms whose hosts are connected to this server, and MaxRoomBytes
+	// what each may pass on. RoomExpiry is how long one waits for its guest.
+	MaxRooms     int
+	MaxRoomBytes int64
+	RoomExpiry   time.Duration
 	// Timeout is how long a client may show no sign of life, and MaxTime is how long
 	// a session may last. A negative one is no limit.
 	Timeout, MaxTime time.Duration
@@ -99,6 +104,9 @@ func (c Config) withDefaults() Config {
 	c.MaxUpload = cmp.Or(c.MaxUpload, rest.DefaultMaxUpload)
 	c.MaxKeys = cmp.Or(c.MaxKeys, rest.DefaultMaxKeys)
 	c.MaxSessions = cmp.Or(c.MaxSessions, rest.DefaultMaxSessions)
+	c.MaxRooms = cmp.Or(c.MaxRooms, rest.DefaultMaxRooms)
+	c.MaxRoomBytes = cmp.Or(c.MaxRoomBytes, rest.DefaultMaxRoomBytes)
+	c.RoomExpiry = cmp.Or(c.RoomExpiry, rest.DefaultRoomExpiry)
 	c.Timeout = cmp.Or(c.Timeout, transport.DefaultLimits.Silence)
 	c.MaxTime = cmp.Or(c.MaxTime, transport.DefaultLimits.Total)
 	c.Grace = cmp.Or(c.Grace, rest.DefaultGrace)
@@ -111,6 +119,10 @@ func (c Config) checkLimits() error {
 	if c.MaxUpload < 0 || c.MaxSessions < 0 || c.MaxKeys < 0 {
 		return failure.New(failure.BadOption, "limits must be positive").
 			Advise("check {max-upload}, {max-keys} and {max-sessions}")
+	}
+	if c.MaxRooms < 0 || c.MaxRoomBytes < 0 || c.RoomExpiry < 0 {
+		return failure.New(failure.BadOption, "the limits on rooms must be positive").
+			Advise("check {max-rooms}, {max-room-bytes} and {room-expiry}")
 	}
 	if c.MaxKeys > intersect.MaxLen {
 		return failure.New(failure.BadOption, "a set has at most %d keys", intersect.MaxLen).Advise("lower {max-keys}")

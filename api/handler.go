@@ -99,6 +99,9 @@ func (s *Server) openData(ctx context.Context) (err error) {
 	} else if config.NATS != (Config{}).withDefaults().NATS {
 		return failure.New(failure.BadOption, "there is no cluster to set up").Advise("the settings for NATS need {nats}")
 	}
+	if err := s.openRelay(); err != nil {
+		return err
+	}
 	if s.catalog, err = openCatalog(ctx, config, s.cluster); err != nil {
 		return err
 	}

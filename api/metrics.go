@@ -28,6 +28,7 @@ func newMetrics(s *Server) *metrics {
 	addGauge(add, "setmeet_sets", "Sets being served.", s.catalog.count)
 	addGauge(add, "setmeet_sessions_active", "Sessions under way.", s.sessions.inUse)
 	addGauge(add, "setmeet_writes_active", "Writes under way.", func() int { return len(s.writes) })
+	addGauge(add, "setmeet_rooms_active", "Rooms that are waiting or in use.", s.rooms.inUse)
 	if s.locks != nil {
 		addLockMetrics(add, s)
 	}

@@ -44,11 +44,11 @@ func (s *Server) countRequest(c echo.Context, took time.Duration) {
 	s.metrics.requestSeconds.WithLabelValues(route).Observe(took.Seconds())
 }
 
-// logRequest writes no query and no header, so a token cannot reach the log.
+// logRequest writes no query and no header, so a token cannot reach the log. Nor does a room's id.
 func (s *Server) logRequest(c echo.Context, took time.Duration) {
 	r := c.Request()
 	status := c.Response().Status
-	facts := []any{"method", r.Method, "path", r.URL.Path, "status", status, "client", r.RemoteAddr, "took", took}
+	facts := []any{"method", r.Method, "path", withoutRoomID(c), "status", status, "client", r.RemoteAddr, "took", took}
 	added, _ := c.Get(factsKey).([]any)
 	facts = append(facts, added...)
 

@@ -34,6 +34,7 @@ func (s *Server) newRouter() http.Handler {
 	r.addSession()
 	r.addRuns()
 	r.addLocks()
+	r.addRooms()
 	return e
 }
 

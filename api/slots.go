@@ -28,15 +28,21 @@ func (s slots) release() { <-s }
 type budget struct {
 	// work names what takes the slots, in the plural.
 	work string
+	// flag is the option that sets the limit, in braces.
+	flag string
 	all  slots
 	// visitors is nil on a server that has no token.
 	visitors slots
 }
 
 func newBudget(work string, config *Config) *budget {
-	b := &budget{work: work, all: make(slots, config.MaxSessions)}
+	return newBudgetOf(work, "{max-sessions}", config.MaxSessions, config)
+}
+
+func newBudgetOf(work, flag string, limit int, config *Config) *budget {
+	b := &budget{work: work, flag: flag, all: make(slots, limit)}
 	if config.hasToken() {
-		b.visitors = make(slots, (config.MaxSessions+1)/2)
+		b.visitors = make(slots, (limit+1)/2)
 	}
 	return b
 }
@@ -48,7 +54,7 @@ func (b *budget) take(c echo.Context) (release func(), err error) {
 	}
 	if !b.visitors.take() {
 		return nil, busy(c, http.StatusTooManyRequests, "%d %s without a token are under way, which is the limit (half of %s)",
-			cap(b.visitors), b.work, spellFlags("{max-sessions}"))
+			cap(b.visitors), b.work, spellFlags(b.flag))
 	}
 	releaseFromAll, err := b.takeFromAll(c)
 	if err != nil {
@@ -64,7 +70,7 @@ func (b *budget) take(c echo.Context) (release func(), err error) {
 func (b *budget) takeFromAll(c echo.Context) (release func(), err error) {
 	if !b.all.take() {
 		return nil, busy(c, http.StatusServiceUnavailable, "%d %s are under way, which is the limit (%s)",
-			cap(b.all), b.work, spellFlags("{max-sessions}"))
+			cap(b.all), b.work, spellFlags(b.flag))
 	}
 	return b.all.release, nil
 }

@@ -56,5 +56,5 @@ func lackingProxySettings(r *http.Request) (settings []string) {
 // isHandshake reports whether a request asks for a WebSocket, on a route that is one.
 func isHandshake(r *http.Request) bool {
 	asks := r.Method == http.MethodGet && r.ContentLength == 0 && strings.EqualFold(r.Header.Get("Upgrade"), "websocket")
-	return asks && (strings.HasSuffix(r.URL.Path, "/intersect") || strings.HasSuffix(r.URL.Path, "/join"))
+	return asks && (strings.HasSuffix(r.URL.Path, "/intersect") || strings.HasSuffix(r.URL.Path, "/join") || r.URL.Path == roomsPath)
 }

@@ -94,6 +94,8 @@ type Result struct {
 	BytesSent, BytesReceived int64
 	// Messages counts one-way flights in both directions.
 	Messages int
+	// Method is the one that the client chose.
+	Method Method
 
 	// Exact is false only after the Stable and Disjoint rules. Then no common
 	// element is missing, but others may count as shared, and Doubt estimates the
@@ -165,7 +167,7 @@ func (m *machine) result() *Result {
 	return &Result{
 		Mine: n, Theirs: m.peer.size, Common: m.count(),
 		BytesSent: m.out.Written(), BytesReceived: m.in.Received(), Messages: m.messages,
-		Exact: m.proven, Doubt: m.doubt(),
+		Method: m.options.Method, Exact: m.proven, Doubt: m.doubt(),
 		set: m.set,
 		// Built on demand, so that a server pays nothing in the size of its set.
 		shared: sync.OnceValue(func() ids.Bitmap {

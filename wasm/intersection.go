@@ -134,6 +134,7 @@ func sessionOptions(numbers js.Value) intersect.Options {
 
 func statsOf(result *intersect.Result, keys *hashedKeys) map[string]any {
 	return map[string]any{
+		"method":         [...]string{intersect.Auto: "auto", intersect.Naive: "naive", intersect.Paper: "paper"}[result.Method],
 		"exact":          result.Exact,
 		"error_chance":   result.Doubt,
 		"mine":           result.Mine,

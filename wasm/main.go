@@ -17,7 +17,14 @@ type badOption struct{ error }
 
 func main() {
 	h := newHost(js.Global().Get("setmeetHost"))
-	jobs := map[string]func(*host) error{"intersect": runIntersection, "serve": runServing, "preview": runPreview, "lock": runLock, "diff": runDiff}
+	jobs := map[string]func(*host) error{
+		"intersect": runIntersection,
+		"serve":     runServing,
+		"invite":    runServing,
+		"diff":      runDiff,
+		"preview":   runPreview,
+		"lock":      runLock,
+	}
 	if err := jobs[h.Get("job").Get("kind").String()](h); err != nil {
 		report(h, session.ExplainEnding(err))
 	}

@@ -59,7 +59,11 @@ func newSide(h *host, descriptor string) (*side, error) {
 		return nil, err
 	}
 	s := &side{host: h, list: job.Get("list").Truthy()}
-	s.format, err = options.Format(records.Input{Name: job.Get("name").String(), Directory: job.Get("files").Truthy()})
+	input := records.Input{Name: job.Get("name").String(), Directory: job.Get("files").Truthy()}
+	if job.Get("isGuest").Truthy() && !s.list {
+		options = options.WithKeyOf(stringsOf(job.Get("setColumns")), input)
+	}
+	s.format, err = options.Format(input)
 	if err != nil {
 		return nil, err
 	}

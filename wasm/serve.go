@@ -22,6 +22,11 @@ func runServing(h *host) error {
 		options.Elements = keys.Keys
 	}
 	h.await("connect")
+	if job.Get("kind").String() == "invite" {
+		if err := openRoom(mine, keys.KeyRules); err != nil {
+			return err
+		}
+	}
 	result, err := intersect.Serve(h.socket(), keys.Set, options)
 	if err != nil {
 		return err

@@ -7,7 +7,8 @@
 import { isChannel } from "./peer/channel.js";
 import { SetmeetError } from "./peer/error.js";
 import { Peer } from "./peer/lock.js";
-import { urlOf } from "./peer/options.js";
+import { isRoom, roomsURLOf, urlOf } from "./peer/options.js";
+import { request } from "./peer/server.js";
 import { playSide } from "./peer/side.js";
 
 export { SetmeetError };
@@ -61,7 +62,7 @@ export { SetmeetError };
 
 /**
  * @typedef {object} Progress
- * @property {"loading" | "hashing" | "session" | "sending" | "selecting"} phase
+ * @property {"loading" | "hashing" | "waiting" | "session" | "sending" | "selecting"} phase
  * @property {number} fraction Of the phase, from 0 to 1.
  */
 
@@ -165,6 +166,74 @@ export async function intersect(keys, theirs, options = {}) {
 export async function serve(keys, channel, options = {}) {
   if (!isChannel(channel)) throw new TypeError("serve needs a MessagePort, an RTCDataChannel or { readable, writable }");
   return playSide("serve", keys, channel, options);
+}
+
+/**
+ * @template T
+ * @typedef {object} Invitation
+ * @property {string} url All that the guest needs. Whoever opens it first is the guest.
+ * @property {Date} expires When the room closes, if no guest has come.
+ * @property {Promise<Result<T>>} result This side's, once the guest has come and the session has ended.
+ */
+
+/**
+ * @overload
+ * @param {Blob | ReadableStream<Uint8Array>} keys
+ * @param {string | URL} serverURL
+ * @param {Options & {blobs: true}} options
+ * @returns {Promise<Invitation<Blob>>}
+ */
+/**
+ * @overload
+ * @param {Blob | ReadableStream<Uint8Array>} keys
+ * @param {string | URL} serverURL
+ * @param {Options} [options]
+ * @returns {Promise<Invitation<string[]>>}
+ */
+/**
+ * @template {string | Uint8Array | File | {path: string, file: Blob}} K
+ * @overload
+ * @param {Iterable<K> | AsyncIterable<K>} keys
+ * @param {string | URL} serverURL
+ * @param {Options} [options]
+ * @returns {Promise<Invitation<K[]>>}
+ */
+/**
+ * Hashes the keys, opens a room on a server, and serves its one guest. The signal closes the room.
+ * @param {Blob | ReadableStream<Uint8Array> | Iterable<unknown> | AsyncIterable<unknown>} keys
+ * @param {string | URL} serverURL
+ * @param {Options} [options]
+ * @returns {Promise<Invitation<any>>}
+ */
+export function invite(keys, serverURL, options = {}) {
+  return new Promise((resolve, reject) => {
+    const result = playSide("invite", keys, roomsURLOf(serverURL), options, (notice) => {
+      if (notice.type === "invited") resolve({ url: notice.url, expires: new Date(notice.expires), result });
+    });
+    // This also counts as handling a later failure, which the caller may not be awaiting yet.
+    result.catch(reject);
+  });
+}
+
+/**
+ * @typedef {object} Room
+ * @property {string} key_rules The host's, which the guest adopts.
+ * @property {string[]} [key_columns] The names of the host's key, if it has a table with a header.
+ * @property {boolean} shares_keys The guest may ask for onlyTheirs.
+ * @property {boolean} whole_records The command's diff may also fetch whole rows, or files' paths.
+ * @property {string} expires As in RFC 3339.
+ */
+
+/**
+ * Describes a room that is waiting, and leaves the guest's place free.
+ * @param {string | URL} roomURL
+ * @param {{signal?: AbortSignal}} [options]
+ * @returns {Promise<Room>}
+ */
+export async function describeRoom(roomURL, { signal } = {}) {
+  const url = urlOf(roomURL);
+  if (!isRoom(url)) throw new TypeError("a room's URL looks like http://HOST/v1/rooms/ID");
+  return request(url, "", { signal });
 }
 
 /**

@@ -39,7 +39,7 @@ func Main(args []string) int {
 		root.Version = build.Main.Version
 	}
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(intersectCommand(), diffCommand(), serveCommand(), setsCommand(), importCommand(), lockCommand(), guardCommand(), benchCommand(), peerCommand(), healthCommand())
+	root.AddCommand(intersectCommand(), diffCommand(), inviteCommand(), serveCommand(), setsCommand(), importCommand(), lockCommand(), guardCommand(), benchCommand(), peerCommand(), healthCommand())
 	completeChoices(root)
 	useHeadings(root)
 	root.SetArgs(args)
@@ -63,10 +63,15 @@ func completeChoices(cmd *cobra.Command) {
 	}
 }
 
-func notify(format string, args ...any) {
+// wipeBar clears the line for a message.
+func wipeBar() {
 	if barShown.Load() {
 		fmt.Fprint(os.Stderr, "\r\x1b[K")
 	}
+}
+
+func notify(format string, args ...any) {
+	wipeBar()
 	fmt.Fprintln(os.Stderr, "setmeet:", escapeControls(fmt.Sprintf(format, args...)))
 }
 

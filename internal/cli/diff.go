@@ -28,7 +28,8 @@ Directories  The files that only one side has, and those that changed or moved.
              Modes, owners, times and empty folders are not compared.
 Lists        The lines that only one side has, once each.
 
-A stored set has only keys, so against one only keys are compared.
+A stored set has only keys, so against one only keys are compared. A room's host must
+pass --share-keys.
 
 The exit status is 0 if the two are the same, 1 if they differ, and 2 on an error.`
 
@@ -52,6 +53,8 @@ type difference struct {
 	columns        diff.Selection
 	style          choice
 	summary, brief bool
+	// roomHasRows says that THEIRS is a room whose host serves whole rows.
+	roomHasRows bool
 }
 
 func diffCommand() *cobra.Command {
@@ -96,9 +99,13 @@ func (d *difference) parse(flags *pflag.FlagSet, args []string) error {
 	d.defaultBy = keys.ByBoth
 	d.columns.Trim = d.keyFlags.Trim
 	err := errors.Join(fromEnvironment(flags, "token"), d.method.check(flags, d.selection), d.intersection.parse(args))
-	if err != nil {
+	if err != nil || d.theirs.isRoom { // Only its terms tell what a room has.
 		return err
 	}
+	return d.checkColumnFlags()
+}
+
+func (d *difference) checkColumnFlags() error {
 	if (d.columns.Only != "" || d.columns.Ignored != "") && !d.comparesRows() {
 		return errors.New("--columns and --ignore-columns need --key and a table on both sides; a stored set has only keys")
 	}
@@ -107,7 +114,7 @@ func (d *difference) parse(flags *pflag.FlagSet, args []string) error {
 
 // comparesRows reports whether both sides have whole rows to compare.
 func (d *difference) comparesRows() bool {
-	return d.format.Options().Key != "" && d.theirFormat.Options().Key != ""
+	return d.format.Options().Key != "" && (d.theirFormat.Options().Key != "" || d.roomHasRows)
 }
 
 // A comparing is a meeting whose session feeds a comparison.
@@ -117,6 +124,8 @@ type comparing struct {
 	comparison diff.Comparison
 	// headingSize is how many bytes the server sent before the session.
 	headingSize int64
+	// earlier is the session that came before this one in a room. Its traffic counts too.
+	earlier intersect.Result
 }
 
 func (d *difference) run(ctx context.Context) error {
@@ -125,7 +134,10 @@ func (d *difference) run(ctx context.Context) error {
 	d.meter = startMeter(d.mine, d.theirs.local)
 	defer d.meter.end()
 	meet := d.meetKeys
-	if d.comparesRows() {
+	switch {
+	case d.theirs.isRoom:
+		meet = d.meetInRoom
+	case d.comparesRows():
 		meet = d.meetRows
 	}
 	c, err := meet(ctx)
@@ -152,7 +164,9 @@ func (d *difference) run(ctx context.Context) error {
 	if !writesToFile() {
 		d.meter.end()
 	}
-	result.BytesReceived += c.headingSize
+	result.BytesReceived += c.headingSize + c.earlier.BytesReceived
+	result.BytesSent += c.earlier.BytesSent
+	result.Messages += c.earlier.Messages
 	stats := newStats(d.method.name.String(), result, &input.Records{Set: c.side.Set, Tally: c.side.Tally}, time.Since(start))
 	// This comes before the output, so that a failure leaves standard output empty.
 	if err := stats.save(d.statsFile); err != nil {
@@ -179,6 +193,10 @@ func (d *difference) meetKeys(ctx context.Context) (*comparing, error) {
 	if err != nil {
 		return nil, err
 	}
+	return d.compareKeys(m)
+}
+
+func (d *difference) compareKeys(m *meeting) (*comparing, error) {
 	mine := diff.Keyed{Name: d.mine.Name, Input: m.mine, Header: m.mine.Header, Format: d.format, Set: m.mine.Set}
 	comparison, err := mine.Compare(storage)
 	if err != nil {

@@ -167,6 +167,11 @@ func (d *difference) loadMyRows(ctx context.Context, stream io.ReadWriter, c *co
 	if err != nil {
 		return err, nil
 	}
+	return d.matchRows(table, rowsGuess, stream, c)
+}
+
+// matchRows hashes MINE's rows under the server's columns, and waits for its offer.
+func (d *difference) matchRows(table *diff.Table, rowsGuess int, stream io.ReadWriter, c *comparing) (myErr, theirErr error) {
 	heading, size, err := diff.ReceiveHeading(stream)
 	if err != nil {
 		return nil, err

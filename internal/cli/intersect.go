@@ -11,10 +11,12 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/internal/keys"
 	"github.com/setmeet/setmeet/internal/records"
+	"github.com/setmeet/setmeet/internal/session"
 	"github.com/setmeet/setmeet/internal/transport"
 	"github.com/setmeet/setmeet/intersect"
 )
@@ -24,6 +26,7 @@ Neither input needs sorting, and nothing is printed before the result is proven.
 
 MINE is a file, a pipe, a directory, or - for standard input. THEIRS is the same, or
   http(s)://HOST/v1/sets/NAME   a set on a setmeet server
+  http(s)://HOST/v1/rooms/ID    a link from setmeet invite, or from the page
   [USER@]HOST:PATH              the same on a host that has setmeet, through ssh
 
 A key is a line of text without the space around it, compared in Unicode NFC. Blank
@@ -103,18 +106,27 @@ func (x *intersection) addFlags(cmd *cobra.Command) {
 	flags.SortFlags = false
 	flags.BoolVarP(&x.onlyMine, "only-mine", "v", false, "print the records whose key is not in THEIRS")
 	flags.BoolVar(&x.onlyTheirs, "only-theirs", false, "print the keys that only THEIRS has, which are then sent over the link")
-	flags.BoolVarP(&x.unique, "unique", "u", false, "print only the first record of each key")
-	flags.BoolVarP(&x.count, "count", "c", false, "print how many records were selected")
-	flags.BoolVarP(&x.quiet, "quiet", "q", false, "print nothing, and let the exit status tell")
+	x.addPrintFlags(flags)
 	x.addSessionFlags(cmd)
 }
 
-// addSessionFlags ends the flags that say what to print, and adds those for the inputs and the link.
-func (x *intersection) addSessionFlags(cmd *cobra.Command) {
-	flags := cmd.Flags()
+func (x *intersection) addPrintFlags(flags *pflag.FlagSet) {
+	flags.BoolVarP(&x.unique, "unique", "u", false, "print only the first record of each key")
+	flags.BoolVarP(&x.count, "count", "c", false, "print how many records were selected")
+	flags.BoolVarP(&x.quiet, "quiet", "q", false, "print nothing, and let the exit status tell")
+}
+
+// addStatsFlags ends the flags that say what to print.
+func (x *intersection) addStatsFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&x.stats, "stats", false, "print a summary to standard error")
 	flags.StringVar(&x.statsFile, "stats-json", "", "write the statistics to `FILE` as JSON")
 	underHeading(flags, "What to print")
+}
+
+// addSessionFlags adds those, and the flags for the inputs and the link.
+func (x *intersection) addSessionFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	x.addStatsFlags(flags)
 
 	keyFlags(cmd, &x.keyFlags)
 	theirFlags(cmd, &x.theirFlags)
@@ -172,6 +184,11 @@ func (x *intersection) run(ctx context.Context) error {
 	if err != nil {
 		return x.blame(m.hangUp(err))
 	}
+	return x.conclude(m, result, out, start)
+}
+
+// conclude hangs up after a session that has succeeded, and prints its result.
+func (x *intersection) conclude(m *meeting, result *intersect.Result, out *output, start time.Time) error {
 	// Saying goodbye takes a round trip, which the output need not wait for.
 	var goodbye sync.WaitGroup
 	goodbye.Go(func() { _ = m.hangUp(nil) })
@@ -209,14 +226,19 @@ func (x *intersection) options(m *meeting, onlyTheirs func(key []byte) error) in
 		options.BitsPerSecond = x.bandwidth.bitsPerSecond
 		options.RoundTrip = m.roundTrip()
 	}
+	options.OnMessage = x.showMessages()
+	options.OnlyTheirs = onlyTheirs
+	return options
+}
+
+// showMessages returns what shows a session's progress on a terminal.
+func (x *intersection) showMessages() func(intersect.Message) {
 	messages := 0
-	options.OnMessage = func(message intersect.Message) {
+	return func(message intersect.Message) {
 		messages++
 		x.meter.begin("", fmt.Sprintf("message %d: %s candidates here, %s there",
 			messages, humanize.Comma(int64(message.Mine)), humanize.Comma(int64(message.Theirs))))
 	}
-	options.OnlyTheirs = onlyTheirs
-	return options
 }
 
 // receiverOfTheirs returns what takes the keys that only THEIRS has, or nil if they are not needed.
@@ -240,4 +262,6 @@ func (x *intersection) receiverOfTheirs(out *output) func(key []byte) error {
 func (x *intersection) sendsKeys() bool { return x.method.options().SendsElements() }
 
 // blame names the other side in an error of the connection or the session.
-func (x *intersection) blame(err error) error { return fmt.Errorf("%s: %w", x.theirs.name, err) }
+func (x *intersection) blame(err error) error {
+	return fmt.Errorf("%s: %w", x.theirs.name, session.ExplainEnding(err))
+}

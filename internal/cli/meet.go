@@ -18,12 +18,16 @@ type meeting struct {
 	mine      *input.Records
 	offer     *intersect.Offer
 	roundTrip func() time.Duration
+	// link is set only in a room, where it may carry a second session.
+	link *transport.Link
 	// hangUp ends the link. It is told why the session failed, and returns that with what it can add.
 	hangUp func(reason error) error
 }
 
 func (x *intersection) meet(ctx context.Context) (*meeting, error) {
 	switch {
+	case x.theirs.isRoom:
+		return x.meetRoom(ctx)
 	case x.theirs.url != nil:
 		return x.meetServer(ctx)
 	case x.theirs.local != nil:

@@ -11,11 +11,12 @@ import (
 	"github.com/setmeet/setmeet/internal/input"
 )
 
-// An operand is a local source, a set's URL, or a path on another host.
+// An operand is a local source, a set's or a room's URL, or a path on another host.
 type operand struct {
 	name       string // for messages
 	local      *input.Source
 	url        *url.URL
+	isRoom     bool
 	host, path string
 }
 
@@ -23,6 +24,7 @@ var (
 	urlSyntax = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*://`)
 	// As in scp, a colon before any slash means remote, and brackets hold IPv6.
 	remoteSyntax = regexp.MustCompile(`(?s)^([^/:\[]*@)?(?:\[([^/\]]+)\]|([^/:]+)):(.*)$`)
+	roomPath     = regexp.MustCompile(`/v1/rooms/[^/]+$`)
 	setPath      = regexp.MustCompile(`/v1/sets/[^/]+$`)
 )
 
@@ -30,6 +32,8 @@ func parseTheirs(text string) (o operand, err error) {
 	o.name = text
 	remote := remoteSyntax.FindStringSubmatch(text)
 	switch {
+	case urlSyntax.MatchString(text) && strings.Contains(text, "/v1/rooms/"):
+		return parseRoomURL(text)
 	case urlSyntax.MatchString(text):
 		if o.url, err = parseSetURL(text); err == nil {
 			o.name = o.url.Redacted()
@@ -44,6 +48,17 @@ func parseTheirs(text string) (o operand, err error) {
 		o.local, err = findLocal(text)
 	}
 	return o, err
+}
+
+// parseRoomURL keeps the room's id out of messages, which may end up in a log.
+func parseRoomURL(text string) (operand, error) {
+	u, err := url.Parse(strings.TrimSuffix(text, "/"))
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || !roomPath.MatchString(u.Path) {
+		return operand{}, errors.New("a room's URL looks like http://HOST/v1/rooms/ID")
+	}
+	// Mail programs add queries of their own to links.
+	u.RawQuery = ""
+	return operand{name: "the room at " + u.Host, url: u, isRoom: true}, nil
 }
 
 func parseSetURL(text string) (*url.URL, error) {

@@ -43,6 +43,10 @@ func serveCommand() *cobra.Command {
 		MaxKeys:     rest.DefaultMaxKeys,
 		MaxSessions: rest.DefaultMaxSessions,
 		Grace:       rest.DefaultGrace,
+
+		MaxRooms:     rest.DefaultMaxRooms,
+		MaxRoomBytes: rest.DefaultMaxRoomBytes,
+		RoomExpiry:   rest.DefaultRoomExpiry,
 	}
 	var format records.Options
 	var limits transport.Limits
@@ -81,7 +85,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&config.TLSKey, "tls-key", "", "read the certificate's key from this PEM `FILE`")
 	flags.StringVar(&config.Token, "token", "", "let whoever has this `TOKEN` do everything")
 	flags.StringVar(&config.ReadToken, "read-token", "", "let whoever has this `TOKEN` intersect with any set")
-	flags.BoolVar(&config.Public, "public", false, "let anyone intersect with sets marked public or given as NAME=PATH, and join locks named demo-*")
+	flags.BoolVar(&config.Public, "public", false, "let anyone intersect with sets marked public or given as NAME=PATH, open rooms, and join locks named demo-*")
 	flags.StringSliceVar(&config.AllowOrigins, "allow-origin", nil, "let pages from this `ORIGIN` call the API")
 	flags.StringSliceVar(&config.AllowHosts, "allow-host", nil, "accept this Host `NAME` from a reverse proxy")
 	flags.StringArrayVar(&external, "external", nil, "let benchmarks name a program as a method: `NAME=COMMAND`, which may be repeated")
@@ -90,6 +94,9 @@ func serveCommand() *cobra.Command {
 	flags.Var((*byteSize)(&config.MaxUpload), "max-upload", "refuse an upload that is larger than this after decompression")
 	flags.Int64Var(&config.MaxKeys, "max-keys", config.MaxKeys, "refuse a stored set or an upload that has more keys than this")
 	flags.IntVar(&config.MaxSessions, "max-sessions", config.MaxSessions, "allow this many intersections at once, and as many writes")
+	flags.IntVar(&config.MaxRooms, "max-rooms", config.MaxRooms, "allow this many rooms at once")
+	flags.Var((*byteSize)(&config.MaxRoomBytes), "max-room-bytes", "end a room that has passed on more than this")
+	flags.Var((*timeLimit)(&config.RoomExpiry), "room-expiry", "close a room whose guest has not come after this long")
 	limitFlags(flags, &limits)
 	flags.Var((*timeLimit)(&config.Grace), "grace", "let work under way go on for this long after SIGTERM or Ctrl-C")
 	return cmd
@@ -102,7 +109,7 @@ func refuseBlanks(flags *pflag.FlagSet) (err error) {
 		switch value := f.Value.String(); {
 		case value == "":
 			err = fmt.Errorf("--%s cannot be empty", f.Name)
-		case value == "0" && strings.HasPrefix(f.Name, "max-"):
+		case value == "0" && strings.HasPrefix(f.Name, "max-"), value == "0s" && f.Name == "room-expiry":
 			err = fmt.Errorf("--%s cannot be 0", f.Name)
 		}
 	})

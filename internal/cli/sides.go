@@ -15,6 +15,12 @@ func (x *intersection) parseKeys() (err error) {
 	if x.keyFlags.By != "" && !x.mine.IsDir() {
 		return fmt.Errorf("--by is for directories, and %s is none", x.mine.Name)
 	}
+	if x.theirs.isRoom {
+		if x.theirFlags != (records.Options{}) {
+			return errors.New("a room's host reads its own input, so the --their- flags cannot apply to it")
+		}
+		return nil // Its terms will decide the format.
+	}
 	if x.theirs.url != nil {
 		if x.theirFlags != (records.Options{Lines: x.theirFlags.Lines}) {
 			return errors.New("a stored set is already keys, so the --their- flags cannot apply to it")
@@ -66,12 +72,17 @@ func theirFormat(source *input.Source, options records.Options) (records.Format,
 
 // adopt gives a format the rules of a stored set, and says so where they are not the default.
 func adopt(asked records.Format, descriptor string, keyColumns []string) (records.Format, error) {
+	return adoptFrom("set", asked, descriptor, keyColumns)
+}
+
+// adoptFrom is adopt for a set, or for a room's host.
+func adoptFrom(owner string, asked records.Format, descriptor string, keyColumns []string) (records.Format, error) {
 	format, err := asked.WithRulesOf(descriptor, keyColumns)
 	if err != nil {
 		return format, err
 	}
 	if own, _ := asked.WithOwnRules(); own.Rules != format.Rules {
-		notify("using %s, as the set does", strings.Join(flagsFor(format.Rules), " "))
+		notify("using %s, as the %s does", strings.Join(flagsFor(format.Rules), " "), owner)
 	}
 	return format, nil
 }

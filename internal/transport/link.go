@@ -44,6 +44,10 @@ func (l Limits) ErrSilent() error {
 	return failure.New(CodeSilent, "the peer showed no sign of life for %v", l.Silence).Advise("{timeout} sets that limit")
 }
 
+func errTooLong(total time.Duration) error {
+	return failure.New(CodeTooLong, "the session has not ended after %v", total).Advise("{max-time} sets that limit")
+}
+
 // A stream is what a Link runs on.
 type stream interface {
 	io.ReadWriter
@@ -120,17 +124,27 @@ func (l *Link) count(bytes *atomic.Int64, frame []byte) {
 // Read returns the peer's frames, less its keepalives.
 func (l *Link) Read(p []byte) (n int, err error) {
 	if len(l.unread) == 0 {
-		if l.unread, err = await(l, l.frames); err != nil {
+		l.unread, err = l.ReadFrame()
+		if err != nil {
 			return 0, err
 		}
-		if l.unread == nil {
-			return 0, context.Cause(l.alive)
-		}
-		l.count(&l.received, l.unread)
 	}
 	n = copy(p, l.unread)
 	l.unread = l.unread[n:]
 	return n, nil
+}
+
+// ReadFrame returns the peer's next frame whole. It must not follow a Read of part of one.
+func (l *Link) ReadFrame() ([]byte, error) {
+	frame, err := await(l, l.frames)
+	if err != nil {
+		return nil, err
+	}
+	if frame == nil {
+		return nil, context.Cause(l.alive)
+	}
+	l.count(&l.received, frame)
+	return frame, nil
 }
 
 // Write sends one whole frame. After an error, frame must not be changed.
@@ -235,7 +249,7 @@ func (l *Link) signal(kind wire.Kind) {
 func (l *Link) keepAlive() {
 	if l.limits.Total > 0 {
 		defer time.AfterFunc(l.limits.Total, func() {
-			l.close(failure.New(CodeTooLong, "the session has not ended after %v", l.limits.Total).Advise("{max-time} sets that limit"))
+			l.close(errTooLong(l.limits.Total))
 		}).Stop()
 	}
 	var sent <-chan error // Only one signal is under way at a time.

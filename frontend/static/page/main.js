@@ -33,6 +33,7 @@ const methods = {
 const phases = {
   loading: "Loading the module",
   hashing: "Hashing your keys",
+  waiting: "Waiting for the guest",
   session: "Talking to the server",
   sending: "Sending keys",
   selecting: "Sorting out your records",

@@ -1,5 +1,6 @@
 import { SetmeetError } from "./error.js";
 import { keepalive, Link } from "./link.js";
+import { isRoom } from "./options.js";
 import { needWebSocket, openSocket, request } from "./server.js";
 
 /** @import { Intersection, Notice } from "./session.js" */
@@ -54,7 +55,11 @@ function meetOverChannel(job, inbox, notify) {
  */
 function meetAtServer(job, signal) {
   needWebSocket();
-  const { url, token, numbers } = job;
+  const { url, numbers } = job;
+  const isHost = job.kind === "invite";
+  const isGuest = isRoom(url);
+  // A room's link is enough, and its server may be a stranger's.
+  const token = isGuest ? "" : job.token;
   let roundTrip = Number.POSITIVE_INFINITY;
   /** @type {Link | undefined} */
   let link;
@@ -67,14 +72,19 @@ function meetAtServer(job, signal) {
 
   // Asking for the key rules first keeps the server from waiting while this side hashes.
   async function describe() {
+    if (isHost) return { key_rules: "" };
     const asked = performance.now();
     const description = await get(url);
     roundTrip = performance.now() - asked;
+    if (isGuest && !description.shares_keys && needsTheirKeys(job)) {
+      const cause = "this needs the host's keys, which it does not share";
+      throw new SetmeetError("session", cause, undefined, { code: "no-elements", cause });
+    }
     return description;
   }
 
   async function connect() {
-    const socketURL = `${url}/intersect`;
+    const socketURL = isHost ? url : `${url}/intersect`;
     const dialed = performance.now();
     link = socketLink(socketURL, token, numbers.timeout);
     if (!(await link.open())) {
@@ -83,10 +93,20 @@ function meetAtServer(job, signal) {
       throw await get(socketURL).catch((error) => (error.status === 426 ? blocked : error));
     }
     roundTrip = Math.min(roundTrip, (performance.now() - dialed) / 2); // one for TCP, one for the upgrade
-    return { link, roundTrip: job.roundTrip ?? roundTrip };
+    // A room's host is taken to be as far beyond the relay.
+    return { link, roundTrip: job.roundTrip ?? (isGuest ? 2 * roundTrip : roundTrip) };
   }
 
   return { describe, connect, close: () => link?.close() };
+}
+
+/**
+ * Tells that before the guest takes its place, so that a refusal does not use up the link.
+ * @param {Intersection} job
+ */
+function needsTheirKeys({ onlyTheirs, method, numbers }) {
+  const stopsByCost = numbers.stop === 0;
+  return onlyTheirs || method === "naive" || (method === "paper" && stopsByCost);
 }
 
 /**

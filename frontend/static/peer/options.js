@@ -67,10 +67,26 @@ export function jobOf(settings) {
 export function urlOf(setURL) {
   const url = new URL(setURL, globalThis.location?.href);
   url.pathname = url.pathname.replace(/\/$/, "");
-  if (!/^https?:$/.test(url.protocol) || !/\/v1\/sets\/[^/]+$/.test(url.pathname) || url.search || url.hash) {
-    throw new TypeError("a set's URL looks like http://HOST/v1/sets/NAME");
+  if (isRoom(url.pathname)) url.search = ""; // Mail programs add queries of their own to links.
+  if (!/^https?:$/.test(url.protocol) || !/\/v1\/(sets|rooms)\/[^/]+$/.test(url.pathname) || url.search || url.hash) {
+    throw new TypeError("a set's URL looks like http://HOST/v1/sets/NAME, and a room's like http://HOST/v1/rooms/ID");
   }
   return url.href;
+}
+
+/** @param {string} url */
+export const isRoom = (url) => /\/v1\/rooms\/[^/]+$/.test(url);
+
+/**
+ * Checks a server's URL, and returns the one at which it opens rooms.
+ * @param {string | URL} serverURL
+ */
+export function roomsURLOf(serverURL) {
+  const url = new URL(serverURL, globalThis.location?.href);
+  if (!/^https?:$/.test(url.protocol) || /\/v1\/(sets|rooms)(\/|$)/.test(url.pathname) || url.search) {
+    throw new TypeError("a server's URL looks like http://HOST:PORT");
+  }
+  return `${url.origin}${url.pathname.replace(/\/$/, "")}/v1/rooms`;
 }
 
 /**

@@ -1,4 +1,5 @@
 import { meetingOf } from "./meeting.js";
+import { isRoom } from "./options.js";
 import { drive, instantiate } from "./runtime.js";
 import { chunksOf } from "./text.js";
 import { nameOf, unpacked } from "./unpack.js";
@@ -9,7 +10,7 @@ import { nameOf, unpacked } from "./unpack.js";
 
 /**
  * @typedef {object} Intersection
- * @property {"intersect" | "serve"} kind
+ * @property {"intersect" | "serve" | "invite"} kind
  * @property {string} url
  * @property {MessagePort} [inbox] In place of a URL: what comes over the caller's channel, and null at its end.
  * @property {string} token
@@ -28,6 +29,7 @@ import { nameOf, unpacked } from "./unpack.js";
 /**
  * @typedef {{type: "message", message: Message} | {type: "progress", progress: Progress}
  *   | {type: "frame", frame: Uint8Array<ArrayBuffer>} | {type: "theirs", keys: Uint8Array<ArrayBuffer>}
+ *   | {type: "invited", url: string, expires: string}
  *   | {type: "output", matches: Uint8Array<ArrayBuffer>, rest: Uint8Array<ArrayBuffer>}} Notice
  * @typedef {{stats: Stats, header: Uint8Array<ArrayBuffer>}} Outcome
  */
@@ -84,6 +86,7 @@ async function runAt(meeting, job, notify, signal) {
         ...job,
         name: nameOf(job.blob),
         size: blob.size,
+        isGuest: isRoom(job.url),
         setRules: String(set.key_rules),
         setColumns: set.key_columns ?? [],
       },
@@ -104,10 +107,25 @@ async function runAt(meeting, job, notify, signal) {
         host.readFile = chunksOf(file, null, (fraction) => progress("hashing", (before + fraction * file.size) / filesSize));
       },
       async connect() {
-        progress("session", 0);
+        if (job.kind !== "invite") progress("session", 0);
         dialed = performance.now();
         ({ link, roundTrip } = await meeting.connect());
         return roundTrip;
+      },
+      /** @type {(descriptor: string, columns: string[]) => string} */
+      terms: (descriptor, columns) => JSON.stringify({ key_rules: descriptor, key_columns: columns, shares_keys: job.shareKeys }),
+      /** @param {string} note */
+      invited: (note) =>
+        guard(() => {
+          const { id, expires } = JSON.parse(note);
+          notify({ type: "invited", url: `${job.url}/${encodeURIComponent(id)}`, expires });
+          progress("waiting", 0);
+        }),
+      joined() {
+        // The wait for a person is no part of the session's time.
+        began += performance.now() - dialed;
+        dialed = greeted;
+        progress("session", 0);
       },
       async receive() {
         const chunk = await link?.receive();
@@ -122,7 +140,7 @@ async function runAt(meeting, job, notify, signal) {
       finish(counts, header) {
         const stats = {
           ...counts,
-          method: job.method,
+          method: counts.method ?? job.method,
           bits: 8 * (counts.bytes_sent + counts.bytes_received),
           rounds: Math.ceil(counts.messages / 2),
           seconds: (performance.now() - began) / 1000,

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"net"
 	"os"
 	"time"
@@ -23,9 +24,12 @@ const (
 
 var errNoAnswer = unavailable("the replica in charge does not answer")
 
+// ErrNoListener is Dial's error when NATS knows of no replica that listens under the name.
+var ErrNoListener = fmt.Errorf("%w", errNoAnswer)
+
 func (c *Cluster) linkSubject(name string) string { return c.config.Name + ".link." + name }
 
-// Dial connects to the replica that listens under a term.
+// Dial connects to the replica that listens under a term, or under a name of ListenAs.
 func (c *Cluster) Dial(ctx context.Context, term string) (net.Conn, error) {
 	id := rand.Text()
 	t, err := c.newTunnel(id+".down", id+".up")
@@ -38,6 +42,9 @@ func (c *Cluster) Dial(ctx context.Context, term string) (net.Conn, error) {
 	go t.send() // It also cleans up after a failure.
 	if err != nil {
 		_ = t.outer.Close()
+		if errors.Is(err, nats.ErrNoResponders) {
+			return nil, ErrNoListener
+		}
 		return nil, errNoAnswer
 	}
 	return t.outer, nil
@@ -101,10 +108,15 @@ type listener struct {
 }
 
 // Listen takes the connections that are dialed to a term, while it lasts.
-func (c *Cluster) Listen(term *Term) (net.Listener, error) {
+func (c *Cluster) Listen(term *Term) (net.Listener, error) { return c.listen(term.Context, term.ID) }
+
+// ListenAs takes the connections that are dialed to a name, until the Cluster is closed.
+func (c *Cluster) ListenAs(name string) (net.Listener, error) { return c.listen(c.open, name) }
+
+func (c *Cluster) listen(ctx context.Context, name string) (net.Listener, error) {
 	l := &listener{conns: make(chan net.Conn)}
-	l.open, l.close = context.WithCancel(term.Context)
-	subscription, err := c.conn.Subscribe(c.linkSubject(term.ID), func(m *nats.Msg) {
+	l.open, l.close = context.WithCancel(ctx)
+	subscription, err := c.conn.Subscribe(c.linkSubject(name), func(m *nats.Msg) {
 		id := string(m.Data)
 		t, err := c.newTunnel(id+".up", id+".down")
 		if err != nil {

@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/setmeet/setmeet/internal/records"
+	"github.com/setmeet/setmeet/internal/transport"
+	"github.com/setmeet/setmeet/intersect"
+)
+
+const keysStay = "no key is sent"
+
+// tellWhatIsLearned is for both sides of a room, before anything about their keys is sent.
+func tellWhatIsLearned(other, whatIsSent string) {
+	notify("the %s learns which of its keys you have, and how many you have; the server learns the counts", other)
+	notify("either can test guesses at your keys; %s", whatIsSent)
+}
+
+// meetRoom is the guest's side of a room.
+func (x *intersection) meetRoom(ctx context.Context) (*meeting, error) {
+	terms, err := x.describeRoom(ctx)
+	if err == nil {
+		err = x.adoptTerms(terms)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return x.joinRoom(ctx)
+}
+
+func (x *intersection) describeRoom(ctx context.Context) (transport.Terms, error) {
+	terms, err := transport.DescribeRoom(ctx, transport.HTTPClient, x.theirs.url, x.limits)
+	if err != nil {
+		return terms, x.blame(err)
+	}
+	return terms, nil
+}
+
+// adoptTerms decides how MINE is read, and refuses what the host does not allow.
+func (x *intersection) adoptTerms(terms transport.Terms) error {
+	if !terms.SharesKeys && (x.printsTheirs() || x.sendsKeys()) {
+		return x.blame(errors.New("this needs the host's keys; ask for a link from `setmeet invite --share-keys`"))
+	}
+	options := x.keyFlags.WithKeyOf(terms.KeyColumns, records.Input{Name: x.mine.Name, Directory: x.mine.IsDir()})
+	if options.Key != x.keyFlags.Key {
+		notify("using --key %s, as the host does", options.Key)
+	}
+	asked, err := x.mine.Format(options, false)
+	if err != nil {
+		return err
+	}
+	x.format, err = adoptFrom("host", asked, terms.KeyRules, terms.KeyColumns)
+	if err != nil {
+		return x.blame(err)
+	}
+	return nil
+}
+
+// joinRoom takes the room's one place only after it has read a file, so that a mistake in the
+// file or the flags does not use up the link. A pipe can be read only once, so it waits for the place.
+func (x *intersection) joinRoom(ctx context.Context) (*meeting, error) {
+	whatIsSent := "none of yours is sent"
+	if x.sendsKeys() {
+		whatIsSent = "this --method also sends your keys to both"
+	}
+	tellWhatIsLearned("host", whatIsSent)
+
+	var mine <-chan loaded
+	if x.mine.IsFile() || x.mine.IsDir() {
+		read := x.loadWhileRoomWaits(ctx)
+		if read.err != nil {
+			return nil, read.err
+		}
+		done := make(chan loaded, 1)
+		done <- read
+		mine = done
+	}
+	// No token goes along: the link is enough, and its server may be a stranger's.
+	link, err := transport.Dial(ctx, transport.HTTPClient, x.theirs.url, "", x.limits)
+	if err != nil {
+		return nil, x.blame(err)
+	}
+	if mine == nil {
+		mine = x.load(ctx, x.format)
+	}
+	// The link measures the way to the relay, and the host is taken to be as far beyond it.
+	m := &meeting{link: link, roundTrip: func() time.Duration { return 2 * link.RoundTrip() }, hangUp: link.Close}
+	return m, x.await(m, mine, link, func() (err error) {
+		m.offer, err = intersect.ReadOffer(link)
+		return err
+	})
+}
+
+// loadWhileRoomWaits reads MINE, and gives up if the room has gone meanwhile.
+func (x *intersection) loadWhileRoomWaits(ctx context.Context) loaded {
+	mine := x.load(ctx, x.format)
+	for {
+		select {
+		case read := <-mine:
+			return read
+		case <-time.After(time.Second):
+		}
+		_, err := x.describeRoom(ctx)
+		refusal, isRefusal := errors.AsType[*transport.StatusError](err)
+		if isRefusal && (refusal.Status == http.StatusNotFound || refusal.Status == http.StatusConflict) {
+			return loaded{err: err}
+		}
+	}
+}

@@ -11,7 +11,7 @@ import (
 // BenchmarkFormats prints the rows of one table, saved in each format, that a list
 // has the keys of. The time is that of the processor, on all cores.
 func BenchmarkFormats(b *testing.B) {
-	const rows = 200_000
+	const rows = 100_000
 	f := folder{b, b.TempDir()}
 	f.duckdb(fmt.Sprintf(`CREATE TABLE t AS SELECT i AS id, 'user' || i || '@example.com' AS email, DATE '2020-01-01' + (i %% 999)::INT AS day,
 			i / 8 AS amount, md5(i::TEXT) AS note FROM range(%d) AS r(i);

@@ -33,7 +33,6 @@ func (j Job) Workbook(ctx context.Context, sheet string) error {
 		file, err := excelize.OpenReader(reduced, excelize.Options{
 			UnzipSizeLimit:    j.Limits.Memory,
 			UnzipXMLSizeLimit: j.Limits.Memory,
-			ShortDatePattern:  shortDate,
 		})
 		if err != nil {
 			return err
@@ -83,6 +82,9 @@ func (w *sheetWriter) writeRow(number int, stored []storedCell) error {
 		return err
 	}
 	for _, cell := range stored {
+		if cell.kind == "d" && cell.column <= len(cells) {
+			cells[cell.column-1] = correctStoredDate(cells[cell.column-1], cell.value)
+		}
 		if !cell.isNumber() {
 			continue
 		}

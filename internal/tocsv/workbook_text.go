@@ -22,10 +22,13 @@ type numberFormat struct {
 	clock   bool // it shows a time of day
 	// fraction is how many digits of a second it shows.
 	fraction int
+	// layout is time.Format's, for a date that is only numbers. The library takes as long over one
+	// date as over four other cells, so it is not asked for these.
+	layout string
 }
 
 // builtInCodes stand for those of the formats that a workbook gives only by number.
-var builtInCodes = map[int]string{0: "General", 1: "0", 14: "d", 15: "d", 16: "d", 17: "y", 22: "d h", 49: "@"}
+var builtInCodes = map[int]string{0: "General", 1: "0", 14: shortDate, 15: "d-mmm-yy", 16: "d-mmm", 17: "mmm-yy", 22: shortDate + " hh:mm", 49: "@"}
 
 // adjustFormats returns the format of each style, and replaces those that the library shows wrongly.
 func adjustFormats(file *excelize.File) []numberFormat {
@@ -63,7 +66,7 @@ func adjustFormats(file *excelize.File) []numberFormat {
 			format = parseFormat(builtInCodes[id])
 		}
 		// It would cut a general number down to ten digits.
-		if format.general {
+		if format.general || format.layout != "" {
 			id = noFormat
 		}
 		style.NumFmtID = &id
@@ -76,6 +79,11 @@ var (
 	// literals are the parts of a format's code that are not placeholders.
 	literals        = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].|general`)
 	secondsFraction = regexp.MustCompile(`s\.(0{1,3})`)
+	// numericDate has three parts of a day, and perhaps a time of day.
+	numericDate = regexp.MustCompile(`^((?:yyyy|yy|mm?|dd?)(?:[-/.](?:yyyy|yy|mm?|dd?)){2})( hh:mm(?::ss(?:\.0{1,3})?)?)?(?:;@)?$`)
+	dayLayout   = strings.NewReplacer("yyyy", "2006", "yy", "06", "mm", "01", "m", "1", "dd", "02", "d", "2")
+	timeLayout  = strings.NewReplacer("hh", "15", "mm", "04", "ss", "05")
+	separators  = strings.NewReplacer(`\-`, "-", `\/`, "/", `\.`, ".", `\ `, " ")
 )
 
 func parseFormat(code string) numberFormat {
@@ -90,6 +98,10 @@ func parseFormat(code string) numberFormat {
 	found := secondsFraction.FindStringSubmatch(placeholders)
 	if found != nil {
 		format.fraction = len(found[1])
+	}
+	found = numericDate.FindStringSubmatch(separators.Replace(code))
+	if found != nil {
+		format.layout = dayLayout.Replace(found[1]) + timeLayout.Replace(found[2])
 	}
 	return format
 }
@@ -108,13 +120,15 @@ func (f numberFormat) correct(shown, stored string, c calendar) (string, error) 
 		return stored, nil
 	case !f.date:
 		return shown, nil
+	case f.layout != "":
+		return f.showDate(number, c, f.layout)
 	}
 	// The library falls back to the serial number, drops the fractions of seconds, and counts the
 	// days before March 1900 as Excel does.
 	shownNumber, err := strconv.ParseFloat(shown, 64)
 	isSerial := err == nil && math.Abs(shownNumber-number) < 1e-6
 	if isSerial || f.fraction > 0 || c.isBeforeMarch1900(number) && !c.leap1900 {
-		return f.isoDate(number, c)
+		return f.showDate(number, c, f.isoLayout())
 	}
 	return shown, nil
 }
@@ -129,7 +143,7 @@ func (c calendar) isBeforeMarch1900(serial float64) bool {
 	return !c.from1904 && 0 <= serial && serial < 61
 }
 
-func (f numberFormat) isoDate(serial float64, c calendar) (string, error) {
+func (f numberFormat) showDate(serial float64, c calendar, layout string) (string, error) {
 	epoch := time.Date(1899, time.December, 30, 0, 0, 0, 0, time.UTC)
 	switch {
 	case c.from1904:
@@ -144,6 +158,10 @@ func (f numberFormat) isoDate(serial float64, c calendar) (string, error) {
 	if !(math.Abs(serial) < 1e7) || moment.Year() < 1583 || moment.Year() > 9999 {
 		return "", errors.New("a date outside the years 1583 to 9999")
 	}
+	return moment.Format(layout), nil
+}
+
+func (f numberFormat) isoLayout() string {
 	layout := time.DateOnly
 	if f.clock {
 		layout = time.DateTime
@@ -151,5 +169,16 @@ func (f numberFormat) isoDate(serial float64, c calendar) (string, error) {
 	if f.fraction > 0 {
 		layout += "." + strings.Repeat("0", f.fraction)
 	}
-	return moment.Format(layout), nil
+	return layout
+}
+
+// correctStoredDate is for a date that is stored as text, which the library turns into a serial
+// number for a format to show. It is given the same as correct.
+func correctStoredDate(shown, stored string) string {
+	_, err := strconv.ParseFloat(shown, 64)
+	if err != nil && shown != stored {
+		return shown
+	}
+	moment := strings.TrimSuffix(strings.TrimSuffix(stored, "Z"), "T00:00:00")
+	return strings.Replace(moment, "T", " ", 1)
 }

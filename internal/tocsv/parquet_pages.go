@@ -20,6 +20,8 @@ import (
 	"github.com/pierrec/lz4/v4"
 )
 
+const oldDictionary = format.PlainDictionary //nolint:staticcheck // Writers still use it.
+
 var errPageSize = errors.New("a page does not hold what its header says")
 
 // A pageChecker makes sure that each page is as large as its header says, and that those sizes
@@ -124,7 +126,7 @@ func valuesOf(header *format.PageHeader) (int64, format.Encoding) {
 		return int64(header.DataPageHeaderV2.V.NumValues), header.DataPageHeaderV2.V.Encoding
 	case header.Type == format.DictionaryPage && header.DictionaryPageHeader.Valid:
 		dictionary := header.DictionaryPageHeader.V
-		if dictionary.Encoding == format.Plain || dictionary.Encoding == format.PlainDictionary {
+		if dictionary.Encoding == format.Plain || dictionary.Encoding == oldDictionary {
 			return int64(dictionary.NumValues), format.Plain
 		}
 	}
@@ -226,7 +228,7 @@ func checkValues(encoding format.Encoding, data []byte, values int64) (repeated 
 		return 0, nil
 	}
 	switch encoding {
-	case format.PlainDictionary, format.RLEDictionary:
+	case oldDictionary, format.RLEDictionary:
 		err = checkRuns(data[1:], int(data[0]), values)
 	case format.RLE:
 		data, _, err = cutSized(data)

@@ -115,7 +115,7 @@ func (f numberFormat) correct(shown, stored string, c calendar) (string, error) 
 	whole := !strings.ContainsAny(stored, ".eE")
 	switch {
 	case err != nil:
-		return shown, nil
+		return shown, nil //nolint:nilerr // It is no number after all, and is shown as it is.
 	case large && (f.general || f.digits && whole):
 		return stored, nil
 	case !f.date:

@@ -1,6 +1,7 @@
 package client_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -67,8 +68,8 @@ func (c meteredConn) Write(p []byte) (int, error) {
 func clientWithin(bytes int64) *client.Client {
 	left := new(atomic.Int64)
 	left.Store(bytes)
-	link := &http.Transport{Dial: func(network, address string) (net.Conn, error) {
-		conn, err := net.Dial(network, address)
+	link := &http.Transport{DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := new(net.Dialer).DialContext(ctx, network, address)
 		return meteredConn{conn, left}, err
 	}}
 	return must(client.New(serverURL, client.Options{Token: "secret", HTTPClient: &http.Client{Transport: link}}))

@@ -147,7 +147,7 @@ func (d *difference) run(ctx context.Context) error {
 	defer d.mine.Close()
 	defer c.comparison.Close()
 
-	result, err := c.side.Intersect(c.offer, d.options(c.meeting, c.comparison.AddTheirs))
+	result, err := d.intersect(c.meeting, c.side, c.comparison.AddTheirs)
 	if err != nil {
 		return d.blame(c.hangUp(err))
 	}

@@ -97,11 +97,14 @@ type rowServer struct {
 	// alive ends if it fails, and explain then puts its failure into words.
 	alive   context.Context
 	explain func(error) error
+	// ready waits until its rows are hashed, and completes the meeting.
+	ready func() error
 }
 
 func (d *difference) startLocalRows(ctx context.Context) rowServer {
 	client, server := net.Pipe()
 	alive, fail := context.WithCancelCause(ctx)
+	prepared := make(chan session.Side, 1)
 	go func() {
 		defer server.Close()
 		theirs, err := prepareTheirRows(ctx, server, d.theirs.local, d.theirFormat, d.columns)
@@ -109,16 +112,35 @@ func (d *difference) startLocalRows(ctx context.Context) rowServer {
 			fail(err)
 			return
 		}
+		if !d.needsSession() {
+			prepared <- theirs
+			return
+		}
 		// The client reports any failure, which the session tells it of.
 		_, _ = intersect.Serve(server, theirs.Set, serverOptions(theirs))
 		d.theirs.local.Close()
 	}()
-	hangUp := func(reason error) error {
+	m := &meeting{roundTrip: func() time.Duration { return 0 }}
+	m.hangUp = func(reason error) error {
 		_ = client.Close()
+		if m.theirs != nil {
+			d.theirs.local.Close()
+		}
 		return reason
 	}
-	m := &meeting{roundTrip: func() time.Duration { return 0 }, hangUp: hangUp}
-	return rowServer{m, client, alive, func(err error) error { return cmp.Or(context.Cause(alive), err) }}
+	ready := func() error {
+		if d.needsSession() {
+			return m.readOffer(client)
+		}
+		select {
+		case theirs := <-prepared:
+			m.theirs = &theirs
+			return nil
+		case <-alive.Done():
+			return context.Cause(alive)
+		}
+	}
+	return rowServer{m, client, alive, func(err error) error { return cmp.Or(context.Cause(alive), err) }, ready}
 }
 
 func (d *difference) startRemoteRows(ctx context.Context) (rowServer, error) {
@@ -128,7 +150,8 @@ func (d *difference) startRemoteRows(ctx context.Context) (rowServer, error) {
 		return rowServer{}, err
 	}
 	m := &meeting{roundTrip: link.RoundTrip, hangUp: link.Close}
-	return rowServer{m, link, link.Context(), func(err error) error { return d.blame(link.Close(err)) }}, nil
+	ready := func() error { return m.readOffer(link) }
+	return rowServer{m, link, link.Context(), func(err error) error { return d.blame(link.Close(err)) }, ready}, nil
 }
 
 // meetRows waits until both tables are hashed, and gives up as soon as either side fails.
@@ -144,7 +167,7 @@ func (d *difference) meetRows(ctx context.Context) (c *comparing, err error) {
 	type outcome struct{ myErr, theirErr error }
 	done := make(chan outcome, 1)
 	go func() {
-		myErr, theirErr := d.loadMyRows(ctx, server.stream, c)
+		myErr, theirErr := d.loadMyRows(ctx, server, c)
 		done <- outcome{myErr, theirErr}
 	}()
 	var ended outcome
@@ -162,16 +185,16 @@ func (d *difference) meetRows(ctx context.Context) (c *comparing, err error) {
 	return c, nil
 }
 
-func (d *difference) loadMyRows(ctx context.Context, stream io.ReadWriter, c *comparing) (myErr, theirErr error) {
+func (d *difference) loadMyRows(ctx context.Context, server rowServer, c *comparing) (myErr, theirErr error) {
 	table, rowsGuess, err := openTable(ctx, d.mine, d.format, d.columns)
 	if err != nil {
 		return err, nil
 	}
-	return d.matchRows(table, rowsGuess, stream, c)
+	return d.matchRows(table, rowsGuess, server.stream, c, server.ready)
 }
 
-// matchRows hashes MINE's rows under the server's columns, and waits for its offer.
-func (d *difference) matchRows(table *diff.Table, rowsGuess int, stream io.ReadWriter, c *comparing) (myErr, theirErr error) {
+// matchRows hashes MINE's rows under the server's columns, and waits until the server is ready.
+func (d *difference) matchRows(table *diff.Table, rowsGuess int, stream io.Reader, c *comparing, ready func() error) (myErr, theirErr error) {
 	heading, size, err := diff.ReceiveHeading(stream)
 	if err != nil {
 		return nil, err
@@ -186,6 +209,5 @@ func (d *difference) matchRows(table *diff.Table, rowsGuess int, stream io.ReadW
 	}
 	c.comparison = table.Compare(storage)
 	d.meter.begin("", "waiting for the other side")
-	c.offer, err = intersect.ReadOffer(stream)
-	return nil, err
+	return nil, ready()
 }

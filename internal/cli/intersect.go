@@ -180,7 +180,7 @@ func (x *intersection) run(ctx context.Context) error {
 	out := &output{selection: x.selection, end: x.keyFlags.End(), paths: x.format.Files == keys.ByPath}
 	defer out.close()
 
-	result, err := m.mine.Side().Intersect(m.offer, x.options(m, x.receiverOfTheirs(out)))
+	result, err := x.intersect(m, m.mine.Side(), x.receiverOfTheirs(out))
 	if err != nil {
 		return x.blame(m.hangUp(err))
 	}

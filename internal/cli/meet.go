@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"io"
 	"math/rand/v2"
 	"net"
 	"time"
@@ -15,13 +16,20 @@ import (
 
 // A meeting is both sides ready for a session.
 type meeting struct {
-	mine      *input.Records
-	offer     *intersect.Offer
+	mine  *input.Records
+	offer *intersect.Offer
+	// theirs takes the offer's place where no session is needed.
+	theirs    *session.Side
 	roundTrip func() time.Duration
 	// link is set only in a room, where it may carry a second session.
 	link *transport.Link
 	// hangUp ends the link. It is told why the session failed, and returns that with what it can add.
 	hangUp func(reason error) error
+}
+
+func (m *meeting) readOffer(stream io.ReadWriter) (err error) {
+	m.offer, err = intersect.ReadOffer(stream)
+	return err
 }
 
 func (x *intersection) meet(ctx context.Context) (*meeting, error) {
@@ -151,8 +159,20 @@ func (x *intersection) load(ctx context.Context, format records.Format) <-chan l
 	})
 }
 
-// meetLocal runs a real session inside the process, so the statistics are those
-// that a network would see.
+// needsSession reports whether two local inputs must hold a real session inside the process,
+// so that the statistics, or another method's result, are those that a network would see.
+func (x *intersection) needsSession() bool {
+	return x.stats || x.statsFile != "" || x.method.options().Method != intersect.Auto
+}
+
+// intersect finds what the two sides of the meeting share.
+func (x *intersection) intersect(m *meeting, mine session.Side, onlyTheirs func(key []byte) error) (*intersect.Result, error) {
+	if m.theirs != nil {
+		return mine.IntersectLocal(*m.theirs, onlyTheirs)
+	}
+	return mine.Intersect(m.offer, x.options(m, onlyTheirs))
+}
+
 func (x *intersection) meetLocal(ctx context.Context) (*meeting, error) {
 	m := &meeting{roundTrip: func() time.Duration { return 0 }}
 	err := input.KeepApart(ctx, x.mine, x.theirs.local, x.format)
@@ -178,10 +198,19 @@ func (x *intersection) meetLocal(ctx context.Context) (*meeting, error) {
 		}
 	}
 
+	side := theirs.Side()
+	if !x.needsSession() {
+		m.theirs = &side
+		m.hangUp = func(reason error) error {
+			x.theirs.local.Close()
+			return reason
+		}
+		return m, nil
+	}
 	client, server := net.Pipe()
 	go func() {
 		// The client reports any failure, which the session tells it of.
-		_, _ = intersect.Serve(server, theirs.Set, serverOptions(theirs.Side()))
+		_, _ = intersect.Serve(server, theirs.Set, serverOptions(side))
 		_ = server.Close()
 	}()
 	m.hangUp = func(reason error) error {
@@ -189,8 +218,7 @@ func (x *intersection) meetLocal(ctx context.Context) (*meeting, error) {
 		x.theirs.local.Close()
 		return reason
 	}
-	m.offer, err = intersect.ReadOffer(client)
-	return m, err
+	return m, m.readOffer(client)
 }
 
 func serverOptions(theirs session.Side) intersect.Options {

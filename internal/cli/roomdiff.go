@@ -132,7 +132,8 @@ func (d *difference) meetRowsInRoom(m *meeting) (*comparing, error) {
 		return nil, d.blame(m.hangUp(err))
 	}
 	c := &comparing{meeting: m, earlier: *first}
-	myErr, theirErr := d.matchRows(table, int(m.mine.Count+m.mine.Keyless), m.link, c)
+	ready := func() error { return m.readOffer(m.link) }
+	myErr, theirErr := d.matchRows(table, int(m.mine.Count+m.mine.Keyless), m.link, c, ready)
 	switch {
 	case myErr != nil:
 		return nil, m.hangUp(myErr)

@@ -13,8 +13,9 @@ const (
 	initialWindow = 10 * segmentBytes
 	// windowMax is the most that a socket's send buffer grows to.
 	windowMax = 4 << 20
-	// From this window on, Linux ends slow start when the round trip grows (HyStart).
-	cautiousWindow = 16 * segmentBytes
+	// From this window on, Linux ends slow start after so many late acknowledgments (HyStart).
+	hyStartWindow = 16 * segmentBytes
+	hyStartAcks   = 8
 	// timeoutMargin is what the retransmission timeout adds to the round trip.
 	timeoutMargin = 200 * time.Millisecond
 )
@@ -56,9 +57,9 @@ type sender struct {
 	// sent is when the last segment was handed to the link, and free is when the link is done with it.
 	sent, free time.Duration
 
-	window   int  // It is how many bytes may be unacknowledged.
-	inFlight int  // It is how many are.
-	cautious bool // It says that slow start has ended early.
+	window   int // It is how many bytes may be unacknowledged.
+	inFlight int // It is how many are.
+	lateAcks int // It counts those that may end slow start.
 	// unacked is a ring, whose oldest segment is at first.
 	unacked      []segment
 	first, count int
@@ -73,7 +74,7 @@ type sender struct {
 	ours, theirs *load
 }
 
-// A load says until when a direction fills half of the link, and until when it fills it all and has a queue.
+// A load says until when a direction fills half of the link, and until when it has a queue.
 type load struct{ fullUntil, queuedUntil atomic.Int64 }
 
 func newSender(link Link) *sender {
@@ -111,7 +112,7 @@ func (s *sender) send(written time.Duration, bytes int) time.Duration {
 		now = s.takeAck()
 	}
 	s.sent = now
-	late := s.occupyLink(max(s.free, now), bytes)
+	late := s.occupyLink(written, max(s.free, now), bytes)
 	acked := s.free + s.link.RoundTrip
 	if late {
 		acked += s.link.RoundTrip * 3 / 4 // The queue holds one round trip, and is mostly near full.
@@ -134,7 +135,7 @@ func (s *sender) send(written time.Duration, bytes int) time.Duration {
 
 // occupyLink sets when the link is done with a segment that it begins at the given time.
 // It reports whether the acknowledgment will be late, for a direction that is not yet full.
-func (s *sender) occupyLink(begins time.Duration, bytes int) (late bool) {
+func (s *sender) occupyLink(written, begins time.Duration, bytes int) (late bool) {
 	takes := s.link.timeToSend(bytes)
 	s.free = begins + takes
 	if s.ours == nil {
@@ -142,14 +143,18 @@ func (s *sender) occupyLink(begins time.Duration, bytes int) (late bool) {
 	}
 	holds := max(s.link.bytesIn(s.link.RoundTrip), 2*initialWindow)
 	until := int64(begins + s.link.RoundTrip)
-	if s.inFlight > holds {
+	// Slow start sends in bursts, which queue before the link is quite full.
+	if s.inFlight > holds*2/3 {
 		s.ours.queuedUntil.Store(until)
 	}
+	// A load is stated a round trip ahead, since the other direction may be worked out later than
+	// this one. A reply is written when that direction has already ended, and meets none of it.
+	meets := int64(max(begins, written+s.link.RoundTrip))
 	if s.inFlight <= holds/2 {
-		return int64(begins) < s.theirs.queuedUntil.Load()
+		return meets < s.theirs.queuedUntil.Load()
 	}
 	s.ours.fullUntil.Store(until)
-	if int64(begins) < s.theirs.fullUntil.Load() {
+	if meets < s.theirs.fullUntil.Load() {
 		s.free = begins + time.Duration(float64(takes)/twoWayShare)
 	}
 	return false
@@ -165,9 +170,11 @@ func (s *sender) takeAck() time.Duration {
 	s.first = (s.first + 1) % len(s.unacked)
 	s.count--
 	s.inFlight -= oldest.share
-	s.cautious = s.cautious || oldest.late && s.window >= cautiousWindow
+	if oldest.late && s.window >= hyStartWindow {
+		s.lateAcks++
+	}
 	growth := oldest.share
-	if s.cautious {
+	if s.lateAcks > hyStartAcks {
 		growth /= 20 // CUBIC adds 5% in a round trip, as long as it has lost nothing.
 	}
 	// Past twice what the link holds, a real queue overflows and the growth ends.

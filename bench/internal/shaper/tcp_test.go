@@ -113,7 +113,26 @@ func TestAQueueTheOtherWayEndsSlowStart(t *testing.T) {
 	couple(up, down)
 	write(up, 0, 4<<20)
 	write(down, 5*link.RoundTrip, 20*initialWindow)
-	if down.window > 3*initialWindow {
+	if down.window > 4*initialWindow {
 		t.Errorf("the window has grown to %d", down.window)
+	}
+}
+
+func TestSidesThatTakeTurnsDoNotHinderEachOther(t *testing.T) {
+	link := Link{50 * time.Millisecond, 50e6}
+	var ends [2]time.Duration
+	for i := range ends {
+		sides := [2]*sender{newSender(link), newSender(link)}
+		sides[0].open(0, initialWindow)
+		sides[1].open(0, initialWindow)
+		if i == 1 {
+			couple(sides[0], sides[1])
+		}
+		for turn, bytes := range []int{30_000, 30_000, 2 << 20, 2 << 20, 2 << 20} {
+			ends[i] = write(sides[turn%2], ends[i], bytes)
+		}
+	}
+	if ends[0] != ends[1] {
+		t.Errorf("apart they take %v, and coupled %v", ends[0], ends[1])
 	}
 }

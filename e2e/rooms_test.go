@@ -125,9 +125,10 @@ func TestDiffInARoom(t *testing.T) {
 		hostFlags, guestArgs []string
 		theirs, hostPrints   string
 	}{
-		"tables": {[]string{"--key", "id"}, []string{"--key", "id", "--ignore-columns", "seen", "-"}, theirRows, "id,city\n1,Oslo\n2,Paris\n"},
-		"trees":  {nil, []string{writeTree(t, "same", "1", "changed", "two", "new", "3")}, theirTree, "old\nsame\n"},
-		"lists":  {[]string{"-v"}, []string{writeFile(t, "a\nb\n")}, writeFile(t, "b\nc\n"), "c\n"},
+		"tables":   {[]string{"--key", "id"}, []string{"--key", "id", "--ignore-columns", "seen", "-"}, theirRows, "id,city\n1,Oslo\n2,Paris\n"},
+		"trees":    {nil, []string{writeTree(t, "same", "1", "changed", "two", "new", "3")}, theirTree, "old\nsame\n"},
+		"excluded": {nil, []string{"--exclude", "changed", writeTree(t, "same", "1", "changed", "two", "new", "3")}, theirTree, "old\nsame\n"},
+		"lists":    {[]string{"-v"}, []string{writeFile(t, "a\nb\n")}, writeFile(t, "b\nc\n"), "c\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := invite(t, append(c.hostFlags, "--share-keys", s.url, c.theirs)...)
@@ -141,6 +142,7 @@ func TestDiffInARoom(t *testing.T) {
 	}
 
 	h := invite(t, "--share-keys", "--key", "id", "-c", s.url, theirRows)
+	fails(t, "check --columns", "diff", "--columns", "town", writeTable(t, myRows), h.url) // This leaves the link usable.
 	fails(t, "--ignore-columns", "diff", writeTable(t, myRows), h.url)
 	h.want(t, 0, "2\n", "the guest's diff did not finish")
 }
@@ -261,6 +263,17 @@ func TestRoomInEveryPairing(t *testing.T) {
 		socket.onmessage = ({ data }) => data.size > 1 && socket.close();
 		return [await result.catch((e) => [e.code, e.problem.code]), ...phases]`,
 		`[["unreachable","peer-left"],"loading","hashing","waiting","session"]`)
+
+	// A guest that is still hashing has not taken its place, and yet hears that the host has left.
+	h = invite(t, s.url, writeFile(t, "a\n"))
+	b.eval(`const chunk = new Blob(["key\n".repeat(250_000)]);
+		await new Promise((hashing) => {
+			const onProgress = ({ phase }) => (window.phase = phase) === "hashing" && hashing();
+			window.guest = setmeet.intersect(new Blob(Array(200).fill(chunk)), ` + quoted(h.url) + `, { onProgress }).catch((e) => e.status);
+		})`)
+	must(0, h.cmd.Process.Kill())
+	_ = h.cmd.Wait()
+	b.want(`return [await guest, phase]`, `[404,"hashing"]`)
 
 	parties := []party{commandParty(t), nodeParty(t), tabParty(b)}
 	for _, host := range parties {

@@ -3,7 +3,9 @@
 package main
 
 import (
+	"bytes"
 	"encoding/binary"
+	"errors"
 
 	"github.com/setmeet/setmeet/internal/records"
 )
@@ -26,6 +28,8 @@ func newTheirKeys(mine *side) *theirKeys {
 func (t *theirKeys) add(key []byte) error {
 	switch {
 	case t.format.ExcludesKey(key):
+	case t.asLines && bytes.IndexByte(key, t.format.Options().End()) >= 0:
+		return errors.New("one of the other side's keys holds a line end, so onlyTheirs cannot be a Blob of lines; leave out blobs")
 	case t.asLines:
 		t.part = append(t.part, key...)
 		t.part = append(t.part, t.format.Options().End())

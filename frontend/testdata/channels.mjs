@@ -54,6 +54,7 @@ export async function check(setmeet) {
     await over(kind, (a, b) => checkBothLearn(setmeet, a, b));
     await over(kind, (a, b) => checkLeaving(setmeet, a, b));
   }
+  await checkLeavingEarly(setmeet);
   await checkRules(setmeet);
   await checkKeysStay(setmeet);
   await refused(setmeet.serve(["a"], "http://127.0.0.1/v1/sets/a"), /^TypeError.*MessagePort/);
@@ -93,6 +94,19 @@ async function checkLeaving({ serve, intersect }, a, b) {
   function stopAtSession({ phase }) {
     if (phase === "session") stop.abort();
   }
+}
+
+// The side that stays does not finish hashing first.
+async function checkLeavingEarly({ serve, intersect }) {
+  const phases = new Set();
+  const onProgress = ({ phase }) => phases.add(phase);
+  await over("ports", (a, b) =>
+    Promise.all([
+      refused(serve(new Blob(["key\n".repeat(5_000_000)]), a, { onProgress }), /unreachable.*has left/),
+      refused(intersect([1], b), /^TypeError/),
+    ]),
+  );
+  same(phases.has("session"), false);
 }
 
 async function checkRules({ serve, intersect }) {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/internal/records"
 	"github.com/setmeet/setmeet/internal/transport"
 	"github.com/setmeet/setmeet/intersect"
@@ -28,7 +29,7 @@ func (x *intersection) meetRoom(ctx context.Context) (*meeting, error) {
 	if err != nil {
 		return nil, err
 	}
-	return x.joinRoom(ctx)
+	return x.joinRoom(ctx, func(*input.Records) error { return nil })
 }
 
 func (x *intersection) describeRoom(ctx context.Context) (transport.Terms, error) {
@@ -61,42 +62,43 @@ func (x *intersection) adoptTerms(terms transport.Terms) error {
 
 // joinRoom takes the room's one place only after it has read a file, so that a mistake in the
 // file or the flags does not use up the link. A pipe can be read only once, so it waits for the place.
-func (x *intersection) joinRoom(ctx context.Context) (*meeting, error) {
+// Check is the rest of the reading, and runs on MINE once that is loaded.
+func (x *intersection) joinRoom(ctx context.Context, check func(*input.Records) error) (*meeting, error) {
 	whatIsSent := "none of yours is sent"
 	if x.sendsKeys() {
 		whatIsSent = "this --method also sends your keys to both"
 	}
 	tellWhatIsLearned("host", whatIsSent)
 
-	var mine <-chan loaded
-	if x.mine.IsFile() || x.mine.IsDir() {
-		read := x.loadWhileRoomWaits(ctx)
+	load := func() (*input.Records, error) {
+		read := <-x.load(ctx, x.format)
 		if read.err != nil {
 			return nil, read.err
 		}
-		done := make(chan loaded, 1)
-		done <- read
-		mine = done
+		return read.records, check(read.records)
+	}
+	if x.mine.IsFile() || x.mine.IsDir() {
+		read := x.whileRoomWaits(ctx, inBackground(load))
+		if read.err != nil {
+			return nil, read.err
+		}
+		load = func() (*input.Records, error) { return read.records, nil }
 	}
 	// No token goes along: the link is enough, and its server may be a stranger's.
 	link, err := transport.Dial(ctx, transport.HTTPClient, x.theirs.url, "", x.limits)
 	if err != nil {
 		return nil, x.blame(err)
 	}
-	if mine == nil {
-		mine = x.load(ctx, x.format)
-	}
 	// The link measures the way to the relay, and the host is taken to be as far beyond it.
 	m := &meeting{link: link, roundTrip: func() time.Duration { return 2 * link.RoundTrip() }, hangUp: link.Close}
-	return m, x.await(m, mine, link, func() (err error) {
+	return m, x.await(m, inBackground(load), link, func() (err error) {
 		m.offer, err = intersect.ReadOffer(link)
 		return err
 	})
 }
 
-// loadWhileRoomWaits reads MINE, and gives up if the room has gone meanwhile.
-func (x *intersection) loadWhileRoomWaits(ctx context.Context) loaded {
-	mine := x.load(ctx, x.format)
+// whileRoomWaits waits until MINE is read, and gives up if the room has gone meanwhile.
+func (x *intersection) whileRoomWaits(ctx context.Context, mine <-chan loaded) loaded {
 	for {
 		select {
 		case read := <-mine:

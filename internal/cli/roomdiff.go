@@ -80,14 +80,20 @@ func (d *difference) meetInRoom(ctx context.Context) (*comparing, error) {
 	if err := d.checkColumnFlags(); err != nil {
 		return nil, err
 	}
-	m, err := d.joinRoom(ctx)
+	var table *diff.Table
+	m, err := d.joinRoom(ctx, func(mine *input.Records) (err error) {
+		if d.comparesRows() {
+			table, err = diff.OpenTable(d.mine.Name, mine, mine.Header, d.format, d.columns)
+		}
+		return err
+	})
 	switch {
 	case err != nil:
 		return nil, err
 	case byBoth:
 		return d.meetTreeInRoom(ctx, m)
 	case d.comparesRows():
-		return d.meetRowsInRoom(m)
+		return d.meetRowsInRoom(m, table)
 	}
 	return d.compareKeys(m)
 }
@@ -122,11 +128,7 @@ func (d *difference) meetTreeInRoom(ctx context.Context, m *meeting) (*comparing
 	return c, nil
 }
 
-func (d *difference) meetRowsInRoom(m *meeting) (*comparing, error) {
-	table, err := diff.OpenTable(d.mine.Name, m.mine, m.mine.Header, d.format, d.columns)
-	if err != nil {
-		return nil, m.hangUp(err)
-	}
+func (d *difference) meetRowsInRoom(m *meeting, table *diff.Table) (*comparing, error) {
 	first, err := d.askForRecords(m)
 	if err != nil {
 		return nil, d.blame(m.hangUp(err))

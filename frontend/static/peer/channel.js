@@ -1,3 +1,5 @@
+import { leaving } from "./link.js";
+
 /** @import { Channel } from "../setmeet.js" */
 
 /**
@@ -9,12 +11,6 @@
 
 /** @typedef {(data: unknown) => void} Deliver It gets each message, and null at the channel's end. */
 /** @typedef {(channel: any, deliver: Deliver, until: AbortSignal) => Carrier} Opener */
-
-/** This is an error frame, which tells the other side at once that there will be no result. */
-const leaving = (() => {
-  const text = new TextEncoder().encode("peer-left: the other side has left");
-  return Uint8Array.of(0xfa, text.length, ...text);
-})();
 
 /**
  * @param {unknown} target

@@ -2,6 +2,12 @@ import { SetmeetError } from "./error.js";
 
 export const keepalive = Uint8Array.of(0xfb);
 
+/** This is an error frame, which tells the other side at once that there will be no result. */
+export const leaving = (() => {
+  const text = new TextEncoder().encode("peer-left: the other side has left");
+  return Uint8Array.of(0xfa, text.length, ...text);
+})();
+
 /**
  * A session's stream of bytes, read as chunks. It shows signs of life, and minds those of the
  * other end. Whatever carries the bytes calls opened, arrived and ended.
@@ -51,7 +57,11 @@ export class Link {
       await new Promise((resolve, reject) => {
         const silent = () =>
           reject(new SetmeetError("unreachable", `${this.#otherEnd} showed no sign of life for ${this.#timeout / 1000} s`));
-        const timer = this.#timeout ? setTimeout(silent, this.#timeout) : undefined;
+        // A phone freezes a hidden tab, whose timers are then due before its messages are read.
+        // So the last part of the wait is a timer of its own.
+        const last = Math.min(this.#timeout / 2, 1000);
+        const waitOut = () => (timer = setTimeout(silent, last));
+        let timer = this.#timeout ? setTimeout(waitOut, this.#timeout - last) : undefined;
         this.#wake = () => resolve(clearTimeout(timer));
       });
     }

@@ -1,5 +1,5 @@
 import { SetmeetError } from "./error.js";
-import { keepalive, Link } from "./link.js";
+import { keepalive, Link, leaving } from "./link.js";
 import { isRoom } from "./options.js";
 import { needWebSocket, openSocket, request } from "./server.js";
 
@@ -9,6 +9,7 @@ import { needWebSocket, openSocket, request } from "./server.js";
  * @typedef {object} Meeting How a job reaches the other side.
  * @property {() => Promise<{key_rules: string, key_columns?: string[]}>} describe Its rules, or none if they are not known yet.
  * @property {() => Promise<{link: Link, roundTrip: number}>} connect The round trip is in milliseconds.
+ * @property {AbortSignal} gone Aborts if the other side leaves before connect, so that hashing need not go on.
  * @property {() => void} close
  */
 
@@ -38,14 +39,26 @@ function meetOverChannel(job, inbox, notify) {
   const send = (frame) => notify({ type: "frame", frame });
   // The link opens now, so that the other side hears from this one while it hashes.
   const link = new Link({ send, close: () => inbox.close() }, job.numbers.timeout, "the other side");
-  inbox.onmessage = ({ data }) => (data ? link.arrived(data) : link.ended());
+  const gone = new AbortController();
+  let hasConnected = false;
+  inbox.onmessage = ({ data }) => {
+    if (data) link.arrived(data);
+    else link.ended();
+    const hasLeft = !data || (data.length === leaving.length && leaving.every((byte, i) => byte === data[i]));
+    if (hasLeft && !hasConnected) {
+      const cause = "the other side has left";
+      gone.abort(new SetmeetError("unreachable", cause, undefined, { code: "peer-left", cause }));
+    }
+  };
   link.opened();
   link.send(keepalive);
-  return {
-    describe: async () => ({ key_rules: "" }),
-    connect: async () => ({ link, roundTrip: job.roundTrip ?? likelyRoundTrip }),
-    close: () => link.close(),
-  };
+
+  async function connect() {
+    hasConnected = true;
+    return { link, roundTrip: job.roundTrip ?? likelyRoundTrip };
+  }
+
+  return { describe: async () => ({ key_rules: "" }), connect, gone: gone.signal, close: () => link.close() };
 }
 
 /**
@@ -63,11 +76,20 @@ function meetAtServer(job, signal) {
   let roundTrip = Number.POSITIVE_INFINITY;
   /** @type {Link | undefined} */
   let link;
+  const gone = new AbortController();
+  const watcher = isGuest ? setInterval(checkRoom, 1000) : undefined;
 
   /** @param {string} from */
   function get(from) {
     const signals = [signal, numbers.timeout > 0 && AbortSignal.timeout(numbers.timeout)];
     return request(from, token, { signal: AbortSignal.any(signals.filter((s) => s instanceof AbortSignal)) });
+  }
+
+  // A guest takes its place only once it has hashed, so until then it has to ask.
+  function checkRoom() {
+    get(url).catch((error) => {
+      if (!link && (error.status === 404 || error.status === 409)) gone.abort(error);
+    });
   }
 
   // Asking for the key rules first keeps the server from waiting while this side hashes.
@@ -84,6 +106,7 @@ function meetAtServer(job, signal) {
   }
 
   async function connect() {
+    clearInterval(watcher);
     const socketURL = isHost ? url : `${url}/intersect`;
     const dialed = performance.now();
     link = socketLink(socketURL, token, numbers.timeout);
@@ -97,7 +120,12 @@ function meetAtServer(job, signal) {
     return { link, roundTrip: job.roundTrip ?? (isGuest ? 2 * roundTrip : roundTrip) };
   }
 
-  return { describe, connect, close: () => link?.close() };
+  function close() {
+    clearInterval(watcher);
+    link?.close();
+  }
+
+  return { describe, connect, gone: gone.signal, close };
 }
 
 /**

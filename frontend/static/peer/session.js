@@ -44,7 +44,7 @@ import { nameOf, unpacked } from "./unpack.js";
 export async function runIntersection(job, notify, signal) {
   const meeting = meetingOf(job, notify, signal);
   try {
-    return await runAt(meeting, job, notify, signal);
+    return await runAt(meeting, job, notify, signal ? AbortSignal.any([signal, meeting.gone]) : meeting.gone);
   } finally {
     meeting.close();
   }

@@ -102,13 +102,19 @@ func (d *difference) parse(flags *pflag.FlagSet, args []string) error {
 	if err != nil || d.theirs.isRoom { // Only its terms tell what a room has.
 		return err
 	}
-	return d.checkColumnFlags()
+	return d.adoptColumnFlags()
 }
 
-func (d *difference) checkColumnFlags() error {
-	if (d.columns.Only != "" || d.columns.Ignored != "") && !d.comparesRows() {
-		return errors.New("--columns and --ignore-columns need --key and a table on both sides; a stored set has only keys")
+// adoptColumnFlags checks them, and tells the reader of MINE which columns it need not read.
+func (d *difference) adoptColumnFlags() error {
+	switch {
+	case d.columns.Only != "" && !d.comparesRows():
+		return errors.New("--columns needs --key and a table on both sides; a stored set has only keys")
+	case d.columns.Ignored != "" && d.format.Options().Key == "":
+		return errors.New("--ignore-columns is for tables, and needs --key")
 	}
+	d.format.OnlyColumns = d.columns.Only
+	d.format.IgnoredColumns = d.columns.Ignored
 	return nil
 }
 
@@ -197,7 +203,7 @@ func (d *difference) meetKeys(ctx context.Context) (*comparing, error) {
 }
 
 func (d *difference) compareKeys(m *meeting) (*comparing, error) {
-	mine := diff.Keyed{Name: d.mine.Name, Input: m.mine, Header: m.mine.Header, Format: d.format, Set: m.mine.Set}
+	mine := diff.Keyed{Name: d.mine.Name, Input: m.mine, Header: m.mine.Header, Format: d.format, Set: m.mine.Set, Ignored: d.columns.Ignored}
 	comparison, err := mine.Compare(storage)
 	if err != nil {
 		return nil, m.hangUp(err)

@@ -77,7 +77,7 @@ func (d *difference) meetInRoom(ctx context.Context) (*comparing, error) {
 		return nil, err
 	}
 	d.roomHasRows = terms.WholeRecords && d.format.Files == 0
-	if err := d.checkColumnFlags(); err != nil {
+	if err := d.adoptColumnFlags(); err != nil {
 		return nil, err
 	}
 	var table *diff.Table

@@ -17,6 +17,8 @@ type Keyed struct {
 	Header records.Header
 	Format records.Format
 	Set    *intersect.Set
+	// Ignored lists the columns of a table that are not shown.
+	Ignored string
 }
 
 // Compare returns the comparison by keys alone. That is all there is to lines and to files, and
@@ -30,7 +32,7 @@ func (k Keyed) Compare(storage Storage) (_ Comparison, err error) {
 	case k.Format.Files != 0:
 		c.view.Unit = Files
 	case k.Format.Options().Key != "":
-		c.table, err = OpenTable(k.Name, k.Input, k.Header, k.Format, Selection{})
+		c.table, err = OpenTable(k.Name, k.Input, k.Header, k.Format, Selection{Ignored: k.Ignored})
 		if err != nil {
 			return nil, err
 		}

@@ -7,7 +7,7 @@ import (
 
 func TestASpreadsheetRunsNoCell(t *testing.T) {
 	for value, want := range map[string]string{
-		"=1+1": "'=1+1", " @SUM(A1)": "' @SUM(A1)", "-2+3": "'-2+3", "+e1": "'+e1", "-1e1+A1": "'-1e1+A1", "a;=1": `"a;=1"`,
+		"=1+1": "'=1+1", "@SUM(A1)": "'@SUM(A1)", "\t=1": "\"'\t=1\"", "-2+3": "'-2+3", "+e1": "'+e1", "-1e1+A1": "'-1e1+A1", "a;=1": `"a;=1"`,
 		"-1.5e-3": "-1.5e-3", "+442079460000": "+442079460000", "-1,5": `"-1,5"`, "-": "-", "a=b": "a=b",
 	} {
 		if got := string(appendCSVCell(nil, []byte(value))); got != ","+want {

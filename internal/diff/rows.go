@@ -57,7 +57,7 @@ func (c *rowComparison) AddTheirs(element []byte) error {
 func (c *rowComparison) AddMine(result *intersect.Result) error {
 	t := c.table
 	c.same = int64(result.Common)
-	if result.Common == result.Mine && result.Common == result.Theirs {
+	if result.Common == max(result.Mine, result.Theirs) {
 		return nil
 	}
 	shared := ids.MarksOf(result.Mine, result.SharedAt)

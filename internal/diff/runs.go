@@ -3,6 +3,7 @@ package diff
 import (
 	"bufio"
 	"container/heap"
+	"errors"
 	"io"
 	"slices"
 )
@@ -87,10 +88,11 @@ func (s *sorter) merge(visit func(entry) error) error {
 		if err := visit(open[0].first); err != nil {
 			return err
 		}
-		switch err := open[0].advance(); err { //nolint:errorlint // A reader's end is never wrapped.
-		case nil:
+		err := open[0].advance()
+		switch {
+		case err == nil:
 			heap.Fix(&open, 0)
-		case io.EOF:
+		case errors.Is(err, io.EOF):
 			heap.Pop(&open)
 		default:
 			return err

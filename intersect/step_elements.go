@@ -137,13 +137,12 @@ func (m *machine) receiveElements() {
 // checkRest proves the elements that only the server has: with the common ones
 // they must make up the set whose digest it announced.
 func (m *machine) checkRest(theirs []ids.ID) {
-	if common := m.candidates(); m.peer.count > 0 {
-		for i := range common.Len() {
-			theirs = append(theirs, *common.At(i))
-		}
+	var common ids.View
+	if m.peer.count > 0 {
+		common = m.candidates()
 	}
-	whole := ids.All(ids.Sort(theirs))
-	if len(theirs) != m.peer.size || whole.Len() != m.peer.size || whole.Digest() != m.peer.digest {
+	digest, distinct := common.DigestWith(ids.Sort(theirs))
+	if len(theirs)+common.Len() != m.peer.size || distinct != m.peer.size || digest != m.peer.digest {
 		m.in.Reject("elements that do not match its digest")
 	}
 }

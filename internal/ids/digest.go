@@ -59,6 +59,30 @@ func (v *View) DigestWithout(part View) Digest {
 	return Digest(Of(sums))
 }
 
+// DigestWith returns the digest and the size of the union of v and some more sorted ids. It builds
+// that only a shard at a time.
+func (v *View) DigestWith(more []ID) (digest Digest, size int) {
+	type buffers struct{ own, union []ID }
+	added := All(more)
+	var sums [256][]byte
+	var sizes [256]int
+	parallel.Each(len(sums), func(b *buffers, top int) {
+		lo, hi := v.Shard(top, 8)
+		b.own = v.gather(b.own[:0], lo, hi)
+		lo, hi = added.Shard(top, 8)
+		b.union = Merge(b.union[:0], b.own, more[lo:hi], nil)
+		sizes[top] = len(b.union)
+		if len(b.union) > 0 {
+			sum := blake3.Sum256(Bytes(b.union))
+			sums[top] = sum[:]
+		}
+	})
+	for _, n := range sizes {
+		size += n
+	}
+	return Digest(Of(slices.Concat(sums[:]...))), size
+}
+
 func (v *View) gather(dst []ID, lo, hi int) []ID {
 	if v.positions == nil {
 		return append(dst, v.list[lo:hi]...)

@@ -33,7 +33,7 @@ var rows = [][]string{
 	{"internal/lock", "internal/records", "internal/session"},
 	{"intersect", "mutex", "internal/keys", "internal/server/demosets"},
 	{"intersect/internal/plan", "internal/stoprule"},
-	{"intersect/internal/codes/coded", "intersect/internal/codes/sketch"},
+	{"intersect/internal/codes/coded"},
 	{"intersect/internal/codes/bch", "intersect/internal/codes/table", "intersect/internal/codes/ribbon", "intersect/internal/codes/gauge", "intersect/internal/codes/bittable"},
 	{"internal/wire", "internal/ids"},
 	{"internal/parallel", "internal/failure"},

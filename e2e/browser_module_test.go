@@ -56,7 +56,7 @@ func TestWasmReplaysTheNativeTranscripts(t *testing.T) {
 	runner := filepath.Join(strings.TrimSpace(string(must(exec.Command("go", "env", "GOROOT").Output()))), "lib", "wasm", "go_js_wasm_exec")
 	cmd := exec.Command("go", "test", "-exec", `env -i "PATH=`+os.Getenv("PATH")+`" bash `+runner, "-v", "-run", "^TestTranscripts|^TestLines$", "../intersect", "../internal/records")
 	cmd.Env = append(cmd.Environ(), "GOOS=js", "GOARCH=wasm")
-	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: TestTranscripts/sketch") {
+	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: TestTranscripts/coded") {
 		t.Errorf("%v: %s", err, out)
 	}
 }

@@ -1,9 +1,11 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -54,4 +56,32 @@ func TestTheReleaseWorksAsEitherSide(t *testing.T) {
 			return nil
 		},
 	})
+}
+
+// The release sends sketches where this program sends coded tables, and only on sets that nearly agree.
+func TestTheReleaseMeetsSetsThatNearlyAgree(t *testing.T) {
+	t.Parallel()
+	released := releasedProgram(t)
+	numbers := func(from, to int) string {
+		var text strings.Builder
+		for i := from; i < to; i++ {
+			fmt.Fprintln(&text, i)
+		}
+		return text.String()
+	}
+	const n, lead = 30_000, 40
+	mine := writeFile(t, numbers(0, n))
+	// The other set has strangers on both sides, lacks a few, or has a few more.
+	for _, span := range [][2]int{{lead, n + lead}, {lead, n}, {0, n + lead}} {
+		theirs := writeFile(t, numbers(span[0], span[1]))
+		want := numbers(span[0], n)
+		for _, programs := range [][2]string{{released, "setmeet"}, {"setmeet", released}} {
+			for _, goal := range []string{"bytes", "time"} {
+				client := exec.Command(programs[0], "intersect", "--optimize", goal, "-e", serveproc.LoopbackShell, "--remote-command", programs[1], mine, "host:"+theirs)
+				if got, err := client.CombinedOutput(); err != nil || string(got) != want {
+					t.Errorf("%v, for %s, with the numbers %v: %v: %.200s", programs, goal, span, err, got)
+				}
+			}
+		}
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/setmeet/setmeet/internal/wire"
+	"github.com/setmeet/setmeet/intersect/internal/codes/coded"
 	"github.com/setmeet/setmeet/intersect/internal/plan"
 )
 
@@ -42,6 +43,11 @@ const (
 
 func hello(size int) []byte { return say(version, anyNonce, 0, size, 1, anyDigest, 0) }
 
+// codingHello is from a server that knows coded tables.
+func codingHello(size int) []byte {
+	return say(version, anyNonce, 0, size, 1, anyDigest, 0, codesTag, 0)
+}
+
 // opening is from a client that expects nothing in common, and then its turn.
 func opening(size int, method Method, turn ...any) []byte {
 	return say(append([]any{version, anyNonce, 0, size, 0, int(method), 0, 0, uint64(2 * MaxLen), 0}, turn...)...)
@@ -70,12 +76,15 @@ func (m *machine) face(t testing.TB, said []byte) (*Result, error) {
 func TestBadPeers(t *testing.T) {
 	const client, server, n = plan.Client, plan.Server, 100
 	var (
-		join     = slices.Concat[[]byte]
-		yield    = plan.Move{}
-		table    = plan.Move{Kind: plan.Table, Bits: 4}
-		digested = plan.Move{Kind: plan.Table, Bits: 4, Digest: true}
-		sketch   = plan.Move{Kind: plan.Sketch, Shape: plan.Shape{Groups: 2, Width: 8, Depth: 100}}
-		zeros    = func(n int) string { return strings.Repeat("\x00", n) }
+		join       = slices.Concat[[]byte]
+		yield      = plan.Move{}
+		table      = plan.Move{Kind: plan.Table, Bits: 4}
+		digested   = plan.Move{Kind: plan.Table, Bits: 4, Digest: true}
+		syndromes  = plan.Move{Kind: plan.Coded, Shape: plan.Shape{Groups: 2, Width: 8, Depth: 100}}
+		invertible = plan.Move{Kind: plan.Invertible, Shape: plan.Shape{Groups: 1, Width: 60, Depth: 10}}
+		coding     = func(turn ...any) []byte { return opening(n, autoWithCodes, append([]any{n, 0}, turn...)...) }
+		useless    = []any{stepInvertible, 1, 8, 1, "abcd", anyDigest}
+		zeros      = func(n int) string { return strings.Repeat("\x00", n) }
 	)
 	p := newParty(t, numbers(0, n))
 	for _, c := range []struct {
@@ -92,8 +101,8 @@ func TestBadPeers(t *testing.T) {
 		{"a later client", server, nil, say(2, "anything"), "version 1 cannot talk to version 2"},
 		{"an empty message", client, nil, say(), "stops short"},
 		{"other key rules", server, nil, say(version, anyNonce, 3, "raw", n, 0, 0, 0, 0, 0, 0, n, 0), "key rules differ"},
-		{"an unknown method", server, nil, opening(n, 3), "a method of 3"},
-		{"an unknown step", server, nil, opening(n, Auto, n, 0, 13), "a step of 13"},
+		{"an unknown method", server, nil, opening(n, 4), "a method of 4"},
+		{"an unknown step", server, nil, opening(n, Auto, n, 0, 16), "a step of 16"},
 
 		{"absurd key rules", client, nil, say(version, anyNonce, absurd), "a length of key rules"},
 		{"an absurd set", client, nil, hello(MaxLen + 1), "a set size"},
@@ -112,9 +121,28 @@ func TestBadPeers(t *testing.T) {
 		{"a sketch over budget", server, nil, opening(n, Auto, n, 0, stepSketch, 0, 4000, 16, 2), "syndromes of 2"},
 		{"a sketch after the budget is spent", server, []plan.Move{{Digest: true}},
 			join(opening(n, Auto, n, 0, stepSketch, 0, 4096+n/2, 8, 1, zeros(4096+n/2)), say(n, 0, stepSketch, 2, 1, 8, 1, "x")), "groups of 1, outside 1 to 0"},
-		{"too many more syndromes", client, []plan.Move{sketch}, join(hello(n), say(n, 0, stepMore, 1, "\x01", 29)), "syndromes of 29"},
-		{"more syndromes for no group", client, []plan.Move{sketch}, join(hello(n), say(n, 0, stepMore, 0, 1)), "no open group"},
-		{"too many pointers", client, []plan.Move{sketch}, join(hello(n), say(n, 0, stepPointers, 511)), "a count of pointers"},
+		{"a coded table of too many groups", server, nil, coding(stepCoded, MaxLen), "a coded table's groups"},
+		{"a wide coded table", server, nil, coding(stepCoded, 1, 34), "a coded table's width of 34"},
+		{"a coded table in no field", server, nil, coding(stepCoded, 1, 17), "which no field has"},
+		{"a deep coded table", server, nil, coding(stepCoded, 1, 16, 129), "syndromes of 129"},
+		{"a deep and wide coded table", server, nil, coding(stepCoded, 1, 18, 65), "syndromes of 65"},
+		{"a coded table over budget", server, nil, coding(stepCoded, 4000, 16, 2), "syndromes of 2"},
+		{"a coded table that never comes", server, nil, coding(stepCoded, 4000, 32, 1), "stops short"},
+		{"a coded table of a huge set", server, nil, opening(MaxLen, autoWithCodes, MaxLen, 0, stepCoded), "no place"},
+		{"an invertible table of too many groups", server, nil, coding(stepInvertible, MaxLen), "table's groups"},
+		{"an invertible table of too many cells", server, nil, coding(stepInvertible, 2, 62), "width of 62"},
+		{"an invertible table over budget", server, nil, coding(stepInvertible, 1000, 30, 2), "slots of 2"},
+		{"an invertible table that never comes", server, nil, coding(stepInvertible, 1, 62, 1000), "stops short"},
+		{"a coded table after the budget is spent", server, []plan.Move{yield},
+			join(coding(stepInvertible, 1, 8, 1036, zeros(4*1036), anyDigest), say(n, 0, stepCoded, 3)), "groups of 3, outside 1 to 2"},
+		{"too many coded tables", server, slices.Repeat([]plan.Move{yield}, messagesMax),
+			join(coding(useless...), bytes.Repeat(say(append([]any{n, 0}, useless...)...), codedTablesMax)), "no place"},
+		{"too many more syndromes", client, []plan.Move{syndromes}, join(codingHello(n), say(n, 0, stepMore, 1, "\x01", 29)), "syndromes of 29"},
+		{"more syndromes for no group", client, []plan.Move{syndromes}, join(codingHello(n), say(n, 0, stepMore, 0, 1)), "no open group"},
+		{"more syndromes for a closed group", client, []plan.Move{syndromes},
+			join(codingHello(n), say(n, 0, stepMore, 1, "\x01", 1), say(n, 0, stepMore, 2)), "open groups of 2"},
+		{"too many misses", client, []plan.Move{invertible}, join(codingHello(n), say(n, 0, stepMisses, n+1)), "a count of misses"},
+		{"a miss beyond the table", client, []plan.Move{invertible}, join(codingHello(n), say(n, 0, stepMisses, 1, "\xfe")), "a value beyond"},
 		{"elements that never come", server, nil, opening(MaxLen, Naive, MaxLen, 0, stepElements, MaxElementSize, "x"), "stops short"},
 		{"a huge element", server, nil, opening(1, Naive, 1, 0, stepElements, MaxElementSize+1), "an element length"},
 
@@ -122,13 +150,21 @@ func TestBadPeers(t *testing.T) {
 		{"a later pass", server, nil, opening(n, Auto, n, 0, stepTable, 2, 1, 0), "scope 2 while this side is in scope 0"},
 		{"a focus without a sketch", server, nil, opening(n, Auto, n, 0, stepRibbon, 1), "scope 1 while this side is in scope 0"},
 		{"a pass that has ended", client, []plan.Move{digested}, join(hello(n), say(n, 0, stepTable, 0, 1, 0)), "scope 0 while this side is in scope 2"},
-		{"no focus after pointers", client, []plan.Move{sketch}, join(hello(n), say(0, n, stepPointers, 0, 0, stepTable, 0)), "scope 0 while this side is in scope 1"},
+		{"a coded table unannounced", server, nil, opening(n, Auto, n, 0, stepCoded), "no place"},
+		{"an invertible table unannounced", client, []plan.Move{yield}, join(hello(n), say(n, 0, stepInvertible)), "no place"},
+		{"a sketch from a peer with coded tables", server, nil, coding(stepSketch), "no place"},
+		{"misses without a coded table", client, []plan.Move{table}, join(codingHello(n), say(n, 0, stepMisses)), "no place"},
+		{"misses twice", client, []plan.Move{invertible}, join(codingHello(n), say(n, 0, stepMisses, 0, stepMisses)), "no place"},
+		{"misses for a table that was given up", client, []plan.Move{invertible, yield}, join(codingHello(n), say(n, 0), say(n, 0, stepMisses)), "no place"},
+		{"more of an invertible table", client, []plan.Move{invertible}, join(codingHello(n), say(n, 0, stepMore)), "no place"},
+		{"syndromes unasked", server, nil, coding(stepSyndromes), "no place"},
+		{"a digest after a coded table", server, nil, coding(append(useless, stepDigest)...), "no place"},
 		{"hits without a table", server, nil, opening(n, Auto, n, 0, stepHits), "no place"},
 		{"hits after a digest", client, []plan.Move{digested}, join(hello(n), say(n, 0, stepHits)), "no place"},
 		{"pointers without a sketch", server, nil, opening(n, Auto, n, 0, stepPointers), "no place"},
 		{"a late ordered table", client, []plan.Move{table}, join(hello(n), say(n, 0, stepOrderedTable)), "no place"},
 		{"elements unasked", client, []plan.Move{table}, join(hello(n), say(n, 0, stepElements)), "no place"},
-		{"an ignored sketch", client, []plan.Move{sketch}, join(hello(n), say(n, 0)), "without the step that was due"},
+		{"syndromes withheld", server, nil, join(coding(stepCoded, 1, 32, 1, "abcd", anyDigest), say(n, 0)), "without the step that was due"},
 		{"naive without elements", server, nil, opening(n, Naive, n, 0), "without the step that was due"},
 
 		{"done at once, with another size", server, nil, opening(n-1, Auto, n-1, 0, stepDone), "nothing has proven them"},
@@ -146,6 +182,7 @@ func TestBadPeers(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			m := newSession(p, p, Options{}, 1).machines[c.victim]
 			m.script(c.moves...)
+			m.deepen = func(*plan.Belief, *plan.Prices, *coded.Syndromes, int) (int, float64) { return 1, 0 }
 			_, err := m.face(t, c.said)
 			wantError(t, "the "+sideNames[c.victim], err, c.want)
 		})
@@ -175,5 +212,19 @@ func TestAHelloMayGrow(t *testing.T) {
 	stream := bytes.NewBuffer(say(version, anyNonce, 3, "raw", 5, 0, anyDigest, 0, "a later field"))
 	if offer, err := ReadOffer(stream); err != nil || offer.KeyRules() != "raw" {
 		t.Errorf("got %v, %v", offer, err)
+	}
+}
+
+func TestASketchIsAnsweredWithNoPointers(t *testing.T) {
+	p := newParty(t, numbers(0, 100))
+	digest := p.set.digest()
+	said := slices.Concat(opening(100, Auto, 100, 0, stepSketch, 0, 2, 12, 1, "abc"), say(0, 100, stepDone))
+	var answers bytes.Buffer
+	m := newSession(p, p, Options{}, 1).machines[plan.Server]
+	m.in, m.out = wire.NewReader(bytes.NewReader(said)), wire.NewWriter(&answers)
+	result, err := m.run()
+	want := say(0, 100, stepPointers, 0, MaxLen, stepDigest, string(digest[:]))
+	if err != nil || result.Common != 100 || !bytes.HasSuffix(answers.Bytes(), want) {
+		t.Errorf("got %v and %v, after the answers %x", result, err, answers.Bytes())
 	}
 }

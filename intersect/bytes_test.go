@@ -13,9 +13,9 @@ import (
 // bytesMax is the most that each workload's median session may take, in both
 // directions together.
 var bytesMax = map[string]int{
-	"disjoint": 44_000, "low": 47_000, "half": 97_000, "high": 10_000,
-	"near": 2000, "drift": 52_000, "equal": 220, "lopsided": 2700, "subset": 4700,
-	"us-uk": 20_000, "en-de": 76_000,
+	"disjoint": 39_500, "low": 42_400, "half": 82_000, "high": 5800,
+	"near": 1300, "drift": 29_500, "equal": 220, "lopsided": 2600, "subset": 2900,
+	"us-uk": 11_000, "en-de": 71_500,
 }
 
 func load(t testing.TB, w workload.Workload) (client, server party) {

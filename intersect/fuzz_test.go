@@ -25,7 +25,7 @@ func FuzzSession(f *testing.F) {
 		// A script's later moves are legal only after the answers that it expects.
 		scripted := m.choose
 		m.choose = func(b *plan.Belief, p *plan.Prices, o plan.Options) plan.Move {
-			if move := scripted(b, p, o); move.Kind != plan.Hits || o.TableCells > 0 {
+			if move := scripted(b, p, o); isLegal(move, m.count(), o) {
 				return move
 			}
 			return plan.Move{}

@@ -27,7 +27,7 @@ type peer struct {
 	keyRules string
 	size     int
 	count    int // its candidates
-	inScope  int // those of them in its scope
+	dropped  int // how many of them this side's latest filter or coded table dropped
 	before   int // its candidates in its message before the latest
 	// elements is a server's leave to ask for elements, or a client's wish for
 	// those that it lacks.
@@ -37,6 +37,7 @@ type peer struct {
 	digest ids.Digest
 	gauge  []uint64
 	origin []byte
+	codes  bool // it knows coded tables
 }
 
 var errNoElements = failure.New(failure.NoElements, "this needs the server's elements, and it does not give them out, or only for its full token")
@@ -87,6 +88,8 @@ func (m *machine) sendHello() error {
 		m.out.Int(originTag)
 		m.out.Blob(m.options.Origin)
 	}
+	m.out.Int(codesTag)
+	m.out.Blob(nil)
 	return nil
 }
 
@@ -96,7 +99,9 @@ func (m *machine) receiveHello() {
 	for range m.in.Int("a count of gauge levels", 0, gauge.MaxLevels) {
 		m.peer.gauge = append(m.peer.gauge, m.in.Bits(64))
 	}
-	m.peer.origin = extraField(m.in.Rest(extrasMax), originTag)
+	extras := m.in.Rest(extrasMax)
+	m.peer.origin = extraField(extras, originTag)
+	m.peer.codes = extraField(extras, codesTag) != nil
 }
 
 // A hello ends with extra fields, each a tag and a blob. A client ignores those that it
@@ -105,7 +110,12 @@ const (
 	extrasMax = 1024
 	originTag = 1
 	originMax = 512
+	// codesTag, with no content, says that the server knows coded tables.
+	codesTag = 2
 )
+
+// autoWithCodes is the method that a client names for Auto, where both sides know coded tables.
+const autoWithCodes = Paper + 1
 
 // extraField returns the field with a tag, or nil if there is none.
 func extraField(extras []byte, wanted uint64) []byte {
@@ -174,7 +184,12 @@ func (m *machine) sendOpening() error {
 		t.difference = uint64(math.Round(mean))
 		t.deviation = uint64(math.Ceil(deviation))
 	}
-	m.out.Int(int(o.Method))
+	m.coding.known = m.peer.codes && o.Method == Auto
+	if m.coding.known {
+		m.out.Int(int(autoWithCodes))
+	} else {
+		m.out.Int(int(o.Method))
+	}
 	for _, v := range []uint64{t.microseconds, t.bitsPerSecond, t.difference, t.deviation} {
 		m.out.Uint(v)
 	}
@@ -184,7 +199,11 @@ func (m *machine) sendOpening() error {
 
 func (m *machine) receiveOpening() {
 	m.receiveIntroduction()
-	m.options.Method = Method(m.in.Int("a method", 0, int(Paper)))
+	m.options.Method = Method(m.in.Int("a method", 0, int(autoWithCodes)))
+	if m.options.Method == autoWithCodes {
+		m.options.Method = Auto
+		m.coding.known = true
+	}
 	m.options.OnlyTheirs = nil
 	m.agree(terms{
 		microseconds:  m.in.Uint("a round trip", 0, uint64(roundTripMax.Microseconds())),
@@ -201,9 +220,9 @@ func (m *machine) receiveOpening() {
 func (m *machine) agree(t terms) {
 	m.prices = plan.PricesOf(time.Duration(t.microseconds)*time.Microsecond, float64(t.bitsPerSecond))
 	m.belief = plan.NewBelief(m.bySide(m.set.Len(), m.peer.size), float64(t.difference), float64(t.deviation))
-	// Decoding is the dearest work that a peer can ask for, and a sketch with
-	// more syndromes than this would be larger than a filter.
-	m.syndromes = min(m.set.Len(), m.peer.size)/2 + 4096
+	// Decoding is the dearest work that a peer can ask for, and a coded table with
+	// more sums than this would be larger than a filter.
+	m.coding.sums = min(m.set.Len(), m.peer.size)/2 + 4096
 }
 
 func (m *machine) checkKeyRules() error {

@@ -151,7 +151,7 @@ func TestTheOriginCrossesWithTheHello(t *testing.T) {
 
 func TestStepRulesAreInTheOrderOfTheirTags(t *testing.T) {
 	for tag, rule := range stepRules {
-		if rule.step.tag() != tag || rule.receive == nil {
+		if rule.step.tag() != tag || (rule.receive == nil) != (rule.step == stepPointers) {
 			t.Errorf("row %d is %s, with the tag %d", tag, rule.name, rule.step.tag())
 		}
 	}

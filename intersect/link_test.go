@@ -78,7 +78,7 @@ func (l tcpLink) medianSession(t testing.TB, client, server party, options Optio
 // One filter of 80,000 keys that is strong enough to finish would take five round trips.
 func TestMessagesFitTheWindow(t *testing.T) {
 	t.Parallel()
-	for _, c := range []struct{ common, roundTrips int }{{0, 2}, {40_000, 4}, {79_000, 3}, {79_900, 2}} {
+	for _, c := range []struct{ common, roundTrips int }{{0, 2}, {40_000, 4}, {78_000, 2}, {79_900, 1}} {
 		client, server := generate(t, 80_000, 80_000, c.common, 1)
 		for _, link := range []tcpLink{wan, mobile} {
 			s := link.medianSession(t, client, server, link.guessed(), 3)

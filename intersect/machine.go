@@ -4,12 +4,13 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/setmeet/setmeet/internal/ids"
 	"github.com/setmeet/setmeet/internal/stoprule"
 	"github.com/setmeet/setmeet/internal/wire"
 	"github.com/setmeet/setmeet/intersect/internal/codes/bittable"
-	"github.com/setmeet/setmeet/intersect/internal/codes/sketch"
+	"github.com/setmeet/setmeet/intersect/internal/codes/coded"
 	"github.com/setmeet/setmeet/intersect/internal/codes/table"
 	"github.com/setmeet/setmeet/intersect/internal/plan"
 )
@@ -38,16 +39,12 @@ type machine struct {
 	messages int // how many are complete, in both directions
 	pass     int // how many digests have failed to end the session
 
-	// The candidates are the scope and, while a sketch has narrowed that to a
-	// focus, whatever was set aside. Filters act on the scope alone.
+	// The candidates are the scope, less the few ids that coded tables have dropped from it.
 	scope   ids.View
-	focused bool
-	wide    ids.View // the scope before it was narrowed
-	focus   ids.View // the scope just after that
+	dropped []uint32 // ascending indexes in the scope
 
-	sketch    *sketch.Sketch // from this pass's sketch to its pointers
-	syndromes int            // how many the session may still exchange
-	filtered  bool           // a filter has crossed
+	coding   coding
+	filtered bool // a filter has crossed
 
 	// The latest message's table, while hits may answer it.
 	sentTable     *table.Sent
@@ -69,7 +66,7 @@ type machine struct {
 	windows [2]plan.Window
 	// These are the planner. Tests replace them, since any legal move must be safe.
 	choose func(*plan.Belief, *plan.Prices, plan.Options) plan.Move
-	deepen func(*plan.Belief, *plan.Prices, *sketch.Sketch, int) (more int, outside float64)
+	deepen func(*plan.Belief, *plan.Prices, *coded.Syndromes, int) (more int, difference float64)
 }
 
 // A message records what the next message depends on of the last one in a direction.
@@ -77,6 +74,7 @@ type message struct {
 	steps    step    // all of them, ORed
 	passRate float64 // of its filter
 	hitRate  float64 // at which hits that answer its table would pass a stranger
+	missed   int     // cells that its misses listed
 	more     int     // syndromes that it asked for
 }
 
@@ -183,11 +181,8 @@ func (m *machine) seed() ids.Seed {
 	return ids.Seed{id.Hi(), id.Lo()}
 }
 
-// aside returns how many candidates lie outside the focus.
-func (m *machine) aside() int { return m.wide.Len() - m.focus.Len() }
-
-// count returns the number of candidates, set aside or not.
-func (m *machine) count() int { return m.scope.Len() + m.aside() }
+// count returns the number of candidates.
+func (m *machine) count() int { return m.scope.Len() - len(m.dropped) }
 
 func (m *machine) candidates() ids.View {
 	whole, dropped := m.remainder()
@@ -196,10 +191,7 @@ func (m *machine) candidates() ids.View {
 
 // remainder gives the candidates as a view less a few of its ids, which saves copying it.
 func (m *machine) remainder() (whole, dropped ids.View) {
-	if !m.focused {
-		return m.scope, ids.View{}
-	}
-	return m.wide, m.focus.Without(m.scope)
+	return m.scope, m.scope.Pick(slices.Clone(m.dropped))
 }
 
 func (m *machine) digest() ids.Digest {
@@ -207,23 +199,22 @@ func (m *machine) digest() ids.Digest {
 	return whole.DigestWithout(dropped)
 }
 
-// endPass takes back what was set aside. Both sides do so between a digest and
-// any answer to it but done, so they always agree on the scope.
+// endPass learns that a digest has failed. Both sides do so before any answer to it but done.
 func (m *machine) endPass() {
-	m.reset(m.candidates())
 	m.pass++
 	m.sentTable = nil
 	m.receivedTable = nil
-	m.belief.Widen(m.bySide(m.count(), m.peer.count))
+	m.belief.Unequal(m.bySide(m.count(), m.peer.count))
 }
 
-// reset makes the given ids the candidates, with no focus.
+// reset makes the given ids the candidates.
 func (m *machine) reset(candidates ids.View) {
 	m.scope = candidates
-	m.focused = false
-	m.wide = ids.View{}
-	m.focus = ids.View{}
+	m.dropped = nil
 }
+
+// settle makes the scope hold just the candidates, as tables and ribbons need.
+func (m *machine) settle() { m.reset(m.candidates()) }
 
 // bySide returns a pair that plan.Side indexes.
 func (m *machine) bySide(mine, theirs int) (pair [2]int) {

@@ -1,17 +1,18 @@
 package intersect
 
 import (
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
-	"github.com/setmeet/setmeet/internal/ids"
+	"github.com/setmeet/setmeet/intersect/internal/codes/bch"
+	"github.com/setmeet/setmeet/intersect/internal/codes/coded"
 	"github.com/setmeet/setmeet/intersect/internal/codes/ribbon"
-	"github.com/setmeet/setmeet/intersect/internal/codes/sketch"
 	"github.com/setmeet/setmeet/intersect/internal/plan"
 )
 
-// Estimates, sketches and plans only steer. These tests make each of them wrong.
+// Estimates, codes and plans only steer. These tests make each of them wrong.
 
 // chaos replaces a machine's planner by one that makes any legal move.
 func (m *machine) chaos(rng *rand.Rand) {
@@ -19,30 +20,40 @@ func (m *machine) chaos(rng *rand.Rand) {
 	digestOdds := 1 + upTo(100)
 	m.choose = func(_ *plan.Belief, _ *plan.Prices, o plan.Options) plan.Move {
 		for {
-			move := plan.Move{Kind: plan.Kind(rng.IntN(int(plan.Sketch) + 1)), Bits: upTo(ribbon.MaxBits), Digest: rng.IntN(digestOdds) == 0}
-			legal := m.scope.Len() <= o.FilterMax[o.Side]
+			move := plan.Move{Kind: plan.Kind(rng.IntN(int(plan.Invertible) + 1)), Bits: upTo(ribbon.MaxBits), Digest: rng.IntN(digestOdds) == 0}
 			switch move.Kind {
-			case plan.Nothing:
-				legal = true
-			case plan.OrderedTable:
-				legal = legal && o.Ordered
-			case plan.Hits:
-				legal = o.TableCells > 0
-			case plan.Sketch:
-				shape := plan.Shape{Groups: upTo(20), Width: sketch.MinWidth + rng.IntN(13), Depth: upTo(20)}
-				move, legal = plan.Move{Kind: plan.Sketch, Shape: shape}, shape.Groups*shape.Depth <= o.Syndromes
+			case plan.Coded:
+				move = plan.Move{Kind: plan.Coded, Shape: plan.Shape{Groups: upTo(20), Width: bch.MinWidth - 1 + upTo(4*bch.MaxWidth), Depth: upTo(30)}}
+			case plan.Invertible:
+				move = plan.Move{Kind: plan.Invertible, Shape: plan.Shape{Groups: upTo(8), Width: upTo(4 * coded.WidthMax), Depth: upTo(200)}}
 			}
-			if legal {
+			if isLegal(move, m.count(), o) {
 				return move
 			}
 		}
 	}
-	m.deepen = func(_ *plan.Belief, _ *plan.Prices, s *sketch.Sketch, budget int) (int, float64) {
-		if more := upTo(30); s.Open() > 0 && more*s.Open() <= budget && s.Depth()+more <= sketch.MaxSyndromes && rng.IntN(4) > 0 {
+	m.deepen = func(_ *plan.Belief, _ *plan.Prices, s *coded.Syndromes, budget int) (int, float64) {
+		if more := upTo(30); more*s.Open() <= budget && s.Depth()+more <= bch.MaxDepth(s.Width()) && rng.IntN(6) > 0 {
 			return more, 0
 		}
 		return 0, float64(upTo(1000) - 1)
 	}
+}
+
+// isLegal tells whether a side with so many candidates may make a move.
+func isLegal(move plan.Move, count int, o plan.Options) bool {
+	shape := move.Shape
+	switch move.Kind {
+	case plan.Nothing:
+		return true
+	case plan.Hits:
+		return o.TableCells > 0
+	case plan.Coded:
+		return bch.HasWidth(shape.Width) && shape.Depth <= bch.MaxDepth(shape.Width) && shape.Groups*shape.Depth <= o.Sums
+	case plan.Invertible:
+		return shape.Width+bits.Len(uint(shape.Groups-1)) <= coded.WidthMax && coded.Quarters*shape.Groups*shape.Depth <= o.Sums
+	}
+	return count <= o.FilterMax[o.Side] && (o.Ordered || move.Kind != plan.OrderedTable)
 }
 
 func TestAnyLegalMovesAreExact(t *testing.T) {
@@ -65,7 +76,7 @@ func TestAnyLegalMovesAreExact(t *testing.T) {
 		s.runExact(t)
 		seen |= s.steps()
 	}
-	if seen != 2*stepDone-1 {
+	if seen != (2*stepInvertible-1)&^(stepSketch|stepPointers|stepBits|stepStop) {
 		t.Errorf("only these steps were taken: %v", seen)
 	}
 }
@@ -110,52 +121,6 @@ func TestWildlyWrongGauge(t *testing.T) {
 				// The ids alone would take 160,000 bytes.
 				if s.bytes() > 80_000 || s.machines[0].overdue() {
 					t.Errorf("%s, on %s: the planner did not recover\n%v", c.name, link.name, s)
-				}
-			}
-		}
-	}
-}
-
-// oddCells counts the parity table the slow way.
-func (s *session) oddCells(k *sketch.Sketch) map[uint64]bool {
-	odd, layout := map[uint64]bool{}, k.Layout()
-	for _, p := range s.parties {
-		for _, id := range p.set.sorted {
-			cell := ids.Scale(layout.Seed.Hash(&id), layout.Cells)
-			odd[cell] = !odd[cell]
-		}
-	}
-	return odd
-}
-
-func TestSketchesThatFail(t *testing.T) {
-	t.Parallel()
-	nothingDecoded := func(_ *session, k *sketch.Sketch) bool { return k.Open() == k.Groups() }
-	wrongCells := func(s *session, k *sketch.Sketch) bool {
-		odd := s.oddCells(k)
-		return k.Open() == 0 && slices.ContainsFunc(k.Odd(), func(cell uint64) bool { return !odd[cell] })
-	}
-	for _, c := range []struct {
-		name   string
-		common int
-		shape  plan.Shape
-		failed func(*session, *sketch.Sketch) bool
-	}{
-		{"far over capacity", 1000, plan.Shape{Groups: 2, Width: 14, Depth: 12}, nothingDecoded},
-		// One syndrome names one cell, however many are odd.
-		{"decodes to wrong cells", 2980, plan.Shape{Groups: 3, Width: 12, Depth: 1}, wrongCells},
-	} {
-		client, server := generate(t, 3000, 3000, c.common, 1)
-		for _, link := range links {
-			for seed := range trials(5) {
-				s, failed := newSession(client, server, link.Options, seed), false
-				s.machines[plan.Client].script(plan.Move{Kind: plan.Sketch, Shape: c.shape})
-				s.machines[plan.Server].deepen = func(b *plan.Belief, p *plan.Prices, k *sketch.Sketch, budget int) (int, float64) {
-					failed = failed || len(s.flights) == 2 && c.failed(s, k)
-					return plan.Deepen(b, p, k, budget)
-				}
-				if s.runExact(t); !failed {
-					t.Errorf("%s, seed %d: the sketch did not fail that way", c.name, seed)
 				}
 			}
 		}

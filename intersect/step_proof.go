@@ -7,11 +7,11 @@ import (
 
 // A digest offers a proof that the two sides' candidates are the same, and done accepts it.
 
-// digestFollows allows a digest after pointers or a filter, and after the elements with
+// digestFollows allows a digest after misses or a filter, and after the elements with
 // which a server answers the client's.
 func (m *machine) digestFollows(previous step) bool {
 	answersElements := previous == stepElements && m.isClient() && m.sent.has(stepElements)
-	return previous&(stepPointers|anyFilter) != 0 || answersElements
+	return previous&(stepMisses|anyFilter) != 0 || answersElements
 }
 
 func (m *machine) sendDigest() {

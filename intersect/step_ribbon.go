@@ -8,6 +8,7 @@ import (
 // A ribbon is a filter that takes fewer bits than a table, and more time to build.
 
 func (m *machine) sendRibbon(move plan.Move) {
+	m.settle()
 	filter := ribbon.Build(m.scope, move.Bits, m.seed())
 	filter.Write(m.out)
 	m.sent.passRate = filter.PassRate()
@@ -18,13 +19,8 @@ func (m *machine) receiveRibbon() {
 	if m.in.Err() != nil {
 		return
 	}
+	m.settle()
 	before := m.scope.Len()
-	passing := filter.Test(m.scope)
-	// Ribbons come in long runs, which would leave a copy of the scope each. So the scope
-	// shrinks in place, unless it is a focus, which the machine holds a second time.
-	if m.focused {
-		m.applyFilter(m.scope.Marked(passing), before, filter.PassRate())
-	} else {
-		m.applyFilter(m.scope.Shrunk(passing), before, filter.PassRate())
-	}
+	// Ribbons come in long runs, which would leave a copy of the scope each. So the scope shrinks in place.
+	m.applyFilter(m.scope.Shrunk(filter.Test(m.scope)), before, filter.PassRate())
 }

@@ -12,22 +12,26 @@ import (
 // a fresh hash, so it would say little about candidates that have passed a filter already.
 func (m *machine) isUnfiltered() bool { return !m.filtered }
 
-func (m *machine) orderedTableFollows(previous step) bool {
-	return previous == stepPointers && m.isUnfiltered()
-}
-
 func (m *machine) awaitsHits() bool { return m.sentTable != nil }
 
 func (m *machine) sendTable(move plan.Move) {
+	m.settle()
 	layout := table.Layout{Cells: table.CellsFor(m.scope.Len(), move.Bits), Seed: m.seed(), Ordered: move.Kind == plan.OrderedTable}
 	m.sentTable = table.Write(m.out, m.scope, layout)
+	if layout.Ordered {
+		m.belief.Ordered(float64(layout.Cells))
+	}
 	m.sent.passRate = m.sentTable.PassRate()
 	m.sent.hitRate = m.sentTable.HitRate(m.belief.Count(1 - m.side))
 }
 
 func (m *machine) receiveTable() {
+	m.settle()
 	before := m.scope.Len()
 	received, passed := table.Read(m.in, m.scope, m.seed(), m.received.has(stepOrderedTable), filterMax(m.set.Len()))
+	if received.Ordered {
+		m.belief.Ordered(float64(received.Cells))
+	}
 	m.receivedTable = received
 	m.received.hitRate = received.HitRate(before)
 	m.applyFilter(passed, before, received.PassRate())

@@ -24,6 +24,9 @@ const (
 	stepDone
 	stepBits
 	stepStop
+	stepMisses
+	stepCoded
+	stepInvertible
 )
 
 func (s step) tag() int { return bits.TrailingZeros(uint(s)) }
@@ -64,7 +67,7 @@ func afterSending(steps step) condition {
 	return func(m *machine) bool { return m.sent.has(steps) }
 }
 
-func afterPointers(_ *machine, previous step) bool { return previous == stepPointers }
+func afterMisses(_ *machine, previous step) bool { return previous == stepMisses }
 
 var (
 	// stepRules has a row for each step, in the order of their tags.
@@ -77,31 +80,31 @@ var (
 func init() {
 	stepRules = []stepRule{
 		{
-			step: stepSketch, name: "sketch", scoped: true, opens: (*machine).isUnfocused,
-			receive: (*machine).receiveSketch, answer: (*machine).answerSketch, move: plan.Sketch, send: (*machine).sendSketch,
+			step: stepSketch, name: "sketch", scoped: true, opens: (*machine).sketchOpens,
+			receive: (*machine).receiveSketch, answer: (*machine).answerSketch,
 		},
 		{
-			step: stepMore, name: "more", due: afterSending(stepSketch | stepSyndromes),
+			step: stepMore, name: "more", opens: afterSending(stepCoded | stepSyndromes),
 			receive: (*machine).receiveMore, answer: (*machine).sendSyndromes,
 		},
 		{
 			step: stepSyndromes, name: "syndromes", due: afterSending(stepMore),
-			receive: (*machine).receiveSyndromes, answer: (*machine).answerSketch,
+			receive: (*machine).receiveSyndromes, answer: (*machine).answerSyndromes,
 		},
 		{
-			step: stepPointers, name: "pointers", due: afterSending(stepSketch | stepSyndromes),
-			receive: (*machine).receivePointers,
+			// This side sends no sketch, so it never receives these.
+			step: stepPointers, name: "pointers",
 		},
 		{
-			step: stepTable, name: "table", scoped: true, filter: true, opens: always, follows: afterPointers,
+			step: stepTable, name: "table", scoped: true, filter: true, opens: always, follows: afterMisses,
 			receive: (*machine).receiveTable, move: plan.Table, send: (*machine).sendTable,
 		},
 		{
-			step: stepOrderedTable, name: "ordered-table", scoped: true, filter: true, opens: (*machine).isUnfiltered, follows: (*machine).orderedTableFollows,
+			step: stepOrderedTable, name: "ordered-table", scoped: true, filter: true, opens: (*machine).isUnfiltered,
 			receive: (*machine).receiveTable, move: plan.OrderedTable, send: (*machine).sendTable,
 		},
 		{
-			step: stepRibbon, name: "ribbon", scoped: true, filter: true, opens: always, follows: afterPointers,
+			step: stepRibbon, name: "ribbon", scoped: true, filter: true, opens: always, follows: afterMisses,
 			receive: (*machine).receiveRibbon, move: plan.Ribbon, send: (*machine).sendRibbon,
 		},
 		{
@@ -128,6 +131,18 @@ func init() {
 			step: stepStop, name: "stop", due: (*machine).stopIsDue,
 			receive: (*machine).receiveStop,
 		},
+		{
+			step: stepMisses, name: "misses", opens: (*machine).awaitsMisses,
+			receive: (*machine).receiveMisses,
+		},
+		{
+			step: stepCoded, name: "coded-table", opens: (*machine).codedOpens, follows: (*machine).codedFollows,
+			receive: (*machine).receiveCoded, answer: (*machine).answerSyndromes, move: plan.Coded, send: (*machine).sendCoded,
+		},
+		{
+			step: stepInvertible, name: "invertible-table", opens: (*machine).codedOpens, follows: (*machine).codedFollows,
+			receive: (*machine).receiveInvertible, answer: (*machine).answerCoded, move: plan.Invertible, send: (*machine).sendInvertible,
+		},
 	}
 	for _, rule := range stepRules {
 		if rule.filter {
@@ -136,11 +151,13 @@ func init() {
 	}
 }
 
-// names returns those of the steps in the set.
+// names returns those of the steps in the set, in the order that a message has them.
 func (s step) names() (names []string) {
-	for i := range stepRules {
-		if s&stepRules[i].step != 0 {
-			names = append(names, stepRules[i].name)
+	for _, part := range []step{s & stepMisses, s &^ stepMisses} {
+		for i := range stepRules {
+			if part&stepRules[i].step != 0 {
+				names = append(names, stepRules[i].name)
+			}
 		}
 	}
 	return names

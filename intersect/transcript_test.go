@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/setmeet/setmeet/intersect/internal/codes/sketch"
+	"github.com/setmeet/setmeet/intersect/internal/codes/coded"
 	"github.com/setmeet/setmeet/intersect/internal/plan"
 )
 
@@ -50,11 +50,19 @@ var scenarios = []scenario{
 		},
 	},
 	{
-		name: "sketch", about: "A sketch needs more syndromes, then narrows the focus for a table.",
+		name: "coded", about: "A coded table needs more syndromes. One in a wide field rides with its misses, and shows the rest.",
 		client: [2]int{0, 500}, server: [2]int{9, 509},
 		moves: [2][]plan.Move{
-			{{Kind: plan.Sketch, Shape: plan.Shape{Groups: 3, Width: 11, Depth: 5}}, {Kind: plan.Hits, Digest: true}},
-			{{Kind: plan.Table, Bits: 10}},
+			{{Kind: plan.Coded, Shape: plan.Shape{Groups: 3, Width: 9, Depth: 4}}, {Digest: true}},
+			{{Kind: plan.Coded, Shape: plan.Shape{Groups: 1, Width: 22, Depth: 10}}},
+		},
+	},
+	{
+		name: "invertible", about: "An invertible table is too small to decode, and the answer is a larger one.",
+		client: [2]int{0, 9000}, server: [2]int{9, 9009},
+		moves: [2][]plan.Move{
+			{{Kind: plan.Invertible, Shape: plan.Shape{Groups: 1, Width: 24, Depth: 2}}, {Digest: true}},
+			{{Kind: plan.Invertible, Shape: plan.Shape{Groups: 2, Width: 27, Depth: 8}}},
 		},
 	},
 	{
@@ -99,8 +107,8 @@ func (c *scenario) session(client, server party, otherwise func(*plan.Belief, *p
 	for side, m := range s.machines {
 		m.choose = otherwise
 		m.script(c.moves[side]...)
-		m.deepen = func(_ *plan.Belief, _ *plan.Prices, k *sketch.Sketch, budget int) (int, float64) {
-			if k.Open() > 0 && k.Depth() < 20 && 4*k.Open() <= budget {
+		m.deepen = func(_ *plan.Belief, _ *plan.Prices, k *coded.Syndromes, budget int) (int, float64) {
+			if k.Depth() < 20 && 4*k.Open() <= budget {
 				return 4, 0
 			}
 			return 0, 0.25
@@ -173,7 +181,7 @@ func TestTranscriptsHoldEveryStep(t *testing.T) {
 		_, s := c.record(t)
 		seen |= s.steps()
 	}
-	if seen != 1<<len(stepRules)-1 {
+	if seen|stepSketch|stepPointers != 1<<len(stepRules)-1 {
 		t.Errorf("the transcripts hold only these steps: %v", seen)
 	}
 }

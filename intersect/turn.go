@@ -39,8 +39,8 @@ func (m *machine) sendTurn() error {
 }
 
 func (m *machine) sendCounts() {
-	m.out.Int(m.scope.Len())
-	m.out.Int(m.aside())
+	m.out.Int(m.count())
+	m.out.Int(0) // Only pointers set any aside.
 }
 
 // begin writes what comes before a step's own fields.
@@ -53,21 +53,15 @@ func (m *machine) begin(s step) {
 }
 
 // flushEarly sends the message so far, where that lets the peer do its half of a
-// long sum while this side does its own. It costs a frame's header.
+// long sum while this side does its own. It costs a packet of the window.
 func (m *machine) flushEarly() {
-	const longSum = 1 << 15
-	if m.prices.ValuesTime() && m.count() >= longSum {
+	if m.prices.RepaysPacket(m.count()) {
 		m.out.Flush()
 	}
 }
 
-// scopeName names the pass, and whether a step covers the focus or all candidates.
-func (m *machine) scopeName() int {
-	if m.focused {
-		return 2*m.pass + 1
-	}
-	return 2 * m.pass
-}
+// scopeName names the pass. Odd names are for a focus, which this side never has.
+func (m *machine) scopeName() int { return 2 * m.pass }
 
 // overdue reports whether the session is halfway to its limits. From then on, this side
 // ignores its estimates and sends filters that are wide enough to finish.
@@ -77,7 +71,7 @@ func (m *machine) overdue() bool { return m.pass >= passesMax/2 || m.messages >=
 func (m *machine) sendMove() {
 	var move plan.Move
 	if m.overdue() {
-		move = plan.Finish(m.scope.Len(), m.peer.count, m.legalMoves())
+		move = plan.Finish(m.count(), m.peer.count, m.legalMoves())
 	} else {
 		move = m.choose(&m.belief, &m.prices, m.legalMoves())
 	}
@@ -100,11 +94,12 @@ func (m *machine) legalMoves() plan.Options {
 		Side:      m.side,
 		Windows:   m.windows,
 		FilterMax: m.bySide(filterMax(m.peer.size), filterMax(m.set.Len())),
+		Missed:    m.sent.missed,
 		Ordered:   !m.filtered,
 		Yield:     m.received.steps != 0 || m.messages == 1,
 	}
-	if !m.focused {
-		options.Syndromes = m.syndromes
+	if m.coding.mayCode(m.count(), m.peer.size) {
+		options.Sums = m.coding.sums
 	}
 	if m.receivedTable != nil {
 		options.TableCells = m.receivedTable.Count
@@ -139,15 +134,14 @@ func (m *machine) receiveCounts() {
 	if m.in.Err() != nil {
 		return
 	}
-	if m.sent.has(stepPointers) && !m.sent.has(stepDigest) {
-		m.belief.Recount(1-m.side, m.peer.count-aside)
-	}
-	if m.sent.has(anyFilter) {
-		m.belief.Dropped(1-m.side, m.peer.count-inScope-aside, m.sent.passRate)
-	}
 	m.peer.before = m.peer.count
 	m.peer.count = inScope + aside
-	m.peer.inScope = inScope
+	// The belief has already allowed for this side's misses.
+	m.peer.dropped = max(0, m.belief.Count(1-m.side)-m.peer.count)
+	if m.sent.has(anyFilter) {
+		m.belief.Dropped(1-m.side, m.peer.dropped, m.sent.passRate)
+	}
+	m.belief.Recount(1-m.side, m.peer.count)
 	if m.sent.has(stepDigest) {
 		m.endPass()
 	}
@@ -172,17 +166,23 @@ func (m *machine) receiveSteps() {
 		if m.in.Err() != nil {
 			return
 		}
+		if previous == 0 && rule.step&(stepMore|stepMisses) == 0 {
+			m.forgetCoded()
+		}
 		m.received.steps |= rule.step
 		rule.receive(m)
 		previous = rule.step
 		incomplete = rule.needsNext.holds(m)
+	}
+	if previous == 0 {
+		m.forgetCoded()
 	}
 	if incomplete {
 		m.in.Reject("a message without the step that was due")
 	}
 }
 
-// applyFilter keeps the candidates in scope that have passed a filter. A filter never
+// applyFilter keeps the candidates that have passed a filter. A filter never
 // rejects a member, so every common element survives. It passes others at the given rate.
 func (m *machine) applyFilter(passed ids.View, before int, rate float64) {
 	m.scope = passed

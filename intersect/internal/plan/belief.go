@@ -2,16 +2,18 @@ package plan
 
 import "math"
 
-// A Belief estimates how many of the candidates in scope are common. Both
+// A Belief estimates how many of the candidates are common. Both
 // sides' counts are known, so that one number gives the strangers on each.
 type Belief struct {
-	count    [2]float64 // each side's candidates in scope
+	count    [2]float64 // each side's candidates
 	common   float64    // how many of those are thought to be common
 	variance float64    // the variance of that estimate
 
-	// While a sketch has narrowed the scope:
-	aside   float64 // common elements set aside
-	outside float64 // strangers set aside, on both sides together
+	// crowd is the size of the largest table whose cells followed the order of the ids. The
+	// strangers that it left lie close to other ids, and only a larger table shows them.
+	crowd float64
+	// fruitless counts the coded tables that did not decode, or showed no stranger.
+	fruitless int
 }
 
 // NewBelief starts from the two sizes and an estimate of how many elements
@@ -23,11 +25,12 @@ func NewBelief(sizes [2]int, difference, deviation float64) Belief {
 }
 
 func (b *Belief) restart(counts [2]int, difference, variance float64) {
-	*b = Belief{count: [2]float64{float64(counts[0]), float64(counts[1])}, variance: variance / 4}
+	b.count = [2]float64{float64(counts[0]), float64(counts[1])}
+	b.variance = variance / 4
 	b.setCommon((b.count[0] + b.count[1] - difference) / 2)
 }
 
-// Count returns a side's candidates in scope.
+// Count returns a side's candidates.
 func (b *Belief) Count(side Side) int { return int(b.count[side]) }
 
 func (b *Belief) setCommon(c float64) { b.common = max(0, min(c, b.count[0], b.count[1])) }
@@ -60,34 +63,50 @@ func (b *Belief) Dropped(side Side, n int, rate float64) {
 	b.setCommon(common)
 }
 
-// Narrow learns that the scope is now `odd` cells of a sketch's table, in which
-// the given side has `count` candidates, with about `outside` strangers elsewhere.
-// The other side's count is a guess until Recount.
-func (b *Belief) Narrow(side Side, count, odd int, outside float64) {
-	inside := float64(odd)
-	lead := (b.count[side] - b.count[1-side]) * inside / max(inside+outside, 1)
-	whole := (b.count[0] + b.count[1] - inside - outside) / 2
-	b.count[side] = float64(count)
-	b.count[1-side] = max(0, float64(count)-lead)
-	// An odd cell almost always holds one stranger, and seldom three.
-	b.variance = 0.01 + inside*1e-4
-	b.setCommon((b.count[0] + b.count[1] - inside) / 2)
-	b.aside = max(0, whole-b.common)
-	b.outside = outside
-}
-
-// Recount corrects the count that Narrow guessed.
+// Recount learns how many candidates a side has.
 func (b *Belief) Recount(side Side, count int) {
-	common := b.common + (float64(count)-b.count[side])/2
 	b.count[side] = float64(count)
-	b.setCommon(common)
+	b.setCommon(b.common)
 }
 
-// Widen learns that a digest failed, which leaves all candidates in scope.
-func (b *Belief) Widen(counts [2]int) {
+// Ordered learns that a table of so many cells, in the order of the ids, has been applied.
+func (b *Belief) Ordered(cells float64) { b.crowd = max(b.crowd, cells) }
+
+// showRate returns the chance that an ordered table of so many cells shows a stranger.
+func (b *Belief) showRate(cells float64) float64 {
+	return max(math.Exp(-(max(b.count[0], b.count[1])+b.crowd)/cells), 0.01)
+}
+
+// Shown learns that a coded table of so many cells showed some of each side's strangers,
+// which leaves the given counts.
+func (b *Belief) Shown(counts, shown [2]int, cells float64) {
+	if shown == [2]int{} {
+		b.fruitless++
+	}
+	// Each side's hidden strangers are a Poisson count, and the two differ by the lead.
+	hiddenEach := 1/b.showRate(cells) - 1
+	product := (float64(shown[0]) + 0.5) * (float64(shown[1]) + 0.5) * hiddenEach * hiddenEach
+	lead := math.Abs(float64(counts[0] - counts[1]))
+	pairs := 2 * product / (math.Sqrt((lead+1)*(lead+1)+4*product) + lead + 1)
+	variance := pairs * (pairs + lead + 1) / (2*pairs + lead + 1) * (1 + hiddenEach)
+	b.restart(counts, lead+2*pairs, 4*variance)
+	b.Ordered(cells)
+}
+
+// Undecoded learns that a coded table of so many cells did not decode, and that about so many of them differ.
+func (b *Belief) Undecoded(shown, cells float64) {
+	const spread = 0.3
+	b.fruitless++
+	d, _ := b.difference()
+	d = max(d, shown/b.showRate(cells))
+	b.restart([2]int{b.Count(0), b.Count(1)}, d, spread*spread*d*d)
+}
+
+// Unequal learns that a digest failed.
+func (b *Belief) Unequal(counts [2]int) {
 	lead := math.Abs(float64(counts[0] - counts[1]))
 	strangers := b.strangers()
-	pairs := max(0, strangers[0]+strangers[1]+b.outside-lead) / 2
+	pairs := max(0, strangers[0]+strangers[1]-lead) / 2
 	if lead == 0 {
 		// The counts do not explain the failure, so each side has a stranger.
 		pairs = max(pairs, 1e-9) / -math.Expm1(-max(pairs, 1e-9))
@@ -101,6 +120,11 @@ func (b *Belief) strangers() [2]float64 {
 	least := min(b.count[0], b.count[1])
 	doubt := min(b.variance, 0.6*math.Sqrt(b.variance), least)
 	common := min(b.common, least-doubt)
+	// With no real estimate, it is better to plan for less overlap than half. A filter for that
+	// still leaves a cheap way on if there is more, and one for more is wasted if there is none.
+	if deviation := math.Sqrt(b.variance); deviation > least/4 {
+		common = max(0, min(common, b.common-min(deviation, least/3)/2))
+	}
 	return [2]float64{b.count[0] - common, b.count[1] - common}
 }
 

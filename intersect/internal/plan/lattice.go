@@ -6,8 +6,8 @@ import (
 	"github.com/setmeet/setmeet/intersect/internal/codes/ribbon"
 )
 
-// A lattice is all the states that filters can reach. A filter of r bits halves the other
-// side's strangers r times, so there are about 30 × 30 states. Dynamic programming finds
+// A lattice is all the states that filters can reach. A filter of r bits halves the other side's strangers
+// r times, and a coded table both sides', so there are about 30 × 30 states. Dynamic programming finds
 // the cheapest way through them, however many messages that takes.
 //
 // It works forwards and keeps only the cheapest path to each state, with the windows that this
@@ -15,19 +15,17 @@ import (
 type lattice struct {
 	*Prices
 	options   Options
-	common    float64      // the common elements in scope
-	outside   float64      // the strangers set aside
-	whole     float64      // the common elements, in scope or not
-	disjoint  float64      // the chance that there are none
+	common    float64      // the common elements
+	crowd     float64      // the Belief's
+	disjoint  float64      // the chance that nothing is common
 	spread    float64      // how uncertain the difference now is, as a fraction of it
 	strangers [2][]float64 // by side and halvings
 	levels    [2]int       // the most halvings worth making
 
-	paths   [2][]path // by the side whose turn it is, and by state
-	endings []float64 // by state, the price of a digest and of the passes after it, or 0 until it is needed
-	best    path      // the cheapest that ends the session
-
-	sketches map[int]sketchPrice // by the difference, in halves of a doubling
+	paths    [2][]path // by the side whose turn it is, and by state
+	endings  []float64 // by state, the price of a digest and of the passes after it, or 0 until it is needed
+	best     path      // the cheapest that ends the session
+	openings []Move    // the first moves of paths
 }
 
 // A state is how often each side's strangers have been halved.
@@ -37,21 +35,17 @@ type state [2]int
 type path struct {
 	cost    float64
 	windows [2]Window
-	first   opening
-}
-
-// An opening is the first move of a path, in few bytes. The zero value is that of a path with no move.
-type opening struct {
-	made, digest bool
-	kind, bits   uint8
+	crowd   float32 // the Belief's
+	carried float32 // the bits of misses that the next message begins with
+	first   int16   // one more than the index of its first move among the openings, or 0 if it has no move
+	digest  bool    // whether that move carries one
 }
 
 const (
 	// negligible is the expected number of strangers at which filtering stops.
 	negligible = 1.0 / 4096
-	// A pass may end only when the strangers left in scope are no more than those
-	// outside it, or probably none. Without that rule, too low a price on later
-	// passes would end each one before it had filtered anything.
+	// A pass may end only when probably no stranger is left. Without that rule, too low
+	// a price on later passes would end each one before it had filtered anything.
 	probablyNone = 0.7
 )
 
@@ -59,7 +53,7 @@ const (
 var never = math.Inf(1)
 
 func newLattice(b *Belief, p *Prices, o Options) *lattice {
-	l := &lattice{Prices: p, options: o, outside: b.outside, best: path{cost: never}, sketches: map[int]sketchPrice{}}
+	l := &lattice{Prices: p, options: o, crowd: b.crowd, best: path{cost: never}}
 	for side, n := range b.strangers() {
 		l.common = b.count[side] - n
 		for l.strangers[side] = []float64{n}; n > negligible; l.levels[side]++ {
@@ -67,8 +61,7 @@ func newLattice(b *Belief, p *Prices, o Options) *lattice {
 			l.strangers[side] = append(l.strangers[side], n)
 		}
 	}
-	l.whole = l.common + b.aside
-	l.disjoint = b.chanceDisjoint(l.whole)
+	l.disjoint = b.chanceDisjoint(l.common)
 	_, l.spread = b.difference()
 	l.endings = make([]float64, l.index(l.levels)+1)
 	for side := range l.paths {
@@ -92,10 +85,13 @@ func (l *lattice) difference(s state) float64 { return l.strangers[0][s[0]] + l.
 // solve finds the best path. Every move leads to a later state, so one sweep is enough.
 func (l *lattice) solve() {
 	o := &l.options
-	start := path{windows: o.Windows}
+	start := path{windows: o.Windows, crowd: float32(l.crowd)}
+	if o.Missed > 0 {
+		start.carried = float32(missesBits(l.common, float64(o.Missed)))
+	}
 	l.moves(start, o.Side, state{})
 	if o.Yield {
-		l.moves(l.then(start, o.Side, Nothing, 0, 0), 1-o.Side, state{})
+		l.moves(l.then(start, o.Side, Move{}, 0), 1-o.Side, state{})
 	}
 	l.hits(start)
 	for i := range l.levels[0] + 1 {
@@ -111,7 +107,7 @@ func (l *lattice) leave(s state) {
 	for me := range Side(2) {
 		from := l.paths[me][at]
 		if other := l.paths[1-me][at]; other.cost+l.message < from.cost {
-			from = l.then(other, 1-me, Nothing, 0, 0)
+			from = l.then(other, 1-me, Move{}, 0)
 		}
 		if from.cost+l.message < l.best.cost {
 			l.moves(from, me, s)
@@ -119,15 +115,26 @@ func (l *lattice) leave(s state) {
 	}
 }
 
-// then returns a path with one more message, whose main step has a kind, a strength and a size in bits.
-func (l *lattice) then(p path, me Side, kind Kind, strength int, bits float64) path {
+// then returns a path with one more message, which makes a move in so many bits.
+func (l *lattice) then(p path, me Side, move Move, bits float64) path {
+	bits += float64(p.carried)
 	waits, window := l.Send(p.windows[me], bits)
 	p.cost += l.message + bits + waits
 	p.windows[me] = window
-	if !p.first.made {
-		p.first = opening{made: true, kind: uint8(kind), bits: uint8(strength)}
+	p.carried = 0
+	if p.first == 0 {
+		l.openings = append(l.openings, move)
+		p.first = int16(len(l.openings))
 	}
 	return p
+}
+
+// reach notes a path that leads to a state, and to a side's turn.
+func (l *lattice) reach(p path, turn Side, s state) {
+	known := &l.paths[turn][l.index(s)]
+	if p.cost+float64(p.carried) < known.cost+float64(known.carried) && s != (state{}) {
+		*known = p
+	}
 }
 
 // finish offers a path that ends the session at a further price.
@@ -144,28 +151,26 @@ func (l *lattice) arrive(p path, me Side, s state, only bool) {
 	if p.cost >= l.best.cost {
 		return
 	}
-	if known := &l.paths[1-me][l.index(s)]; p.cost < known.cost && s != (state{}) {
-		*known = p
-	}
+	l.reach(p, 1-me, s)
 	// A side left with no candidates ends the session without a digest. If it has some after
 	// all, it takes a table of them and its hits.
-	if left := l.outside + l.strangers[1-me][s[1-me]]; left < probablyNone && l.disjoint > 0 {
-		otherwise := 2*l.message + digestBits + tableBits(l.whole+1, 16)
+	if left := l.strangers[1-me][s[1-me]]; left < probablyNone && l.disjoint > 0 {
+		otherwise := 2*l.message + digestBits + tableBits(l.common+1, 16)
 		l.finish(p, l.done[1-me]+(1-l.disjoint*math.Exp(-left))*otherwise)
 	}
-	p.first.digest = p.first.digest || only
+	p.digest = p.digest || only
 	l.finish(p, l.ending(s)+l.done[1-me])
 }
 
 // ending returns the price of a digest in a state, with the passes that follow if it fails.
 func (l *lattice) ending(s state) float64 {
 	d := l.difference(s)
-	if d > max(l.outside, probablyNone) {
+	if d > probablyNone {
 		return never
 	}
 	price := &l.endings[l.index(s)]
 	if *price == 0 {
-		*price = digestBits + l.laterPasses(l.whole, d, l.outside)
+		*price = digestBits + l.laterPasses(l.common, d, l.options.Sums > 0)
 	}
 	return *price
 }
@@ -177,7 +182,7 @@ func (l *lattice) hits(start path) {
 	if o.TableCells == 0 || halvings <= 0 || l.levels[1-o.Side] == 0 {
 		return
 	}
-	answered := l.then(start, o.Side, Hits, 0, hitsBits(float64(o.TableCells), float64(o.TableHits)))
+	answered := l.then(start, o.Side, Move{Kind: Hits}, hitsBits(float64(o.TableCells), float64(o.TableHits)))
 	l.arrive(answered, o.Side, l.halve(state{}, 1-o.Side, halvings), true)
 }
 
@@ -193,16 +198,16 @@ func (l *lattice) moves(from path, me Side, s state) {
 	}
 	orderedOnly := ordered && isMuchLarger(m, n)
 	if !orderedOnly {
-		bare := l.then(from, me, Nothing, 0, 0)
-		bare.first.digest = bare.first.digest || !from.first.made
+		bare := l.then(from, me, Move{}, 0)
+		bare.digest = bare.digest || from.first == 0
 		l.finish(bare, l.ending(s)+l.done[1-me])
-		l.sketch(from, me, s)
 	}
 	if n > float64(l.options.FilterMax[me]) {
 		return
 	}
 	l.tables(from, me, s, ordered)
 	if !orderedOnly {
+		l.codedTables(from, me, s)
 		l.ribbons(from, me, s)
 	}
 }
@@ -233,17 +238,20 @@ func (l *lattice) tables(from path, me Side, s state, ordered bool) {
 	hitsLoss := int(math.Round(math.Log2((m + 1) / (n + 1))))
 	answer := hitsBits(n, l.common)
 	for r := 1; r <= min(theirRoom+myRoom, ribbon.MaxBits); r++ {
-		sent := l.then(from, me, kind, r, tableBits(n, float64(r)))
+		sent := l.then(from, me, Move{Kind: kind, Bits: r}, tableBits(n, float64(r)))
 		if sent.cost >= l.best.cost {
 			return
 		}
+		if ordered {
+			sent.crowd = float32(math.Ldexp(n, r))
+		}
 		filtered := l.halve(s, them, r)
 		if r <= theirRoom {
-			l.arrive(sent, me, filtered, !from.first.made)
+			l.arrive(sent, me, filtered, from.first == 0)
 		}
 		if r > hitsLoss {
 			sent.cost += recheck
-			l.arrive(l.then(sent, them, Hits, 0, answer), them, l.halve(filtered, me, r-hitsLoss), false)
+			l.arrive(l.then(sent, them, Move{Kind: Hits}, answer), them, l.halve(filtered, me, r-hitsLoss), false)
 		}
 	}
 }
@@ -254,38 +262,11 @@ func (l *lattice) ribbons(from path, me Side, s state) {
 	n := l.common + l.strangers[me][s[me]]
 	m := l.common + l.strangers[them][s[them]]
 	for r := 1; r <= min(l.levels[them]-s[them], ribbon.MaxBits); r++ {
-		sent := l.then(from, me, Ribbon, r, ribbonBits(n, r))
+		sent := l.then(from, me, Move{Kind: Ribbon, Bits: r}, ribbonBits(n, r))
 		sent.cost += l.work * (n*(ribbonBuildNs+ribbonBitNs*float64(r)) + m*ribbonProbeNs)
 		if sent.cost >= l.best.cost {
 			return
 		}
-		l.arrive(sent, me, l.halve(s, them, r), !from.first.made)
+		l.arrive(sent, me, l.halve(s, them, r), from.first == 0)
 	}
-}
-
-// A sketchPrice is the price of finishing with a sketch for some difference, and the bits of its syndromes.
-type sketchPrice struct{ difference, cost, bits float64 }
-
-// sketch follows a sketch, which is priced to the end of the session in closed form.
-func (l *lattice) sketch(from path, me Side, s state) {
-	d := max(l.difference(s), 1)
-	if l.options.Syndromes == 0 || d > l.common/2 || from.cost+3*l.message+10*d >= l.best.cost {
-		return
-	}
-	key, spread := int(2*math.Log2(d)), 0.0
-	if s == (state{}) {
-		key, spread = -1, l.spread
-	}
-	price, known := l.sketches[key]
-	if !known {
-		shape, cost := l.bestShape(l.common, d, spread, l.options.Syndromes)
-		price = sketchPrice{d, cost, float64(shape.Groups * shape.Width * shape.Depth)}
-		l.sketches[key] = price
-	}
-	// The pointers and their table take about as many bits as the syndromes.
-	scale := d / price.difference
-	myWaits, _ := l.Send(from.windows[me], scale*price.bits)
-	theirWaits, _ := l.Send(from.windows[1-me], scale*price.bits)
-	fixed := 2 * l.message
-	l.finish(l.then(from, me, Sketch, 0, 0), fixed+scale*(price.cost-fixed)+myWaits+theirWaits+l.done[1-me])
 }

@@ -33,14 +33,15 @@ const (
 	OrderedTable
 	Ribbon
 	Hits
-	Sketch
+	Coded      // a coded table, as syndromes
+	Invertible // a coded table, as an invertible one
 )
 
 // A Move is what to send.
 type Move struct {
 	Kind   Kind
 	Bits   int   // A Table or a Ribbon passes one stranger in 2^Bits.
-	Shape  Shape // Shape is a Sketch's.
+	Shape  Shape // Shape is a coded table's.
 	Digest bool  // Digest says that one follows, and ends the pass.
 }
 
@@ -49,7 +50,8 @@ type Options struct {
 	Side      Side
 	Windows   [2]Window // Windows are what each side has earned.
 	FilterMax [2]int    // FilterMax is the most keys that each side may put in a filter.
-	Syndromes int       // Syndromes is the most that a sketch may send, or zero if there may be none.
+	Sums      int       // Sums is the most syndromes or slots that a coded table may have, or zero if there may be none.
+	Missed    int       // Missed is how many misses the message has begun with.
 	Ordered   bool      // Ordered allows an ordered table, since no filter has been sent yet.
 	Yield     bool      // Yield allows passing the turn, since the peer did not just do so itself.
 	// These describe the table that the peer just sent, if any: its set cells, how many of them
@@ -68,15 +70,21 @@ func Finish(mine, theirs int, o Options) Move {
 	return Move{Kind: Ribbon, Bits: r, Digest: true}
 }
 
+// fruitlessMax is how many coded tables may achieve nothing. Their cells have no seed, so ids can be
+// chosen against them, and then only filters help.
+const fruitlessMax = 3
+
 // Choose returns the cheapest move.
 func Choose(b *Belief, p *Prices, o Options) Move {
+	if b.fruitless >= fruitlessMax {
+		o.Sums = 0
+	}
 	l := newLattice(b, p, o)
 	l.solve()
-	first := l.best.first
-	move := Move{Kind: Kind(first.kind), Bits: int(first.bits), Digest: first.digest}
-	if move.Kind == Sketch {
-		d, spread := b.difference()
-		move.Shape, _ = p.bestShape(l.common, d, spread, o.Syndromes)
+	if l.best.first == 0 {
+		return Move{}
 	}
+	move := l.openings[l.best.first-1]
+	move.Digest = l.best.digest
 	return move
 }

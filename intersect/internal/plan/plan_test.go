@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -12,8 +13,9 @@ import (
 	"github.com/setmeet/setmeet/internal/ids"
 	"github.com/setmeet/setmeet/internal/wire"
 	"github.com/setmeet/setmeet/internal/workload"
+	"github.com/setmeet/setmeet/intersect/internal/codes/bch"
+	"github.com/setmeet/setmeet/intersect/internal/codes/coded"
 	"github.com/setmeet/setmeet/intersect/internal/codes/ribbon"
-	"github.com/setmeet/setmeet/intersect/internal/codes/sketch"
 )
 
 const sizeMax = 2_000_000_000
@@ -37,13 +39,16 @@ func randomBelief(rng *rand.Rand) Belief {
 	for range rng.IntN(6) {
 		side := Side(rng.IntN(2))
 		n := int(upTo(rng, float64(counts[side])))
-		switch rng.IntN(5) {
+		switch rng.IntN(6) {
 		case 0:
-			b.Narrow(side, n, int(upTo(rng, 1e9)), upTo(rng, sizeMax)/256)
+			counts[side] -= n
+			b.Shown(counts, [2]int{n, int(upTo(rng, sizeMax))}, 1+upTo(rng, coded.MaxCells))
 		case 1:
-			b.Recount(side, n)
+			b.Undecoded(upTo(rng, 2*sizeMax), 1+upTo(rng, coded.MaxCells))
 		case 2:
-			b.Widen(counts)
+			b.Unequal(counts)
+		case 3:
+			b.Ordered(1 + upTo(rng, coded.MaxCells))
 		default:
 			counts[side] -= n
 			b.Dropped(side, n, []float64{0, 1, 1 / (1 + upTo(rng, 1e18))}[rng.IntN(3)])
@@ -53,7 +58,7 @@ func randomBelief(rng *rand.Rand) Belief {
 }
 
 func optionsFor(b *Belief, side Side) Options {
-	o := Options{Side: side, Syndromes: min(b.Count(0), b.Count(1))/2 + 4096, Ordered: true, Yield: true}
+	o := Options{Side: side, Sums: min(b.Count(0), b.Count(1))/2 + 4096, Ordered: true, Yield: true}
 	for side := range Side(2) {
 		o.FilterMax[side] = int(min(4*b.count[1-side]+1<<16, sizeMax))
 	}
@@ -71,9 +76,12 @@ func legal(move Move, b *Belief, o Options) bool {
 			(o.Ordered || move.Kind != OrderedTable)
 	case Hits:
 		return o.TableCells > 0
-	case Sketch:
-		return !move.Digest && shape.Groups >= 1 && shape.Depth >= 1 && shape.Depth <= min(sketch.MaxSyndromes, o.Syndromes/shape.Groups) &&
-			shape.Width >= sketch.MinWidth && shape.Width <= sketch.MaxWidth
+	case Coded:
+		return !move.Digest && shape.Groups >= 1 && shape.Depth >= 1 && bch.HasWidth(shape.Width) &&
+			shape.Depth <= min(bch.MaxDepth(shape.Width), o.Sums/shape.Groups)
+	case Invertible:
+		return !move.Digest && shape.Groups >= 1 && shape.Depth >= 1 && shape.Width >= 1 &&
+			shape.Width+bits.Len(uint(shape.Groups-1)) <= coded.WidthMax && shape.Depth <= min(coded.QuarterMax, o.Sums/coded.Quarters/shape.Groups)
 	}
 	return move.Kind == Nothing
 }
@@ -88,12 +96,14 @@ func TestEveryMoveIsLegal(t *testing.T) {
 		rng := rand.New(rand.NewPCG(seed, 1))
 		b, p := randomBelief(rng), randomPrices(rng)
 		o := optionsFor(&b, Side(rng.IntN(2)))
-		o.Syndromes, o.Ordered, o.Yield = o.Syndromes-int(upTo(rng, float64(o.Syndromes))), rng.IntN(2) == 0, rng.IntN(2) == 0
+		o.Sums, o.Ordered, o.Yield = o.Sums-int(upTo(rng, float64(o.Sums))), rng.IntN(2) == 0, rng.IntN(2) == 0
+		o.Windows = [2]Window{Window(upTo(rng, 1e10)), Window(upTo(rng, 1e10))}
+		o.Missed = int(upTo(rng, 1e6))
 		if rng.IntN(3) == 0 {
 			o.TableCells = int(upTo(rng, float64(o.FilterMax[1-o.Side])))
 			o.TableHits, o.HitRate = int(upTo(rng, float64(o.TableCells))), 1/(1+upTo(rng, 1e18))
 		}
-		if !finite(b.count[0], b.count[1], b.common, b.variance, b.aside, b.outside) {
+		if !finite(b.count[0], b.count[1], b.common, b.variance, b.crowd) {
 			t.Fatalf("seed %d: the belief is %+v", seed, b)
 		}
 		l := newLattice(&b, &p, o)
@@ -110,7 +120,7 @@ func TestEveryMoveIsLegal(t *testing.T) {
 			}
 		}
 	}
-	if len(chosen) != int(Sketch)+1 {
+	if len(chosen) != int(Invertible)+1 {
 		t.Errorf("only the kinds %v were chosen", chosen)
 	}
 }
@@ -132,19 +142,26 @@ func TestDeepenKeepsToItsBudget(t *testing.T) {
 	asked := 0
 	for seed := range uint64(200) {
 		rng := rand.New(rand.NewPCG(seed, 3))
-		groups, width, depth := 1+int(upTo(rng, 50)), sketch.MinWidth+rng.IntN(13), 1+int(upTo(rng, sketch.MaxSyndromes-1))
+		groups := 1 + int(upTo(rng, 50))
+		width := bch.MinWidth + 2*rng.IntN(15)
+		depth := 1 + int(upTo(rng, float64(bch.MaxDepth(width)-1)))
 		strangers, _ := workload.IDs(int(upTo(rng, 2000)), 0, 0, seed)
 		var stream bytes.Buffer
-		out, in, s := wire.NewWriter(&stream), wire.NewReader(&stream), sketch.New(groups, width, ids.Seed{})
-		sketch.New(groups, width, ids.Seed{}).WriteSyndromes(out, ids.All(strangers), depth)
+		out, in := wire.NewWriter(&stream), wire.NewReader(&stream)
+		coded.NewSyndromes(coded.Members{All: ids.All(strangers)}, 0, groups, width).Write(out, depth)
 		_ = out.End()
 		in.Begin()
-		s.ReadSyndromes(in, ids.View{}, depth)
+		s := coded.NewSyndromes(coded.Members{}, 0, groups, width)
+		s.Read(in, depth)
+		if s.Open() == 0 {
+			continue
+		}
 
-		b, p, budget := randomBelief(rng), randomPrices(rng), int(upTo(rng, 1e6))
-		more, outside := Deepen(&b, &p, s, budget)
-		if more < 0 || depth+more > sketch.MaxSyndromes || more*s.Open() > budget || more > 0 && s.Open() == 0 || !finite(outside) {
-			t.Fatalf("seed %d: %d more of %d for %d groups at depth %d, with %v outside", seed, more, budget, s.Open(), depth, outside)
+		b, p := randomBelief(rng), randomPrices(rng)
+		budget := int(upTo(rng, 1e6))
+		more, difference := Deepen(&b, &p, s, budget)
+		if more < 0 || depth+more > bch.MaxDepth(width) || more*s.Open() > budget || !finite(difference) {
+			t.Fatalf("seed %d: %d more of %d for %d groups at depth %d, with %v differences", seed, more, budget, s.Open(), depth, difference)
 		}
 		asked += min(more, 1)
 	}
@@ -162,11 +179,12 @@ func TestOpeningMoves(t *testing.T) {
 		prices     Prices
 		want       Kind
 	}{
-		{"nearly equal sets", [2]int{1e6, 1e6}, 200, fewestBytes, Sketch},
+		{"nearly equal sets", [2]int{1e6, 1e6}, 200, fewestBytes, Coded},
+		{"nearly equal sets on a long link", [2]int{1e6, 1e6}, 200, dear, Invertible},
 		{"disjoint sets", [2]int{1e5, 1e5}, 2e5, fewestBytes, Ribbon},
 		{"a much larger server", [2]int{1e3, 1e6}, 1e6, fewestBytes, OrderedTable},
 		{"a much larger client", [2]int{1e6, 1e3}, 1e6, fewestBytes, Nothing},
-		{"dear messages", [2]int{4000, 4000}, 200, dear, OrderedTable},
+		{"dear messages", [2]int{4000, 4000}, 4000, dear, OrderedTable},
 	} {
 		b := NewBelief(c.sizes, c.difference, c.difference/5)
 		if move := Choose(&b, &c.prices, optionsFor(&b, Client)); move.Kind != c.want {

@@ -4,8 +4,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/setmeet/setmeet/intersect/internal/codes/bch"
 	"github.com/setmeet/setmeet/intersect/internal/codes/ribbon"
-	"github.com/setmeet/setmeet/intersect/internal/codes/sketch"
 )
 
 // Prices puts messages and work in the currency of bits. They are the β and α
@@ -23,8 +23,9 @@ type Prices struct {
 const (
 	// headerBits is what a message takes for its frame, its counts and the
 	// headers of the packet that carries it.
-	headerBits = 384
-	digestBits = 136
+	headerBits    = 384
+	digestBits    = 136
+	tableHashBits = 128
 	// cores is what work is spread over. It is a constant because the bytes
 	// of a session must not depend on the machine.
 	cores = 2
@@ -44,8 +45,15 @@ func PricesOf(roundTrip time.Duration, bitsPerSecond float64) Prices {
 	return p
 }
 
-// ValuesTime reports whether these are the prices of a link, and not of bytes alone.
-func (p *Prices) ValuesTime() bool { return p.work != bytesWork }
+// RepaysPacket reports whether a packet is well spent on letting the sides work on n keys at the same time.
+func (p *Prices) RepaysPacket(n int) bool {
+	const (
+		keysMin = 1 << 15
+		// packetWait is the chance that one more packet makes a message wait a round trip.
+		packetWait = 0.125
+	)
+	return p.work != bytesWork && n >= keysMin && p.work*float64(n)*digestNs > packetWait*p.roundTrip
+}
 
 // These are nanoseconds of one core for each key, as BenchmarkPrices measures them on an AMD
 // EPYC. Only their ratios to each other and to the link matter.
@@ -59,28 +67,36 @@ const (
 	orderedProbeNs = 20
 	orderedHitsNs  = 10
 	orderedSeekNs  = 130 // for each cell, in a much larger set
-	hashNs         = 7
-	missNs         = 20 // for a sketch's group that is not in the cache
-	narrowNs       = 8
 	digestNs       = 7
-	powerNs        = 1    // for each syndrome
-	tabulatedNs    = 0.25 // the same, from a table of powers
+	cellNs         = 1.5 // to list a coded table's cells
+	tableHashNs    = 4
+	invertibleNs   = 6
+	slotNs         = 60  // for each slot, to send and to peel
+	powerNs        = 1   // for each syndrome
+	tabulatedNs    = 0.2 // the same, from a table of powers
+	runNs          = 17  // for each syndrome and run of cells, in a wide field
 )
 
-// cacheBytes is how much of a sketch a core's own cache holds, beside the ids that stream by.
-const cacheBytes = 128 << 10
-
-// syndromesNs is the time to sum t syndromes of n keys in so many groups.
-func syndromesNs(n, groups float64, width, t int) float64 {
-	each := hashNs + missNs*max(0, 1-cacheBytes/(groups*float64(4+2*t)))
-	if sketch.Tabulates(n, width, t) {
-		return n*each + float64(t)*(n*tabulatedNs+float64(int(1)<<width)*powerNs)
+// syndromeNs is the time to sum one syndrome of n keys, in groups that have about so many.
+func syndromeNs(n, groups float64, width int, depth float64) float64 {
+	elements := float64(int(1) << bch.BaseWidth(width))
+	sums := n * powerNs
+	if bch.Tabulates(n, width, int(depth)) {
+		sums = n*tabulatedNs + elements*powerNs
 	}
-	return n * (each + float64(t)*powerNs)
+	if bch.IsWide(width) {
+		sums += runNs * n * groups * elements / (n + groups*elements)
+	}
+	return sums
 }
 
 // decodeNs is the time for each difference, in groups of so many.
-func decodeNs(load float64) float64 { return 900 + 35*load }
+func decodeNs(load float64, width int) float64 {
+	if bch.IsWide(width) {
+		return 3000 + 150*load
+	}
+	return 900 + 35*load
+}
 
 // PaperRound returns α and β for the paper's own method, with tables of so many cells.
 func (p *Prices) PaperRound(cells float64) (alpha, beta float64) {
@@ -103,17 +119,26 @@ func hitsBits(n, hit float64) float64 {
 	return 40 + listed*(math.Log2(n/listed)+1.5)
 }
 
-// laterPasses returns the expected price of the passes that follow a digest,
-// among `common` shared keys, when `single` strangers are expected to remain
-// by themselves and `paired` in twos that cancelled in a sketch.
-func (p *Prices) laterPasses(common, single, paired float64) float64 {
-	chance := -math.Expm1(-single - paired/2)
+// missesBits prices the answer to a coded table of n cells of which so many were missed.
+func missesBits(n, missed float64) float64 { return 24 + missed*(math.Log2(n/(missed+1)+1)+1.5) }
+
+// laterPasses returns the expected price of the passes that follow a digest, among
+// `common` shared keys, when so many strangers are expected to remain.
+func (p *Prices) laterPasses(common, strangers float64, mayCode bool) float64 {
+	chance := -math.Expm1(-strangers)
 	if chance <= 0 {
 		return 0
 	}
-	d := (single + paired) / chance
+	return chance * (p.onePass(common, strangers/chance, mayCode) + p.work*common*2*digestNs)
+}
+
+// onePass is roughly the price of finding d differences among `common` shared keys, in two messages.
+func (p *Prices) onePass(common, d float64, mayCode bool) float64 {
 	n := common + d/2
-	byFilters := 2*p.message + 300 + n*(math.Log2(d+1)+7+p.work*(tableBuildNs+2*tableProbeNs))
-	bySketch := 4*p.message + 500 + d*(2*math.Log2(common/d+2)+26) + p.work*n*60
-	return chance * (min(byFilters, bySketch) + p.work*n*2*digestNs)
+	price := 300 + n*(math.Log2(d+1)+7+p.work*(tableBuildNs+2*tableProbeNs))
+	if mayCode {
+		const codedNs = 5*cellNs + 2*tableHashNs + 2*invertibleNs
+		price = min(price, 400+1.5*(d+1)*(math.Log2(n*d+1)+12)+p.work*n*codedNs)
+	}
+	return 2*p.message + price
 }

@@ -2,14 +2,16 @@ package plan
 
 import (
 	"bytes"
+	"fmt"
 	"testing"
 	"time"
 
 	"github.com/setmeet/setmeet/internal/ids"
 	"github.com/setmeet/setmeet/internal/wire"
 	"github.com/setmeet/setmeet/internal/workload"
+	"github.com/setmeet/setmeet/intersect/internal/codes/bch"
+	"github.com/setmeet/setmeet/intersect/internal/codes/coded"
 	"github.com/setmeet/setmeet/intersect/internal/codes/ribbon"
-	"github.com/setmeet/setmeet/intersect/internal/codes/sketch"
 	"github.com/setmeet/setmeet/intersect/internal/codes/table"
 )
 
@@ -71,23 +73,31 @@ func BenchmarkPrices(b *testing.B) {
 		price("ribbon/probe/"+name, n, ribbonProbeNs, func() { filter.Test(theirs) })
 	}
 
+	all := coded.Members{All: mine}
 	sum := func(v ids.View, groups, width, depth int) func() *wire.Reader {
-		return message(func(w *wire.Writer) { sketch.New(groups, width, seed).WriteSyndromes(w, v, depth) })
+		return message(func(w *wire.Writer) { coded.NewSyndromes(coded.Members{All: v}, n, groups, width).Write(w, depth) })
 	}
-	price("sketch/tabulated/4", n, syndromesNs(n, 100, 13, 4)/n, func() { sum(mine, 100, 13, 4) })
-	price("sketch/tabulated/64", n, syndromesNs(n, 100, 13, 64)/n, func() { sum(mine, 100, 13, 64) })
-	price("sketch/tabulated/wide", n, syndromesNs(n, 100, 16, 32)/n, func() { sum(mine, 100, 16, 32) })
-	price("sketch/uncached", n, syndromesNs(n, 200_000, 13, 4)/n, func() { sum(mine, 200_000, 13, 4) })
-	price("sketch/plain/64", few.Len(), syndromesNs(n/256, 10, 13, 64)/(n/256), func() { sum(few, 10, 13, 64) })
-	for name, load := range map[string]int{"1": 1, "2": 2, "4": 4, "16": 16, "64": 64} {
-		groups, depth := few.Len()/load, 6+3*load/2
-		sums := sum(few, groups, 13, depth)
-		price("sketch/decode/"+name, few.Len(), decodeNs(float64(load)), func() { sketch.New(groups, 13, seed).ReadSyndromes(sums(), ids.View{}, depth) })
+	for _, c := range []struct {
+		v                    ids.View
+		groups, width, depth int
+	}{{mine, 1000, 13, 16}, {mine, 1000, 13, 64}, {mine, 10, 20, 16}, {mine, 1, 32, 16}, {mine, 30, 30, 16}, {few, 10, 13, 64}} {
+		keys, depth := float64(c.v.Len()), float64(c.depth)
+		assumed := cellNs + depth*syndromeNs(keys, float64(c.groups), c.width, depth)/keys
+		price(fmt.Sprintf("syndromes/%d keys/%d×%d×%d", c.v.Len(), c.groups, c.width, c.depth), c.v.Len(), assumed, func() { sum(c.v, c.groups, c.width, c.depth) })
 	}
-	odd := make([]uint64, 4096)
-	for i := range odd {
-		odd[i] = uint64(i) << 10
+	for _, width := range []int{13, bch.MaxWidth - 4} {
+		for _, load := range []int{4, 16, 32} {
+			groups, depth := few.Len()/load, 6+3*load/2
+			sums := sum(few, groups, width, depth)
+			price(fmt.Sprintf("decode/%d/%d", width, load), few.Len(), decodeNs(float64(load), width), func() {
+				coded.NewSyndromes(coded.Members{}, 0, groups, width).Read(sums(), depth)
+			})
+		}
 	}
-	price("sketch/narrow", n, narrowNs, func() { (&table.Layout{Cells: 1 << 22, Seed: seed}).Select(odd, mine) })
+	price("table hash", n, cellNs+tableHashNs, func() { message(coded.NewSyndromes(all, n, 1, bch.MaxWidth).WriteHash) })
+	price("invertible/build", n, cellNs+invertibleNs, func() { message(coded.NewInvertible(all, n, 1, 36, 1000, seed).Write) })
+	quarter := few.Len() / 2
+	slots := message(coded.NewInvertible(coded.Members{All: few}, 0, 1, 36, quarter, seed).Write)
+	price("invertible/peel", coded.Quarters*quarter, slotNs, func() { coded.NewInvertible(coded.Members{}, 0, 1, 36, quarter, seed).Read(slots()) })
 	price("digest", n, digestNs, func() { mine.Digest() })
 }

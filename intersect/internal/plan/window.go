@@ -6,8 +6,8 @@ import "time"
 // that any new TCP connection may. Each direction earns its own, by filling what it has.
 type Window float32
 
-// firstWindowBits is ten packets, less room for the headers of TLS, WebSockets and tunnels.
-const firstWindowBits = 10 * 1380 * 8
+// firstWindowBits is nine of the ten packets, since a keepalive or a ping may hold the other.
+const firstWindowBits = 9 * 1448 * 8
 
 // waitPremium makes a wait dearer than an exchange of messages that takes as long. The exchange
 // corrects the estimates, and widens the other side's window too.

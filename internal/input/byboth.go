@@ -17,7 +17,7 @@ func (r *Records) ByBoth(ctx context.Context) (*Records, error) {
 		both.files[i].key = both.format.FileKey(f.key, f.path)
 	}
 	var builder intersect.Builder
-	err := both.hashKeys(ctx, nil, &builder)
+	err := both.hashKeys(ctx, nil, &builder, true)
 	if err != nil {
 		return nil, err
 	}

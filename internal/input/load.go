@@ -71,7 +71,7 @@ func (s *Source) load(ctx context.Context, format records.Format, keep, indexed 
 	}
 	var builder intersect.Builder
 	builder.Grow(s.guessCount(format.Options().End()))
-	err = r.hashKeys(ctx, data, &builder)
+	err = r.hashKeys(ctx, data, &builder, keep)
 	switch {
 	case err != nil:
 	case indexed:
@@ -85,7 +85,7 @@ func (s *Source) load(ctx context.Context, format records.Format, keep, indexed 
 	return r, nil
 }
 
-func (r *Records) hashKeys(ctx context.Context, data io.Reader, builder *intersect.Builder) error {
+func (r *Records) hashKeys(ctx context.Context, data io.Reader, builder *intersect.Builder, keep bool) error {
 	reader, err := r.open(ctx, data)
 	if err != nil {
 		return err
@@ -93,11 +93,19 @@ func (r *Records) hashKeys(ctx context.Context, data io.Reader, builder *interse
 	r.Header = reader.Header()
 	hash := func(b *records.Batch) {
 		b.First = builder.Add(b.Keys...)
-		b.Sum = xxh3.Hash(b.Text)
+		if keep {
+			b.Sum = xxh3.Hash(b.Text)
+		}
+		// The keys are counted here, while they are in this core's cache.
+		var tally session.Tally
+		tally.Add(b.Keys...)
+		b.Kept = tally
 	}
 	count := func(b *records.Batch) error {
 		r.batches = append(r.batches, batch{b.First, b.Sum})
-		r.Add(b.Keys...)
+		tally := b.Kept.(session.Tally)
+		r.Count += tally.Count
+		r.Bytes += tally.Bytes
 		r.Keyless += int64(b.Keyless())
 		if r.Count > intersect.MaxLen {
 			return errTooMany

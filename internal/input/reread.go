@@ -22,8 +22,16 @@ func (r *Records) Each(wanted func(index int) bool, visit func(record []byte, in
 	pick := func(_ records.Reader, b *records.Batch) {
 		indexes := r.indexes[b.First:][:len(b.Keys)]
 		picked := marks.Gather(indexes)
-		key := 0
 		b.Indexes = b.Indexes[:0]
+		if b.Keyless() == 0 {
+			// Going from mark to mark spares a branch that cannot be predicted.
+			for i := range picked.All() {
+				b.Records[len(b.Indexes)] = b.Records[i]
+				b.Indexes = append(b.Indexes, int(indexes[i]))
+			}
+			return
+		}
+		key := 0
 		b.Each(indexes, func(record []byte, index int) {
 			keep := keylessWanted
 			if index >= 0 {

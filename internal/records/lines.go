@@ -22,6 +22,9 @@ func (*lineReader) Cells(_ *Batch, _ []byte, row []Cell) ([]Cell, error) { retur
 func (r *lineReader) Fill(b *Batch) error { return r.input.fill(b, r.input.cutLines) }
 
 func (r *lineReader) Split(b *Batch) error {
+	if r.splitPlain(b) {
+		return nil
+	}
 	f := &r.format
 	ascii := f.IsText() && keys.IsASCII(b.Text)
 	if err := f.checkNUL(b.Text); err != nil {

@@ -64,7 +64,8 @@ type Batch struct {
 	Indexes []int
 	Kept    any
 
-	keyless []int // places in Records
+	keyless []int    // places in Records
+	marks   []uint64 // a bit for each line end
 	maker   keys.Maker
 	values  []byte // of quoted cells that differ from their text
 	parser  jsonParser

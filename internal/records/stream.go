@@ -123,13 +123,24 @@ func (s *stream) fill(b *Batch, cut cutter) error {
 		default:
 			return errLongLine()
 		}
-		if length > largeSize {
-			b.Text = lines[:length]
-		} else {
-			b.Text = append(b.Text, lines[:length]...)
-		}
 		s.skip(length)
+		s.give(b, lines[:length])
 		return nil
+	}
+}
+
+// give makes text, which has just been skipped, the batch's.
+func (s *stream) give(b *Batch, text []byte) {
+	switch {
+	case len(text) > largeSize:
+		b.Text = text
+	case len(s.unread) < len(text) && len(s.buffer) <= largeSize+1:
+		// The two trade buffers, so that only the little that is unread is copied.
+		s.unread = append(b.Text, s.unread...)
+		s.buffer = s.unread[:cap(s.unread)]
+		b.Text = text
+	default:
+		b.Text = append(b.Text, text...)
 	}
 }
 

@@ -17,10 +17,12 @@ type Tally struct {
 
 // Add counts some more keys.
 func (t *Tally) Add(keys ...[]byte) {
-	t.Count += int64(len(keys))
+	size := len(keys)
 	for _, key := range keys {
-		t.Bytes += int64(len(key)) + 1
+		size += len(key)
 	}
+	t.Count += int64(len(keys))
+	t.Bytes += int64(size)
 }
 
 // BytesOf returns about the size of so many of the keys, taking them to be of average length.

@@ -121,14 +121,26 @@ func (h *head) likelyHeader() headRow {
 	if h.format.options.NoHeader || h.format.options.Skip > 0 {
 		return first
 	}
-	// A title fills at most half of the columns.
 	width, _ := h.usualWidth(separator, h.start)
 	for row := range h.rows(separator, h.start) {
-		if 2*row.filled > width {
+		if !h.looksLikeTitle(row, width) {
 			return row
 		}
 	}
 	return first
+}
+
+// looksLikeTitle reports whether a row fills at most half of a table's columns, or has a number,
+// such as a date, and stands above a fuller row that has none.
+func (h *head) looksLikeTitle(row headRow, tableWidth int) bool {
+	if 2*row.filled <= tableWidth {
+		return true
+	}
+	hasNumber := func(r headRow) bool {
+		return slices.ContainsFunc(h.cells(r), func(text string) bool { return text != "" && '0' <= text[0] && text[0] <= '9' })
+	}
+	next := h.firstRow(row.separator, row.end)
+	return row.filled < next.values && hasNumber(row) && !hasNumber(next)
 }
 
 // CheckFirstLine refuses a list whose first line is a header that names a stored set's

@@ -239,9 +239,11 @@ func TestTablesAgainstEncodingCSV(t *testing.T) {
 
 func TestPreview(t *testing.T) {
 	for text, want := range map[string]string{
-		"a\nb\n":                         `{[["a"] ["b"]] 0 ""}`,
-		"List;May;;;\na;b;c;d;e\n1;2;;;": `{[["a" "b" "c" "d" "e"] ["1" "2"]] 1 ";"}`,
-		"Export\n\nid,town\n1,K\n2,B\n":  `{[["id" "town"] ["1" "K"]] 2 ","}`,
+		"a\nb\n":                             `{[["a"] ["b"]] 0 ""}`,
+		"List;May;;;\na;b;c;d;e\n1;2;;;":     `{[["a" "b" "c" "d" "e"] ["1" "2"]] 1 ";"}`,
+		"List;2026-03-01;;;\na;b;c\n1;2;3\n": `{[["a" "b" "c"] ["1" "2" "3"]] 1 ";"}`,
+		"id;town;\nx;K;old\ny;B;new\n":       `{[["id" "town"] ["x" "K" "old"]] 0 ";"}`,
+		"Export\n\nid,town\n1,K\n2,B\n":      `{[["id" "town"] ["1" "K"]] 2 ","}`,
 	} {
 		p, err := Options{}.Preview("", strings.NewReader(text), 2)
 		if got := fmt.Sprintf("{%q %d %q}", p.Rows, p.Skip, p.Delimiter); got != want || err != nil {

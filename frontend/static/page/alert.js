@@ -19,14 +19,22 @@ export class Problem extends Error {
  * Explains why a file was refused.
  * @param {import("../peer/error.js").Problem} problem
  * @param {Element} panel It holds the controls that say how to read the file.
+ * @param {string} name The file's.
  */
-export function refusalOf(problem, panel) {
+export function refusalOf(problem, panel, name) {
   const { text, control } = adviceFor(problem, panel);
-  return new Problem(
-    problem.code === "key-rules" ? "These keys do not suit that set." : "That cannot be read as it is.",
-    text,
-    control,
-  );
+  const title = problem.code === "key-rules" ? "The two sides' keys do not suit each other." : `${name} cannot be read as it is.`;
+  return new Problem(title, text, control);
+}
+
+/**
+ * Turns a message into a sentence, less any advice about flags, which a page's user cannot pass.
+ * @param {string} message
+ */
+function sentenceOf(message) {
+  const [cause = "", ...advice] = message.replace(/ \([^()]*--[a-z][^()]*\)/g, "").split("; ");
+  const kept = [cause, ...advice.filter((part) => !/(^|[\s(])--[a-z]/.test(part))].join("; ");
+  return kept.replace(/^\w/, (letter) => letter.toUpperCase()).replace(/(?<![.?])$/, ".");
 }
 
 /**
@@ -35,7 +43,7 @@ export function refusalOf(problem, panel) {
  */
 function explain(error) {
   if (error instanceof Problem) return error;
-  const said = error.message.replace(/^\w/, (letter) => letter.toUpperCase()).replace(/(?<![.?])$/, ".");
+  const said = sentenceOf(error.message);
   const token = byId("token", HTMLInputElement);
   if (error.problem?.code === "no-elements") {
     return new Problem(
@@ -44,8 +52,9 @@ function explain(error) {
       token,
     );
   }
-  if (error.problem && !error.status) return refusalOf(error.problem, byId("mine"));
-  switch (error.status ?? error.code) {
+  // A browser reports a file that has gone or changed in this way.
+  const isUnreadable = error.name === "NotFoundError" || error.name === "NotReadableError";
+  switch (isUnreadable ? "unreadable" : (error.status ?? error.code)) {
     case 401:
       return new Problem(
         token.value ? "The server does not accept this token for that." : "The server needs a token for that.",
@@ -56,6 +65,8 @@ function explain(error) {
       return new Problem("The server does not allow that.", said, token);
     case 404:
       return new Problem("That is no longer on the server.", "Choose another.");
+    case 413:
+      return new Problem("That is more than this server takes.", `${said} Whoever runs the server can raise the limit.`);
     case 429:
     case 503:
       return new Problem("The server is busy.", `${said} Try again in a moment.`);

@@ -40,24 +40,79 @@ function generate({ keys, common }) {
 // Searches are numbered, because a new one ends the one before.
 let searches = 0;
 
+/** The list shows this many characters of a record. */
+const shownMax = 2000;
+
+/**
+ * Reports whether a line of a table ends inside a quoted cell, so that its record goes on.
+ * @param {string} line
+ * @param {string} separator
+ * @param {boolean} beginsInside
+ */
+function endsInsideQuotes(line, separator, beginsInside) {
+  let inside = beginsInside;
+  for (let at = line.indexOf('"'); at >= 0; at = line.indexOf('"', at + 1)) {
+    if (!inside) inside = beginsCell(line, at, separator);
+    else if (line[at + 1] === '"') at++;
+    else inside = false;
+  }
+  return inside;
+}
+
+/**
+ * A quote is only text unless it begins its cell, as in 12" pipe.
+ * @param {string} line
+ * @param {number} at
+ * @param {string} separator
+ */
+function beginsCell(line, at, separator) {
+  let start = at;
+  while (line[start - 1] === " ") start--;
+  return start === 0 || line[start - 1] === separator;
+}
+
+/**
+ * Yields a Blob's records, some at a time.
+ * @param {Blob} blob
+ * @param {string} [separator] With one, a quoted cell may hold line ends.
+ */
+async function* recordsIn(blob, separator) {
+  const reader = blob.stream().pipeThrough(new TextDecoderStream()).getReader();
+  let unfinishedLine = "";
+  let unfinishedRecord = "";
+  for (let next = await reader.read(); !next.done; next = await reader.read()) {
+    const lines = next.value.split("\n");
+    lines[0] = unfinishedLine + lines[0];
+    unfinishedLine = lines.pop() ?? "";
+    const records = [];
+    for (const line of lines) {
+      if (separator !== undefined && endsInsideQuotes(line, separator, unfinishedRecord !== "")) {
+        unfinishedRecord += `${line}\n`;
+      } else {
+        records.push(unfinishedRecord + line);
+        unfinishedRecord = "";
+      }
+    }
+    yield records;
+  }
+}
+
 /**
  * Counts the records that hold a text, in any case, and returns one page of them.
- * @param {{blob: Blob, query: string, first: number, length: number}} wanted
+ * @param {{blob: Blob, separator?: string, query: string, first: number, length: number}} wanted
  */
-async function search({ blob, query, first, length }) {
+async function search({ blob, separator, query, first, length }) {
   const own = ++searches;
   const sought = query.normalize().toLowerCase();
-  const reader = blob.stream().pipeThrough(new TextDecoderStream()).getReader();
   const page = [];
   let total = 0;
-  let carry = "";
-  for (let next = await reader.read(); !next.done && own === searches; next = await reader.read()) {
-    const lines = next.value.split("\n");
-    lines[0] = carry + lines[0];
-    carry = lines.pop() ?? "";
-    for (const line of lines) {
-      if (sought && !line.normalize().toLowerCase().includes(sought)) continue;
-      if (total >= first && total < first + length) page.push(line.slice(0, 400));
+  for await (const records of recordsIn(blob, separator)) {
+    if (own !== searches) break;
+    for (const record of records) {
+      if (sought && !record.normalize().toLowerCase().includes(sought)) continue;
+      if (total >= first && total < first + length) {
+        page.push({ text: record.slice(0, shownMax), more: Math.max(record.length - shownMax, 0) });
+      }
       total++;
     }
   }

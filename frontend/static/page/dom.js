@@ -65,3 +65,48 @@ export function onDrop(target, take) {
     });
   }
 }
+
+/**
+ * Fills an element with a copy of a template, whose ids get a prefix.
+ * @param {HTMLElement} parent
+ * @param {string} template Its id.
+ * @param {string} prefix
+ */
+export function fillFrom(parent, template, prefix) {
+  const copy = document.importNode(byId(template, HTMLTemplateElement).content, true);
+  for (const element of copy.querySelectorAll("[id]")) element.id = prefix + element.id;
+  parent.append(copy);
+}
+
+/**
+ * Tells the page that a script has changed a control, as the browser does for a user.
+ * @param {HTMLElement} control
+ */
+export function announceInput(control) {
+  control.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
+/**
+ * Has Enter in a field press a button, and not submit the form.
+ * @param {HTMLElement} field
+ * @param {HTMLElement} button
+ */
+export function enterPresses(field, button) {
+  field.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    button.click();
+  });
+}
+
+/**
+ * Chooses one of a group of radio buttons, as a user would.
+ * @param {string} name
+ * @param {string} value
+ */
+export function check(name, value) {
+  const button = /** @type {HTMLInputElement} */ (document.querySelector(`input[name=${name}][value=${value}]`));
+  if (button.checked) return;
+  button.checked = true;
+  announceInput(button);
+}

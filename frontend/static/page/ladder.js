@@ -33,17 +33,15 @@ export function startLadder() {
   const ladder = byId("ladder");
   ladder.replaceChildren();
   /** @type {Message | undefined} */
-  let first;
-  /** @type {Message | undefined} */
   let before;
+  let most = 0;
   let burst = { start: 0, length: 0 };
   return (message) => {
-    first ??= message;
-    const most = Math.max(first.mine, first.theirs);
+    most = Math.max(most, message.mine, message.theirs);
     /** @type {(side: "mine" | "theirs", who: string) => HTMLElement} */
     const candidates = (side, who) => {
       const dropped = (before?.[side] ?? message[side]) - message[side];
-      const parts = [count(message[side]), make("span", "drop-count", dropped ? `−${count(dropped)}` : "")];
+      const parts = [count(message[side]), make("span", "drop-count", dropped > 0 ? `−${count(dropped)}` : "")];
       return make(
         "span",
         side,
@@ -54,15 +52,9 @@ export function startLadder() {
     };
     const steps = message.steps.filter((step) => step !== "opening" || message.steps.length === 1);
     const what = make("span", "", steps.join(" + ") || "pass", make("small", "", purposes[steps[0] ?? "opening"] ?? ""));
-    const sender = make("span", "unseen", message.sent ? "You sent" : "The server sent");
+    const sender = make("span", "unseen", message.sent ? "You sent" : "They sent");
     const flight = make("span", `flight ${message.sent ? "mine" : "theirs"}`, sender, what, make("b", "", size(message.bytes)));
-    const rung = make(
-      "li",
-      "rung",
-      candidates("mine", "Your candidates:"),
-      flight,
-      candidates("theirs", "The server's candidates:"),
-    );
+    const rung = make("li", "rung", candidates("mine", "Your candidates:"), flight, candidates("theirs", "Their candidates:"));
     // Messages that come faster than the eye can follow appear one after another.
     if (performance.now() - burst.start > 45 * burst.length) burst = { start: performance.now(), length: 0 };
     rung.style.setProperty("--order", String(burst.length++ - (performance.now() - burst.start) / 45));

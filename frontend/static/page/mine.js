@@ -1,87 +1,46 @@
-import { clearError, Problem } from "./alert.js";
-import { byId, checked, onDrop } from "./dom.js";
-import { filesIn } from "./folder.js";
-import { count, plural, size } from "./format.js";
-import { fileRules, showPreview } from "./preview.js";
-import { inBackground, perform, showProgress } from "./task.js";
-import { chosenSet } from "./theirs.js";
+// The card “Your side”.
+
+import { Problem } from "./alert.js";
+import { byId, check, checked, onDrop } from "./dom.js";
+import { FileInput } from "./fileinput.js";
+import { count } from "./format.js";
+import { inBackground, showProgress } from "./task.js";
+
+/** @import { Side } from "./fileinput.js" */
 
 const sizes = [100, 200, 500, 1e3, 2e3, 5e3, 1e4, 2e4, 5e4, 1e5, 2e5, 5e5, 1e6];
 // Finer at the ends, where the methods differ most.
 const percents = [0, 0.1, 1, 5, 10, 25, 50, 75, 90, 95, 98, 99, 99.9, 99.99, 100];
 
-const picker = byId("file", HTMLInputElement);
-const folderPicker = byId("folder", HTMLInputElement);
-/** @type {File | import("./folder.js").Member[] | undefined} */
-let chosen;
+const input = new FileInput("", { onTake: () => check("source", "file") });
 
 export const isGenerated = () => checked("source") === "generate";
+export const isFolder = () => checked("source") === "file" && input.isFolder;
 
-function wanted() {
-  const set = chosenSet();
+/** @param {number} sampleSize How many keys the other side has if it is a sample, or else 0. */
+function wanted(sampleSize) {
   const keys = sizes[byId("size", HTMLInputElement).valueAsNumber] ?? 0;
   const percent = percents[byId("overlap", HTMLInputElement).valueAsNumber] ?? 0;
-  return { keys, percent, common: set?.sample ? Math.round((Math.min(keys, set.count) * percent) / 100) : 0 };
+  return { keys, percent, common: Math.round((Math.min(keys, sampleSize) * percent) / 100) };
 }
 
-export function showMine() {
+/** @param {number} sampleSize */
+export function showMine(sampleSize) {
   for (const panel of byId("mine").querySelectorAll("[data-source]")) {
     panel.toggleAttribute("hidden", panel.getAttribute("data-source") !== checked("source"));
   }
-  const { keys, percent, common } = wanted();
-  const foreign = chosenSet() !== undefined && !chosenSet()?.sample;
-  for (const [id, text] of Object.entries({ size: count(keys), overlap: foreign ? "none" : `${percent}%` })) {
+  const { keys, percent, common } = wanted(sampleSize);
+  for (const [id, text] of Object.entries({ size: count(keys), overlap: sampleSize ? `${percent}%` : "none" })) {
     byId(`${id}-value`).textContent = text;
     byId(id).setAttribute("aria-valuetext", text);
   }
-  byId("overlap", HTMLInputElement).disabled = foreign;
-  byId("generate-note").textContent = foreign
-    ? "Generated keys overlap only with a sample set."
-    : `That is ${count(common)} keys: ${percent}% of the smaller side.`;
+  byId("overlap", HTMLInputElement).disabled = !sampleSize;
+  byId("generate-note").textContent = sampleSize
+    ? `That is ${count(common)} keys: ${percent}% of the smaller side.`
+    : "Generated keys overlap only with a sample.";
 }
 
-/**
- * @param {NonNullable<typeof chosen>} taken
- * @param {string} name
- */
-function take(taken, name) {
-  chosen = taken;
-  clearError();
-  const bytes = Array.isArray(taken) ? taken.reduce((sum, { file }) => sum + file.size, 0) : taken.size;
-  byId("file-name").textContent = name;
-  byId("file-note").textContent =
-    `${Array.isArray(taken) ? `${plural(taken.length, "file")}, ` : ""}${size(bytes)}. It is read here, and not uploaded.`;
-  /** @type {HTMLElement | null} */ (document.querySelector("input[name=source][value=file]"))?.click();
-  picker.dispatchEvent(new Event("input", { bubbles: true }));
-  showPreview(Array.isArray(taken) ? undefined : taken);
-}
-
-/** @param {File} [file] */
-const takeFile = (file) => file && take(file, file.name);
-
-picker.addEventListener("change", () => takeFile(picker.files?.[0]));
-byId("choose-folder").addEventListener("click", () => folderPicker.click());
-folderPicker.addEventListener("change", () => {
-  const files = [...(folderPicker.files ?? [])];
-  const members = files.map((file) => ({ path: file.webkitRelativePath.replace(/^[^/]*\//, ""), file }));
-  take(members, files[0]?.webkitRelativePath.split("/")[0] ?? "An empty folder");
-});
-// So that choosing the same one again, once it has changed, counts.
-for (const input of [picker, folderPicker]) input.addEventListener("click", () => (input.value = ""));
-
-onDrop(document.body, ({ files, items }) => {
-  const entry = items[0]?.webkitGetAsEntry();
-  if (files.length === 1 && !entry?.isDirectory) return void takeFile(files[0]);
-  const several = files.length > 1;
-  perform(async (signal) => {
-    if (several) throw new Problem("That is more than one thing.", "Drop one file, or one folder.");
-    showProgress("Listing the folder");
-    const members = await filesIn(/** @type {FileSystemDirectoryEntry} */ (entry)).catch((error) => {
-      throw Object.assign(new Error(error.message), { code: "unreadable" });
-    });
-    if (!signal.aborted) take(members, entry?.name ?? "");
-  });
-});
+onDrop(document.body, (dropped) => input.takeDropped(dropped));
 
 // A text box takes seconds to lay out a long list.
 byId("text").addEventListener("paste", (event) => {
@@ -89,25 +48,31 @@ byId("text").addEventListener("paste", (event) => {
   if (text.length < 100_000) return;
   event.preventDefault();
   const { value, selectionStart, selectionEnd } = byId("text", HTMLTextAreaElement);
-  takeFile(new File([value.slice(0, selectionStart), text, value.slice(selectionEnd)], "pasted.txt"));
+  input.takeFile(new File([value.slice(0, selectionStart), text, value.slice(selectionEnd)], "pasted.txt"));
 });
 
 /**
+ * Makes keys, of which some are a sample's first.
+ * @param {{keys: number, common: number}} counts
+ * @param {string} name
  * @param {AbortSignal} signal
- * @returns {Promise<{keys: Blob | import("./folder.js").Member[], keyRules?: import("../setmeet.js").KeyRules}>}
+ * @returns {Promise<Side>}
  */
-export async function myKeys(signal) {
-  if (isGenerated()) {
-    showProgress("Generating keys");
-    return { keys: await inBackground("generate", wanted(), signal) };
-  }
-  if (checked("source") === "file") {
-    if (!chosen) throw new Problem("There is no file yet.", "Drop one on this page, or choose one.", picker);
-    if (!Array.isArray(chosen)) return { keys: chosen, keyRules: fileRules() };
-    if (chosen.length === 0) throw new Problem("That folder has no files.", "Choose another.", picker);
-    return { keys: chosen };
-  }
+export async function generate(counts, name, signal) {
+  showProgress("Generating keys");
+  const keys = await inBackground("generate", counts, signal);
+  return { keys, name, key: `${count(counts.keys)} ids`, options: {}, isGenerated: true };
+}
+
+/**
+ * @param {number} sampleSize
+ * @param {AbortSignal} signal
+ * @returns {Promise<Side>}
+ */
+export async function mySide(sampleSize, signal) {
+  if (isGenerated()) return generate(wanted(sampleSize), "Generated keys", signal);
+  if (checked("source") === "file") return input.side();
   const text = byId("text", HTMLTextAreaElement);
   if (!text.value.trim()) throw new Problem("There are no keys yet.", "Paste some, one a line.", text);
-  return { keys: new Blob([text.value]) };
+  return { keys: new Blob([text.value]), name: "Pasted text", key: "whole lines", options: {} };
 }

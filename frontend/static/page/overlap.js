@@ -43,7 +43,7 @@ export function showOverlap({ mine, theirs, common, exact, error_chance: chance,
 
   byId("headline").textContent = common ? `${exact ? "" : "At most "}${plural(common, "key")} in common` : "No key in common";
   byId("proof").textContent = exact
-    ? `Exact, of your ${count(mine)} and the server's ${count(theirs)}.`
+    ? `Exact, of your ${count(mine)} and their ${count(theirs)}.`
     : `Not proven: the chance that this counts a key too many is ${chance < 1e-15 ? "next to none" : `about ${chance.toPrecision(1)}`}.`;
   if (keyless > 0)
     byId("proof").append(` Your table also has ${plural(keyless, "row")} with an empty key, which matches nothing.`);

@@ -1,119 +1,258 @@
-import { launch } from "../peer/launch.js";
-import { mediaTypeOf, scriptName } from "../peer/options.js";
-import { nameOf } from "../peer/unpack.js";
-import { showError } from "./alert.js";
-import { byId, make } from "./dom.js";
-import { optionsIn } from "./reading.js";
+// The start of a table, in which the user picks its header row and its key.
 
-/** @import { KeyRules } from "../setmeet.js" */
+import { markedEncoding } from "../peer/decode.js";
+import { launch } from "../peer/launch.js";
+import { mediaTypeOf } from "../peer/options.js";
+import { chunksOf } from "../peer/text.js";
+import { unpacked } from "../peer/unpack.js";
+import { Problem } from "./alert.js";
+import { columnAt, isNumber, labelOf, parseColumns, placeOf, spellColumns } from "./columns.js";
+import { announceInput, byId, make } from "./dom.js";
+import { asKeyRules, optionsIn } from "./reading.js";
+
+/** @typedef {{rows: string[][], delimiter: string, skip: number}} Table */
+
+/**
+ * @typedef {object} Reading How a file is to be read, and what follows for its records.
+ * @property {Record<string, string>} options By their flags' names.
+ * @property {string} key What is compared, in words.
+ * @property {string} [separator] It is present if quoted cells may hold line ends.
+ * @property {boolean} [needsMark] Whether a download must begin with a byte-order mark.
+ */
 
 const columnsShownMax = 200;
-const noHeader = byId("no-header", HTMLInputElement);
-const skip = byId("skip", HTMLInputElement);
-/** @type {Blob | undefined} */
-let file;
-/** @type {{rows: string[][], delimiter: string, skip: number}} */
-let table = { rows: [], delimiter: "", skip: 0 };
-/** @type {number[]} The key's columns, in the order that they were ticked. */
-let key = [];
-let loading = new AbortController();
-
-/** @returns {KeyRules} What the controls under the file say. */
-function chosenRules() {
-  return Object.fromEntries(Object.entries(optionsIn(byId("mine"))).map(([name, value]) => [scriptName(name), value]));
-}
+const linesOfferedMax = 20;
+/** @type {Table} */
+const noTable = { rows: [], delimiter: "", skip: 0 };
 
 /**
- * Shows the start of a file if it is a table, for its key to be picked.
- * @param {Blob} [blob]
+ * Reports whether a file is Parquet or a workbook, which only a server can read.
+ * @param {string} name
  */
-export function showPreview(blob) {
-  file = blob;
-  key = [];
-  table = { rows: [], delimiter: "", skip: 0 };
-  // What settled the last file says nothing of this one.
-  for (const id of ["no-header", "ragged", "lines"]) byId(id, HTMLInputElement).checked = false;
-  byId("quote", HTMLSelectElement).value = "";
-  skip.value = "";
-  byId("preview").hidden = true;
-  return load();
-}
+export const isBinaryTable = (name) => mediaTypeOf(name).startsWith("application/vnd.");
 
-async function load() {
-  loading.abort();
-  loading = new AbortController();
-  const { signal } = loading;
-  if (!file) return;
-  const keyRules = chosenRules();
-  // The header is only guessed while the number of lines above it is not given.
-  if (skip.value) keyRules.noHeader = true;
-  const name = nameOf(file);
-  try {
-    table = await launch({ kind: "preview", blob: file, name, keyRules }, signal, () => {});
-  } catch (error) {
-    if (!signal.aborted) showError(error);
-  }
-  if (signal.aborted || table.rows.length === 0) return;
-  skip.placeholder = String(table.skip);
-  byId("preview").hidden &&= !table.delimiter && mediaTypeOf(name) === "text/plain";
-  showTable();
-}
-for (const id of ["encoding", "separator", "no-header", "skip", "quote"]) byId(id).addEventListener("change", load);
-byId("lines").addEventListener("change", showKey);
+export class Preview {
+  #panel;
+  #prefix;
+  #name = "";
+  /** @type {Promise<Blob> | undefined} The file's content, unpacked. */
+  #content;
+  #table = noTable;
+  /** @type {string[]} The header's names, which are empty if there is no header. */
+  #names = [];
+  /** The options under which the table was read, as JSON. */
+  #readAs = "";
+  #loading = new AbortController();
+  /** @type {Promise<void>} It settles once the controls show the file, and rejects if that cannot be read. */
+  #loaded = Promise.resolve();
+  #onError;
 
-function showTable() {
-  const [names = [], ...data] = table.rows;
-  const width = Math.min(Math.max(...table.rows.map((row) => row.length)), columnsShownMax);
-  key = key.filter((column) => column < width);
-  const heads = Array.from({ length: width }, (_, column) => {
-    const box = Object.assign(document.createElement("input"), {
-      type: "checkbox",
-      name: "column",
-      checked: key.includes(column),
+  /**
+   * @param {HTMLElement} panel It holds a copy of the template file-controls.
+   * @param {string} prefix Of the ids in that copy.
+   * @param {(error: unknown) => void} onError
+   */
+  constructor(panel, prefix, onError) {
+    this.#panel = panel;
+    this.#prefix = prefix;
+    this.#onError = onError;
+    const headerRow = byId(`${prefix}header-row`, HTMLSelectElement);
+    headerRow.addEventListener("input", () => {
+      this.#input("skip").value = headerRow.value;
     });
-    box.addEventListener("change", () => {
-      key = box.checked ? [...key, column] : key.filter((other) => other !== column);
-      byId("lines", HTMLInputElement).checked = false;
-      showKey();
+    this.#input("key").addEventListener("input", () => {
+      this.#input("lines").checked = false;
     });
-    return make("th", "", make("label", "check", box, names[column]?.slice(0, 100) || `column ${column + 1}`));
-  });
-  const body = data.map((row) => make("tr", "", ...heads.map((_, column) => make("td", "", row[column]?.slice(0, 100) ?? ""))));
-  byId("preview-table").replaceChildren(make("table", "", make("tr", "", ...heads), ...body));
-  showKey();
-}
-
-/**
- * Returns a column's name, if the header has one for it alone.
- * @param {number} column
- */
-function nameOfColumn(column) {
-  const names = noHeader.checked ? [] : (table.rows[0] ?? []).map((name) => name.trim());
-  const name = names[column];
-  return name && names.indexOf(name) === names.lastIndexOf(name) ? name : undefined;
-}
-
-const hasKey = () => key.length > 0 && !byId("lines", HTMLInputElement).checked;
-
-function showKey() {
-  const names = key.map((column) => nameOfColumn(column) ?? `column ${column + 1}`);
-  byId("key-note").textContent = hasKey() ? `The key is ${names.join(", then ")}.` : "Tick the key's columns.";
-  for (const cell of byId("preview-table").querySelectorAll("th, td")) {
-    cell.classList.toggle("key", hasKey() && cell instanceof HTMLTableCellElement && key.includes(cell.cellIndex));
+    for (const type of ["input", "change"]) panel.addEventListener(type, () => this.#refresh());
   }
-}
 
-/**
- * Returns the rules that read the file as its preview shows it. Columns go by name
- * where they can, so that they match a stored set's in any order.
- * @returns {KeyRules}
- */
-export function fileRules() {
-  const rules = chosenRules();
-  if (!hasKey()) return { encoding: rules.encoding, lines: rules.lines };
-  const columns = key.map((column) => {
-    const name = nameOfColumn(column);
-    return name ? `"${name.replaceAll('"', '""')}"` : `#${column + 1}`;
-  });
-  return { delimiter: table.delimiter, ...rules, key: columns.join(), header: !noHeader.checked, skip: table.skip };
+  /** @param {string} id */
+  #part(id) {
+    return byId(this.#prefix + id);
+  }
+
+  /** @param {string} id */
+  #input(id) {
+    return byId(this.#prefix + id, HTMLInputElement);
+  }
+
+  get #key() {
+    return parseColumns(this.#input("key").value);
+  }
+
+  /**
+   * Starts on another file, or on none.
+   * @param {File} [file]
+   */
+  show(file) {
+    this.#loading.abort();
+    this.#name = file?.name ?? "";
+    this.#table = noTable;
+    this.#names = [];
+    this.#readAs = "";
+    this.#loaded = Promise.resolve();
+    // What settled the last file says nothing of this one.
+    for (const id of ["no-header", "ragged", "lines"]) this.#input(id).checked = false;
+    for (const id of ["key", "skip", "sheet"]) this.#input(id).value = "";
+    for (const id of ["encoding", "separator", "quote"]) byId(this.#prefix + id, HTMLSelectElement).value = "";
+
+    const isBinary = isBinaryTable(this.#name);
+    this.#content = file && !isBinary ? unpacked(file) : undefined;
+    this.#part("preview").hidden = !isBinary;
+    this.#part("preview-table").replaceChildren();
+    this.#part("header-field").hidden = true;
+    this.#part("lines-field").hidden = isBinary;
+    this.#part("encoding-field").hidden = isBinary || !file;
+    this.#part("sheet-field").hidden = !mediaTypeOf(this.#name).includes("spreadsheet");
+    this.#input("key").placeholder = isBinary ? "their names, between commas" : "tick them above, or name them";
+    this.#refresh();
+  }
+
+  /** Reads the file's start again if an option for that has changed. */
+  #refresh() {
+    const { key, lines, ragged, ...options } = optionsIn(this.#panel);
+    if (this.#content && JSON.stringify(options) !== this.#readAs) {
+      this.#readAs = JSON.stringify(options);
+      this.#loading.abort();
+      this.#loading = new AbortController();
+      const { signal } = this.#loading;
+      this.#loaded = this.#load(this.#content, options, signal);
+      this.#loaded.catch((error) => {
+        if (signal.aborted) return;
+        this.#readAs = ""; // The cause may pass, so the next occasion tries again.
+        this.#onError(error);
+      });
+    }
+    this.#showKey();
+  }
+
+  /**
+   * @param {Promise<Blob>} content
+   * @param {Record<string, string>} options
+   * @param {AbortSignal} signal
+   */
+  async #load(content, options, signal) {
+    const blob = await content;
+    const keyRules = asKeyRules(options);
+    // The header is only guessed while the number of lines above it is not given.
+    if (options.skip) keyRules.noHeader = true;
+    /** @type {Table} */
+    const table = await launch({ kind: "preview", blob, name: this.#name, keyRules }, signal, () => {});
+    const start = await chunksOf(blob.slice(0, 1 << 16), options.encoding ?? "", () => {})();
+    signal.throwIfAborted();
+
+    const width = Math.max(0, ...table.rows.map((row) => row.length));
+    const header = options["no-header"] ? [] : (table.rows[0] ?? []);
+    const names = Array.from({ length: width }, (_, place) => header[place]?.trim() ?? "");
+    this.#carryKeyOver(names);
+    this.#table = table;
+    this.#names = names;
+    // What has once looked like a table keeps its controls, so that a wrong choice can be undone.
+    if (table.delimiter || mediaTypeOf(this.#name) !== "text/plain") this.#part("preview").hidden = false;
+    this.#showLines(new TextDecoder().decode(start ?? undefined), Number(options.skip ?? table.skip));
+    this.#showTable();
+  }
+
+  /**
+   * Keeps the key when the table is read in another way. A column that has only been renamed, as by
+   * another encoding or header row, is followed to its new name.
+   * @param {string[]} names
+   */
+  #carryKeyOver(names) {
+    if (names.length !== this.#names.length) return;
+    const key = this.#key.map((column) => {
+      const isStillNamed = !isNumber(column) && placeOf(column, names) >= 0;
+      const place = placeOf(column, this.#names);
+      return isStillNamed || place < 0 ? column : columnAt(place, names);
+    });
+    this.#input("key").value = spellColumns(key);
+  }
+
+  /**
+   * Offers the file's first lines as its header.
+   * @param {string} text
+   * @param {number} skip
+   */
+  #showLines(text, skip) {
+    const lines = text.split(/\r\n|\r|\n/, Math.max(linesOfferedMax, skip + 1));
+    const choices = lines.map((line, i) => new Option(`line ${i + 1}: ${line.slice(0, 80)}`, String(i), false, i === skip));
+    const offered = choices.filter((_, i) => i === skip || (i < linesOfferedMax && lines[i]?.trim()));
+    this.#part("header-row").replaceChildren(...offered);
+    this.#part("header-field").hidden = this.#isJSON || this.#input("no-header").checked;
+    this.#input("skip").placeholder = String(skip);
+  }
+
+  get #isJSON() {
+    return mediaTypeOf(this.#name) === "application/jsonl";
+  }
+
+  #showTable() {
+    const heads = this.#names.slice(0, columnsShownMax).map((name, place) => {
+      const box = Object.assign(document.createElement("input"), { type: "checkbox", name: `${this.#prefix}column` });
+      box.addEventListener("input", () => this.#tick(place, box.checked));
+      return make("th", "", make("label", "check", box, name.slice(0, 100) || `column ${place + 1}`));
+    });
+    const data = this.#table.rows.slice(this.#input("no-header").checked ? 0 : 1);
+    const body = data.map((row) => make("tr", "", ...heads.map((_, place) => make("td", "", row[place]?.slice(0, 100) ?? ""))));
+    this.#part("preview-table").replaceChildren(make("table", "", make("tr", "", ...heads), ...body));
+    this.#showKey();
+  }
+
+  /**
+   * @param {number} place
+   * @param {boolean} isKey
+   */
+  #tick(place, isKey) {
+    const others = this.#key.filter((column) => ![place, -1].includes(placeOf(column, this.#names)));
+    this.#input("key").value = spellColumns(isKey ? [...others, columnAt(place, this.#names)] : others);
+    announceInput(this.#input("key"));
+  }
+
+  #showKey() {
+    const key = this.#input("lines").checked ? [] : this.#key;
+    const places = key.map((column) => placeOf(column, this.#names));
+    for (const cell of this.#part("preview-table").querySelectorAll("th, td")) {
+      const isKey = places.includes(/** @type {HTMLTableCellElement} */ (cell).cellIndex);
+      cell.classList.toggle("key", isKey);
+      const box = cell.querySelector("input");
+      if (box) box.checked = isKey;
+    }
+    const missing = this.#names.length > 0 ? key[places.indexOf(-1)] : undefined;
+    const note = this.#part("key-note");
+    note.textContent = missing ? `These rows have no column “${missing.text}”, as they are read now.` : "";
+    note.hidden = !missing;
+  }
+
+  /**
+   * Returns how to read the file as its preview shows it.
+   * @returns {Promise<Reading>}
+   */
+  async reading() {
+    this.#refresh();
+    await this.#loaded;
+    const { key, lines, encoding, ...tableOptions } = optionsIn(this.#panel);
+    const start = await (await this.#content)?.slice(0, 3).arrayBuffer();
+    const isMarked = markedEncoding(new Uint8Array(start ?? new ArrayBuffer(0))) !== undefined;
+    /** @type {Record<string, string>} */
+    const options = encoding ? { encoding } : {};
+    if (lines) options.lines = lines;
+    if (lines || this.#part("preview").hidden) return { options, key: "whole lines", needsMark: isMarked };
+
+    if (!key) {
+      const advice = this.#content ? "Tick the key's columns, or tick “Compare whole lines”." : "Name the key's columns.";
+      throw new Problem(`${this.#name} is a table, and has no key yet.`, advice, this.#input("key"));
+    }
+    options.key = key;
+    if (this.#table.delimiter) options.delimiter = this.#table.delimiter;
+    if (this.#table.skip) options.skip = String(this.#table.skip);
+    if (!tableOptions["no-header"]) options.header = "true";
+    const hasQuotes = !this.#isJSON && tableOptions.quote !== "none";
+    return {
+      options: { ...options, ...tableOptions },
+      key: `by ${this.#key.map(labelOf).join(", then ")}`,
+      separator: hasQuotes ? this.#table.delimiter : undefined,
+      // A download is in UTF-8, which a spreadsheet takes for the old encoding unless it is marked.
+      needsMark: isMarked || (Boolean(encoding) && !this.#isJSON),
+    };
+  }
 }

@@ -1,5 +1,7 @@
 // The controls that say how to read a file. Each names its option in data-option.
 
+import { scriptName } from "../peer/options.js";
+
 /** @import { Problem as Details } from "../peer/error.js" */
 
 /**
@@ -18,13 +20,22 @@ export function optionsIn(panel) {
 }
 
 /**
+ * Spells options as the module takes them.
+ * @param {Record<string, string>} options By their flags' names.
+ * @returns {import("../setmeet.js").KeyRules}
+ */
+export function asKeyRules(options) {
+  return Object.fromEntries(Object.entries(options).map(([name, value]) => [scriptName(name), value]));
+}
+
+/**
  * What to do on this page about each kind of failure, and the option that does it.
  * @type {Record<string, [advice: string, option?: string]>}
  */
 const remedies = {
   "needs-key": ["Choose the key's columns, or tick “Compare whole lines”.", "lines"],
   "needs-header": ["Tick “The first row is a header” or “The first row is data”.", "no-header"],
-  "key-rules": ["Choose another set, or as many key columns as it has, in its order."],
+  "key-rules": ["Both sides need the same kind of key: as many columns in the same order, or a folder each."],
   "not-text": ["Unpack it, or save it as CSV. If it is UTF-16, choose that encoding.", "encoding"],
   encoding: ["Choose the file's encoding, or save it as UTF-8.", "encoding"],
   "invisible-mark": ["Remove that character from the file."],
@@ -36,6 +47,9 @@ const remedies = {
   "cell-type": ["Correct the file, or choose another key."],
   sheet: ["Name one under “Sheet”.", "sheet"],
   expands: ["Save it as CSV."],
+  "line-ends": ["Correct the file's line ends, or save it again as CSV."],
+  "long-record": ["Check that it is a list or a table, with a line end after each record."],
+  "empty-upload": ["Choose another file, or delete the set."],
   "wide-row": ["Correct the file, or tick “Rows may be wider than the header”.", "ragged"],
 };
 

@@ -1,33 +1,105 @@
+// The page's one long task, with its progress bar, and the Worker that helps with it.
+
+import { SetmeetError } from "../peer/error.js";
+import { sleep, unlessAborted } from "../peer/greet.js";
 import { clearError, Problem, showError } from "./alert.js";
 import { byId } from "./dom.js";
 
-/** @type {AbortController | undefined} */
+/**
+ * @typedef {object} Task
+ * @property {AbortController} stop
+ * @property {boolean} isWrite Whether it changes a set. Only the user may cancel such a task.
+ * @property {Promise<boolean>} succeeded
+ */
+
+/** In milliseconds: how long a task may show no progress before the server is tried, and how long that may take. */
+const patience = { quiet: 2000, warning: 3000, end: 30_000 };
+
+/** @type {Task | undefined} */
 let current;
+let progressedAt = 0;
 
 byId("cancel").addEventListener("click", () => {
-  current?.abort();
-  byId("status").textContent = "Cancelled.";
+  if (!current) return;
+  current.stop.abort();
+  showNotice(current.isWrite ? "Cancelled. The server keeps the change only if it had all of it already." : "Cancelled.");
   byId("run").focus();
 });
 
 /**
- * Runs the page's one long task, with its progress bar. It cancels any before it.
- * @param {(signal: AbortSignal) => Promise<void>} work
+ * Ends the running comparison, if there is one, and says why.
+ * @param {string} why
  */
-export async function perform(work) {
-  current?.abort();
-  const own = new AbortController();
-  current = own;
+export function interrupt(why) {
+  if (!current || current.isWrite || current.stop.signal.aborted) return;
+  current.stop.abort();
+  showNotice(why);
+}
+
+/** Waits for a change to a set that is under way, and reports whether nothing went wrong with it. */
+export async function writesDone() {
+  if (!current?.isWrite) return true;
+  showNotice("The comparison starts as soon as the server has the set.");
+  return current.succeeded;
+}
+
+/**
+ * Runs a task, in place of any comparison. While a set is being changed, it does nothing.
+ * @param {(signal: AbortSignal) => Promise<void>} work
+ * @param {{isWrite?: boolean}} [options]
+ */
+export function perform(work, { isWrite = false } = {}) {
+  if (current?.isWrite) return;
+  current?.stop.abort();
   clearError();
+  showNotice("");
   showProgress("Starting");
   byId("working").hidden = false;
   byId("working").scrollIntoView({ block: "nearest" });
+  const stop = new AbortController();
+  current = { stop, isWrite, succeeded: attempt(work, stop) };
+}
+
+/**
+ * @param {(signal: AbortSignal) => Promise<void>} work
+ * @param {AbortController} stop
+ */
+async function attempt(work, stop) {
   try {
-    await work(own.signal);
+    await unlessAborted(Promise.race([work(stop.signal), watchServer(stop.signal)]), stop.signal);
+    return true;
   } catch (error) {
-    if (!own.signal.aborted) showError(error);
+    if (!stop.signal.aborted) showError(error);
+    return false;
   } finally {
-    if (current === own) byId("working").hidden = true;
+    stop.abort();
+    if (current?.stop === stop) {
+      current = undefined;
+      byId("working").hidden = true;
+    }
+  }
+}
+
+/**
+ * Says so when a task is held up by a server that has stopped answering, and fails if that lasts.
+ * Even the start of a Worker waits for the server, and a browser sets no limit on that.
+ * @param {AbortSignal} signal
+ */
+async function watchServer(signal) {
+  for (;;) {
+    await sleep(patience.quiet, signal);
+    if (performance.now() - progressedAt < patience.quiet) continue;
+    const askedAt = performance.now();
+    const warning = setTimeout(() => (byId("silence").hidden = progressedAt > askedAt), patience.warning);
+    const timeout = AbortSignal.timeout(patience.end);
+    const asked = fetch(new URL("icon.svg", import.meta.url), { cache: "no-store", signal: AbortSignal.any([signal, timeout]) });
+    // A refusal is an answer too, and the task meets it by itself if it needs the server.
+    await asked.then((response) => response.blob()).catch(() => {});
+    clearTimeout(warning);
+    byId("silence").hidden = true;
+    if (timeout.aborted && progressedAt < askedAt) {
+      throw new SetmeetError("unreachable", `it has shown no sign of life for ${patience.end / 1000} s`);
+    }
   }
 }
 
@@ -36,9 +108,15 @@ export async function perform(work) {
  * @param {number} [fraction] Without one, the bar only shows that work goes on.
  */
 export function showProgress(phase, fraction) {
+  progressedAt = performance.now();
   byId("phase").textContent = phase;
   if (fraction === undefined) byId("progress").removeAttribute("value");
   else byId("progress", HTMLProgressElement).value = fraction;
+}
+
+/** @param {string} text It is shown until the next task, and an empty one shows nothing. */
+export function showNotice(text) {
+  byId("status").textContent = text;
 }
 
 // It stays, so that results can be searched with the server gone.

@@ -1,153 +1,126 @@
-import { mediaTypeOf } from "../peer/options.js";
-import { request } from "../peer/server.js";
-import { packingOf } from "../peer/unpack.js";
-import { clearError, Problem, refusalOf, showError } from "./alert.js";
-import { byId, onDrop } from "./dom.js";
-import { plural, size } from "./format.js";
-import { optionsIn } from "./reading.js";
-import { perform, showProgress } from "./task.js";
+// The card “The other side”, and how a session reaches each kind of side.
+
+import { intersect, serve } from "../setmeet.js";
+import { Problem } from "./alert.js";
+import { byId, check, checked, onDrop } from "./dom.js";
+import { blame, FileInput } from "./fileinput.js";
+import { Matching } from "./matching.js";
+import { generate } from "./mine.js";
+import { asKeyRules } from "./reading.js";
+import { chosenSet, setURL, token } from "./sets.js";
+import { uploadInput } from "./upload.js";
+
+/** @import { Options, Result } from "../setmeet.js" */
+/** @import { Side } from "./fileinput.js" */
+
+/** @typedef {{mine: Result<any>, theirs?: Result<any>}} Results The other side's is known only if it is in this tab. */
 
 /**
- * @typedef {object} SetInfo The server's description of a set.
+ * @typedef {object} Partner The other side of a session.
  * @property {string} name
- * @property {number} count
- * @property {number} key_bytes
- * @property {string} key_rules
- * @property {boolean} [sample]
- * @property {string} [error]
- * @property {string[]} [key_columns]
- * @property {number} [keyless_rows]
+ * @property {string} detail
+ * @property {Side} [side] Its keys, if they are in this tab.
+ * @property {number} [keyBytes] What its keys would take to send, if it says so.
+ * @property {(mine: Side) => boolean} maySendKeys Whether sending all keys gives nothing away.
+ * @property {(mine: Side, options: Options) => Promise<Results>} meet Holds one session.
  */
 
-// The two panels offer the same choices.
-for (const [from, to] of Object.entries({ encoding: "upload-encoding", separator: "upload-separator", quote: "upload-quote" })) {
-  byId(to).append(...[...byId(from).children].map((option) => option.cloneNode(true)));
-}
-
-const select = byId("set", HTMLSelectElement);
-const picker = byId("upload-file", HTMLInputElement);
-const nameField = byId("upload-name", HTMLInputElement);
-/** @type {SetInfo[]} */
-let sets = [];
-
-export const token = () => byId("token", HTMLInputElement).value.trim();
-
-export const chosenSet = () => sets.find((set) => set.name === select.value);
-
-/** @param {string} name */
-export const setURL = (name) => new URL(`v1/sets/${encodeURIComponent(name)}`, location.href).href;
-
-/** @param {string} [choose] */
-export async function loadSets(choose = select.value || "sample-100k") {
-  sets = (await request("v1/sets?samples=true", token())).sets;
-  const groups = [false, true].map((sample) => {
-    const group = Object.assign(document.createElement("optgroup"), { label: sample ? "Generated samples" : "On this server" });
-    for (const set of sets.filter((set) => Boolean(set.sample) === sample).sort((a, b) => (sample ? a.count - b.count : 0))) {
-      group.append(
-        new Option(`${set.name} (${set.error ? "unreadable" : plural(set.count, "key")})`, set.name, false, set.name === choose),
-      );
-    }
-    return group;
-  });
-  select.replaceChildren(...groups.filter((group) => group.childElementCount > 0));
-  select.dispatchEvent(new Event("input", { bubbles: true }));
-}
-
-select.addEventListener("input", () => {
-  const set = chosenSet();
-  const rules = {
-    fold: "Case is ignored.",
-    raw: "Exact bytes are compared.",
-    columns: set?.key_columns ? `The key is ${set.key_columns.join(", then ")}.` : "A key is several columns.",
-    files: "Compare it with a folder.",
-  };
-  const notes = Object.entries(rules).flatMap(([rule, note]) => (set?.key_rules.includes(rule) ? [note] : []));
-  if (set?.key_rules.startsWith("text") && !set.key_rules.includes("trim")) notes.push("Spaces around a key count.");
-  byId("set-note").textContent =
-    set?.error ??
-    [
-      set?.sample ? "Generated ids," : set?.key_rules.startsWith("files") ? "The keys of files," : "Stored keys,",
-      `${size(set?.key_bytes ?? 0)} in all.`,
-      ...notes,
-    ].join(" ");
+const second = byId("second", HTMLSelectElement);
+const matching = new Matching("");
+const secondInput = new FileInput("second-", {
+  onTake() {
+    second.value = "file";
+  },
 });
 
-/**
- * Has Enter in a field press a button, and not submit the form.
- * @param {HTMLElement} field
- * @param {HTMLElement} button
- */
-function enterPresses(field, button) {
-  field.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter") return;
-    event.preventDefault();
-    button.click();
-  });
-}
-enterPresses(byId("token"), byId("use-token"));
-enterPresses(nameField, byId("upload"));
-enterPresses(byId("upload-key"), byId("upload"));
+export const place = () => /** @type {"server" | "tab"} */ (checked("place"));
 
-byId("use-token").addEventListener("click", () => loadSets().then(clearError, showError));
-
-function suggestName() {
-  const stem = picker.files?.[0]?.name.replace(/\.[^.]*$/, "") ?? "";
-  nameField.value = stem
-    .normalize("NFD")
-    .replace(/\p{M}/gu, "")
-    .replace(/[^\w.-]+/g, "-")
-    .replace(/^[^A-Za-z0-9]+/, "")
-    .slice(0, 100);
+/** Returns how many keys the other side has if it is a sample, or else 0. */
+export function sampleSize() {
+  if (place() === "tab") return Number(second.value) || 0;
+  const set = chosenSet();
+  return set?.sample ? set.count : 0;
 }
-picker.addEventListener("change", suggestName);
+
+export function showTheirs() {
+  for (const panel of byId("form").querySelectorAll("[data-place]")) {
+    panel.toggleAttribute("hidden", !panel.getAttribute("data-place")?.includes(place()));
+  }
+  secondInput.panel.hidden = second.value !== "file";
+  matching.showFor(second.value === "file" && secondInput.isFolder);
+}
+
+/** Leaves only what works on a host of static files. */
+export function doWithoutServer() {
+  for (const element of document.querySelectorAll("[data-needs-server]")) element.toggleAttribute("hidden", true);
+  check("place", "tab");
+}
 
 // A drop only picks the file: uploading takes a press of the button.
-onDrop(byId("theirs"), ({ files }) => {
-  byId("upload-panel", HTMLDetailsElement).open = true;
-  picker.files = files;
-  suggestName();
-});
+onDrop(byId("theirs"), (dropped) => (place() === "tab" ? secondInput : uploadInput).takeDropped(dropped));
 
-byId("upload").addEventListener("click", () =>
-  perform(async (signal) => {
-    const file = picker.files?.[0];
-    const name = nameField.value.trim();
-    if (!file) throw new Problem("There is no file to upload.", "Choose one, with a key on each line.", picker);
-    if (!/^[A-Za-z0-9][\w.-]*$/.test(name)) {
-      throw new Problem(
-        "The set needs a name.",
-        "Use letters, digits, dots, dashes and underscores, starting with a letter or digit.",
-        nameField,
-      );
-    }
-    await file
-      .slice(0, 1)
-      .arrayBuffer()
-      .catch((error) => {
-        throw Object.assign(new Error(error.message), { code: "unreadable" });
-      });
-    showProgress(`Uploading ${size(file.size)}`);
-    const query = new URLSearchParams(optionsIn(byId("upload-panel")));
-    const packing = packingOf(file.name);
-    if (packing === "bzip2" || packing === "xz") {
-      throw new Problem(`This page cannot upload ${packing}.`, "Unpack the file first, or use setmeet sets put.", picker);
-    }
-    /** @type {SetInfo} */
-    const stored = await request(`${setURL(name)}?${query}`, token(), {
-      method: "PUT",
-      body: file,
-      headers: { "If-None-Match": "*", "Content-Type": mediaTypeOf(file.name), ...(packing && { "Content-Encoding": packing }) },
-      signal,
-    }).catch((error) => {
-      if (error.problem?.cause) throw refusalOf(error.problem, byId("upload-panel"));
-      throw error.status === 412
-        ? new Problem(`There is already a set named ${name}.`, "Give this one another name.", nameField)
-        : error;
-    });
-    await loadSets(name);
-    byId("upload-panel", HTMLDetailsElement).open = false;
-    if (stored.keyless_rows) byId("set-note").append(` Left out: ${plural(stored.keyless_rows, "row")} with an empty key.`);
-    byId("status").textContent = `Stored ${name}, with ${plural(stored.count, "key")}.`;
-    select.focus();
-  }),
-);
+/**
+ * Returns the module's options for a side.
+ * @param {Side} side
+ * @param {Options} options
+ * @param {Record<string, string>} [rules] For the side that decides them.
+ * @returns {Options}
+ */
+function optionsFor(side, options, rules) {
+  return { ...options, blobs: true, keyRules: asKeyRules({ ...side.options, ...rules }) };
+}
+
+/** @returns {Partner} */
+function storedSet() {
+  const set = chosenSet();
+  if (!set) throw new Problem("The server has no set for you.", "Upload one, or enter a token.");
+  return {
+    name: set.name,
+    detail: "a set on the server",
+    keyBytes: set.key_bytes,
+    maySendKeys: (mine) => Boolean(mine.isGenerated && set.sample),
+    async meet(mine, options) {
+      const keys = /** @type {Blob} */ (mine.keys);
+      try {
+        return { mine: await intersect(keys, setURL(set.name), { ...optionsFor(mine, options), token: token() }) };
+      } catch (error) {
+        throw blame(error, mine);
+      }
+    },
+  };
+}
+
+/**
+ * @param {AbortSignal} signal
+ * @returns {Promise<Partner>}
+ */
+async function sideInThisTab(signal) {
+  const size = sampleSize();
+  const side = size ? await generate({ keys: size, common: size }, "A sample", signal) : await secondInput.side();
+  const rules = matching.options();
+  return {
+    name: side.name,
+    detail: side.key,
+    side,
+    maySendKeys: () => true,
+    async meet(mine, options) {
+      const { port1, port2 } = new MessageChannel();
+      // A Worker that is busy shows no sign of life, and cannot go missing as a server can.
+      const serving = { signal: options.signal, timeout: 0, shareKeys: true };
+      const [asked, served] = await Promise.allSettled([
+        intersect(/** @type {Blob} */ (mine.keys), port1, optionsFor(mine, { ...options, timeout: 0 })),
+        serve(/** @type {Blob} */ (side.keys), port2, optionsFor(side, serving, rules)),
+      ]);
+      // A side that has only seen the other leave does not know the cause.
+      if (asked.status === "rejected" && asked.reason.problem?.code !== "peer-left") throw blame(asked.reason, mine);
+      if (served.status === "rejected") throw blame(served.reason, side);
+      if (asked.status === "rejected") throw asked.reason;
+      return { mine: asked.value, theirs: served.value };
+    },
+  };
+}
+
+/** @param {AbortSignal} signal */
+export function chosenPartner(signal) {
+  return place() === "tab" ? sideInThisTab(signal) : storedSet();
+}

@@ -32,30 +32,33 @@ func (s *Server) history(c echo.Context, in *historyInput) (*reportOutput, error
 	}
 	var ids []string
 	for _, run := range slices.Backward(runs) {
-		if run.Status == runqueue.Done && run.HasTags(in.Branch, in.Testbed) && len(ids) < historyRunsMax {
+		if run.Status == runqueue.Done && run.HasTags(in.Branch, in.Testbed) {
 			ids = append(ids, run.ID)
 		}
 	}
+	newest := ids[:min(len(ids), historyRunsMax)]
 	build := func() (writable, error) {
-		entries, err := s.historyEntries(ids)
-		return bench.NewHistory(entries, filter), err
+		entries, unreadable, err := s.historyEntries(newest)
+		leftOut := bench.LeftOut{Older: len(ids) - len(entries) - unreadable, Unreadable: unreadable}
+		return bench.NewHistory(entries, filter, leftOut), err
 	}
-	kind := fmt.Sprintf("history of %q on %q", in.Branch, in.Testbed)
-	return s.render(c, document{kind: kind, runs: ids, format: bench.Format(in.Format), build: build})
+	kind := fmt.Sprintf("history of %d runs of %q on %q", len(ids), in.Branch, in.Testbed)
+	return s.render(c, document{kind: kind, runs: newest, format: bench.Format(in.Format), build: build})
 }
 
-// historyEntries reads the runs, of which the newest comes first, and returns them with the oldest first.
-func (s *Server) historyEntries(ids []string) ([]bench.HistoryEntry, error) {
-	var entries []bench.HistoryEntry
+// historyEntries reads the runs, of which the newest comes first, and returns those that fit with
+// the oldest first. It also counts those that it cannot read.
+func (s *Server) historyEntries(ids []string) (entries []bench.HistoryEntry, unreadable int, err error) {
 	total := 0
 	for _, id := range ids {
 		run, size, err := s.sizedResultOf(id)
 		if errors.Is(err, cluster.ErrUnavailable) {
-			return nil, err
+			return nil, 0, err
 		}
 		if err != nil {
 			// One damaged run must not take the history of all the others with it.
 			s.config.Logger.Warn("a history leaves out a run that cannot be read", "id", id, "error", err)
+			unreadable++
 			continue
 		}
 		total += size
@@ -65,7 +68,7 @@ func (s *Server) historyEntries(ids []string) ([]bench.HistoryEntry, error) {
 		entries = append(entries, bench.HistoryEntry{ID: id, Link: "runs/" + id + "/report", Run: run})
 	}
 	slices.Reverse(entries)
-	return entries, nil
+	return entries, unreadable, nil
 }
 
 // sizedResultOf returns a run and the size of its file. The published run is in memory anyway, and counts for nothing.

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -155,7 +156,21 @@ func TestAHistorySurvivesADamagedRun(t *testing.T) {
 	damaged := path.Base(s.keep(t, "?branch=b", smallRun))
 	whole := path.Base(s.keep(t, "?branch=b", smallRun))
 	must(0, os.Truncate(filepath.Join(dir, "runs", damaged+".run"), 100))
-	s.call("GET /v1/history?branch=b", "").want(t, 200, `(?s)1 run of.*href="runs/`+whole+`/report"`)
+	s.call("GET /v1/history?branch=b", "").want(t, 200, `(?s)1 run of.*leaves out 1 run that the server cannot read.*href="runs/`+whole+`/report"`)
+}
+
+func TestAHistorySaysHowManyOlderRunsItLeavesOut(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	storeRun(dir, "first", time.Now())
+	// A run's id is its file's name, so copies spare a thousand flushes of the disk.
+	file := must(os.ReadFile(filepath.Join(dir, "runs", "first.run")))
+	for i := range 1000 {
+		must(0, os.WriteFile(filepath.Join(dir, "runs", fmt.Sprint("copy", i, ".run")), file, 0o600))
+	}
+	s := serve(t, api.Config{Data: dir})
+	s.call("GET /v1/history", "").want(t, 200, `(?s)1,?000 runs.*leaves out 2 older runs`) // One is the published run.
+	s.call("GET /v1/history?format=json", "").want(t, 200, `"left_out": {\s*"older": 2\s*}`)
 }
 
 func TestOpenAPIDescribesRunsAsTheyAre(t *testing.T) {

@@ -18,10 +18,16 @@ type HistoryEntry = report.Entry
 //	Branch, Testbed string
 type HistoryFilter = report.Filter
 
+// LeftOut counts the runs that belong in a history but are not among its entries. The history says so.
+//
+//	Older, Unreadable int
+type LeftOut = report.LeftOut
+
 // NewHistory returns a report of each cell over time, which can be written as HTML or
 // JSON. The runs may be of any kind and in any order, and there may be none. Runs from
 // two machines, testbeds or link models are never joined in one line.
-func NewHistory(entries []HistoryEntry, filter HistoryFilter) *Report {
+func NewHistory(entries []HistoryEntry, filter HistoryFilter, leftOut LeftOut) *Report {
 	history := report.NewHistory(entries, filter)
+	history.LeftOut = leftOut
 	return &Report{document: sync.OnceValue(history.Document), figures: history}
 }

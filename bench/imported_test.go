@@ -59,7 +59,7 @@ func writeEverything(t testing.TB, before, run *bench.Run) {
 		}
 	}
 	write(bench.NewReport(run), bench.HTML, bench.Markdown, bench.CSV, bench.Benchfmt)
-	write(bench.NewHistory([]bench.HistoryEntry{{Run: before}, {Run: run}}, bench.HistoryFilter{}), bench.HTML, bench.JSON)
+	write(bench.NewHistory([]bench.HistoryEntry{{Run: before}, {Run: run}}, bench.HistoryFilter{}, bench.LeftOut{}), bench.HTML, bench.JSON)
 	thresholds, _ := bench.ParseThresholds()
 	if comparison, err := bench.Compare(before, run, thresholds); err == nil {
 		write(&comparison.Report, bench.HTML, bench.Markdown, bench.JSON)

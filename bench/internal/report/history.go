@@ -28,12 +28,20 @@ func (f Filter) matches(r *runfile.Run) bool {
 	return (f.Branch == "" || f.Branch == r.Branch) && (f.Testbed == "" || f.Testbed == r.Testbed)
 }
 
+// LeftOut counts the runs that match a history's filter, but are not in it.
+type LeftOut struct {
+	// Older runs were beyond the limit of the server that keeps them.
+	Older      int `json:"older,omitempty"`
+	Unreadable int `json:"unreadable,omitempty"`
+}
+
 // A History follows each cell through runs. docs/reports.md describes its JSON.
 type History struct {
 	Filter
 	// Runs has the oldest first.
-	Runs   []historyRun `json:"runs"`
-	Series []*series    `json:"series"`
+	Runs    []historyRun `json:"runs"`
+	Series  []*series    `json:"series"`
+	LeftOut LeftOut      `json:"left_out,omitzero"`
 }
 
 type historyRun struct {

@@ -66,7 +66,7 @@ func (h *History) Document() *render.Document { return h.document(nil) }
 func (h *History) document(filesOf func(historyRun) []render.Link) *render.Document {
 	d := &render.Document{Title: "History of the benchmarks"}
 	if len(h.Runs) == 0 {
-		d.Findings = []string{"There are no runs" + h.describeFilter() + "."}
+		d.Findings = append([]string{"There are no runs" + h.describeFilter() + "."}, h.describeLeftOut()...)
 		return d
 	}
 	runs := map[group][]historyRun{}
@@ -93,10 +93,23 @@ func (h *History) document(filesOf func(historyRun) []render.Link) *render.Docum
 		fmt.Sprintf("%s%s, %s.", english.Plural(len(h.Runs), "run", ""), h.describeFilter(), describeDates(h.Runs)),
 		"A line joins the medians of one cell, which is one method on one workload and link. Each machine, testbed and link model has lines of its own.",
 	}
+	d.Findings = append(d.Findings, h.describeLeftOut()...)
 	if rows < len(h.Series) {
 		d.Findings = append(d.Findings, fmt.Sprintf("This page has the latest %d of %d lines, and the JSON has all.", rows, len(h.Series)))
 	}
 	return d
+}
+
+// describeLeftOut keeps a part of the runs from passing for all of them.
+func (h *History) describeLeftOut() (sentences []string) {
+	if h.LeftOut.Older > 0 {
+		sentences = append(sentences, fmt.Sprintf("A history holds only the runs that the server got last, so this one leaves out %s. "+
+			"One of a single branch or testbed may reach further back.", english.Plural(h.LeftOut.Older, "older run", "")))
+	}
+	if h.LeftOut.Unreadable > 0 {
+		sentences = append(sentences, fmt.Sprintf("It leaves out %s that the server cannot read.", english.Plural(h.LeftOut.Unreadable, "run", "")))
+	}
+	return sentences
 }
 
 func (f Filter) describeFilter() string {

@@ -2,12 +2,14 @@ package api
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
 	"github.com/labstack/echo/v4"
 
+	"github.com/setmeet/setmeet/bench"
 	"github.com/setmeet/setmeet/internal/server/cluster"
 	"github.com/setmeet/setmeet/internal/server/runqueue"
 	"github.com/setmeet/setmeet/internal/server/store"
@@ -35,23 +37,40 @@ func (s *Server) visibleRuns(c echo.Context) ([]runqueue.Status, error) {
 	return s.keepVisible(c, all)
 }
 
-// keepVisible returns those of the runs that the caller may see.
+// keepVisible returns those of the runs that the caller may see, as it may see them.
 func (s *Server) keepVisible(c echo.Context, runs []runqueue.Status) ([]runqueue.Status, error) {
-	if roleOf(c) >= reader {
+	if roleOf(c) == owner {
 		return runs, nil
 	}
 	sets := publicSets{catalog: s.catalog, known: map[string]*set{}}
 	var visible []runqueue.Status
 	for _, run := range runs {
-		shown, err := sets.allow(run)
-		if err != nil {
-			return nil, err
+		if roleOf(c) < reader {
+			shown, err := sets.allow(run)
+			if err != nil {
+				return nil, err
+			}
+			if !shown {
+				continue
+			}
 		}
-		if shown {
-			visible = append(visible, run)
-		}
+		visible = append(visible, withoutLastWords(run))
 	}
 	return visible, nil
+}
+
+// withoutLastWords hides why a run of an external program has failed. The reason quotes the
+// program, which may have printed its own command, or the keys that it was given.
+func withoutLastWords(run runqueue.Status) runqueue.Status {
+	if run.Error == "" {
+		return run
+	}
+	builtIn := bench.MethodNames(run.Request.Kind)
+	isExternal := func(method string) bool { return !slices.Contains(builtIn, method) }
+	if slices.ContainsFunc(run.Request.Methods, isExternal) {
+		run.Error = "only the full token is told why, since the reason may quote an external program"
+	}
+	return run
 }
 
 // publicSets looks each set up once, however many runs name it.

@@ -60,6 +60,28 @@ func TestVisitorsSeeAnOldRunOnlyIfItsSetsWerePublic(t *testing.T) {
 	}
 }
 
+func TestOnlyTheOwnerReadsAnExternalProgramsLastWords(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	data := must(store.Open(dir, 1))
+	for id, method := range map[string]string{"external": "mine", "builtin": "auto"} {
+		record := fmt.Sprintf(`{"status": "failed", "error": "words of %s", "request": {"methods": ["hashes", %[1]q]}}`, method)
+		must(0, data.SaveRun(id, []byte(record)))
+	}
+	must(0, data.Close())
+	s := serve(t, api.Config{Data: dir, Public: true, Token: "full", ReadToken: "read"})
+	for token, mayRead := range map[string]bool{"": false, "read": false, "full": true} {
+		header := "Authorization: Bearer " + token
+		s.call("GET /v1/runs/builtin", "", header).want(t, 200, "words of auto")
+		for _, path := range []string{"", "/external", "/external/events"} {
+			body := s.call("GET /v1/runs"+path, "", header).want(t, 200, `"id":"external","status":"failed"`).body
+			if strings.Contains(body, "words of mine") != mayRead {
+				t.Errorf("the token %q gets %s", token, body)
+			}
+		}
+	}
+}
+
 func TestADocumentIsRenderedOnce(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()

@@ -164,8 +164,15 @@ func (c *Comparison) record(found change, pastThreshold, proven bool) {
 // judgeEveryCell judges a metric that has a threshold of its own. Where the metric
 // varies, a change is real only if the rank test shows it.
 func (c *Comparison) judgeEveryCell(m metric, percent float64) error {
+	judged := 0
 	for _, p := range c.pairs {
 		found := p.change(m)
+		// A figure that a run file lacks reads as zero, which must not pass for a gain.
+		if !m.noisy && found.After == 0 && found.Before > 0 {
+			c.omit(m.name, 1, "the second run has no figure")
+			continue
+		}
+		judged++
 		pastThreshold := found.growsPast(percent)
 		proven := found.Before != found.After
 		// Bytes and messages are guarded by default, so they need trials only once they have grown.
@@ -179,7 +186,9 @@ func (c *Comparison) judgeEveryCell(m metric, percent float64) error {
 		}
 		c.record(found, pastThreshold, proven)
 	}
-	c.Judged = append(c.Judged, judgement{Metric: m.name, Cells: c.Cells, ThresholdPercent: percent})
+	if judged > 0 {
+		c.Judged = append(c.Judged, judgement{Metric: m.name, Cells: judged, ThresholdPercent: percent})
+	}
 	return nil
 }
 

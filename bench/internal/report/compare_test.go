@@ -211,3 +211,19 @@ func TestABusyMachineWidensTheNoise(t *testing.T) {
 		}
 	}
 }
+
+func TestAMissingFigureIsNoGain(t *testing.T) {
+	after := runOf(1000, 4, 100)
+	for _, c := range after.Cells {
+		c.Samples[0].BytesSent = 0
+		c.Samples[0].BytesReceived = 0
+	}
+	got, err := Compare(runOf(1000, 4, 100), after, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := omission{Metric: "bytes", Cells: len(after.Cells), Reason: "the second run has no figure"}
+	if len(got.Changes) > 0 || len(got.Judged) != 1 || got.Judged[0].Metric != "messages" || !slices.Contains(got.NotJudged, want) {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -168,9 +168,11 @@ func theViewFollowsTheAddress(t *testing.T, b tab, file string) {
 	b.do(chromedp.EmulateViewport(375, 667), chromedp.Navigate(s.url+"/runs"))
 	b.click(buttonOf("first", "Report"))
 	b.untilFramed("first")
-	// A link to a section is a step of the browser's history too.
+	// A link to a section adds no step to the browser's history, since that would outlive the frame.
+	steps := b.eval(`return history.length`)
 	b.click(`$("report").contentDocument.querySelector("nav a:last-of-type")`)
 	b.until(`$("report").contentWindow.scrollY > 0`)
+	b.want(`return [history.length, $("report").contentWindow.location.hash]`, `[`+steps+`,""]`)
 	b.compare("first", "second")
 	b.untilFramed("1 regression")
 	b.want(`const {top} = $("report").getBoundingClientRect(); return [top >= 0 && top < innerHeight / 3, document.documentElement.scrollWidth <= innerWidth]`, "[true,true]")

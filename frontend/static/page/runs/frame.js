@@ -18,6 +18,7 @@ export function showInFrame(page) {
     frame.addEventListener("load", () => {
       if (!frame.contentDocument) return;
       leadLinksHere(frame.contentDocument);
+      scrollToSectionsInPlace(frame.contentDocument);
       nameThisServer(frame.contentDocument);
     });
   }
@@ -34,6 +35,25 @@ function leadLinksHere(shown) {
     if (!id) continue;
     link.href = new URL(`#report=${id}`, location.href).href;
     link.target = "_top";
+  }
+}
+
+/**
+ * Keeps the links to a document's own sections out of the browser's history. Such a step would
+ * outlive its frame, and Back would then do nothing.
+ * @param {Document} shown
+ */
+function scrollToSectionsInPlace(shown) {
+  for (const link of shown.querySelectorAll("a")) {
+    const address = link.getAttribute("href") ?? "";
+    const section = address.startsWith("#") ? shown.getElementById(decodeURIComponent(address.slice(1))) : null;
+    if (!section) continue;
+    link.addEventListener("click", (event) => {
+      event.preventDefault();
+      section.scrollIntoView();
+      section.tabIndex = -1; // The keyboard goes on from there, as it would after the link.
+      section.focus({ preventScroll: true });
+    });
   }
 }
 

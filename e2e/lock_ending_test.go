@@ -52,7 +52,7 @@ func secondSignal(s *scene) {
 	must(0, holder.Process.Signal(syscall.SIGTERM))
 	hear("signal again")
 	must(0, holder.Process.Signal(syscall.SIGTERM))
-	s.want(s.start(s.lock, `! kill -0 $(cat child)`), 0, "")
+	s.want(s.start(s.lock, defineRuns+`! runs $(cat child)`), 0, "")
 }
 
 // A shell goes on with its script unless its child dies of the signal.

@@ -79,7 +79,7 @@ func trappedCtrlC(s *scene) {
 	press("setmeet lock --hold 1h $LOCK -- bash script\n")
 	s.await("child")
 	press("\x03")
-	s.want(s.start(s.lock, `! kill -0 $(cat child)`), 0, "")
+	s.want(s.start(s.lock, defineRuns+`! runs $(cat child)`), 0, "")
 }
 
 func ctrlZInAPipeline(s *scene) {

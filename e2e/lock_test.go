@@ -114,7 +114,10 @@ const (
 	// stubborn has a child and a grandchild, and all three survive SIGTERM.
 	stubborn = `trap 'echo >warned' TERM; (trap '' TERM; sleep 100 & echo $! >grandchild; wait) & echo $! >child; echo $$ >command; while :; do wait; done`
 	// alone fails if any of those is alive.
-	alone = `for pid in $(cat command child grandchild); do ! kill -0 $pid 2>/dev/null || exit 9; done; echo alone`
+	alone = defineRuns + `for pid in $(cat command child grandchild); do ! runs $pid || exit 9; done; echo alone`
+	// defineRuns gives a shell the function runs. Unlike kill -0, it does not count a dead
+	// process that a busy system has yet to reap. It is first tried on the shell itself.
+	defineRuns = `runs() { ps -o stat= -p $1 | grep -q '^ *[^Z ]'; }; runs $$ || exit 8; `
 )
 
 func (s *scene) startStubborn(url string, flags ...string) *job {
@@ -189,7 +192,7 @@ func guardKilled(s *scene) {
 func daemon(s *scene) {
 	first := s.start(s.lock, `sleep 100 >/dev/null 2>&1 & echo $! >daemon; cat; exit 3`, "--ttl=1h")
 	defer syscall.Kill(s.number("daemon"), syscall.SIGKILL) //nolint:errcheck // the next command checks that it runs
-	next := s.start(s.lock, `kill -0 $(cat daemon)`)
+	next := s.start(s.lock, defineRuns+`runs $(cat daemon)`)
 	s.awaitMembers(2)
 	must(0, first.release())
 	s.want(first, 3, "")

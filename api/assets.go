@@ -51,7 +51,7 @@ type asset struct {
 
 func (r router) addAssets() {
 	for _, name := range embeddedNames() {
-		if name != "package.json" {
+		if !onlyInPackage(name) {
 			r.addAsset(name, func() []byte { return readEmbedded(name) })
 		}
 	}
@@ -68,13 +68,26 @@ func (r router) addAsset(name string, read func() []byte) {
 	})
 	// A page is served without its .html, and index.html at the root.
 	urlPath := "/" + strings.TrimSuffix(strings.TrimSuffix(a.name, ".html"), "index")
+	r.routeAsset(urlPath, a)
+	// The module asks for its WebAssembly by the file's own name, which a static host has too.
+	if a.gzipped {
+		r.routeAsset("/"+name, a)
+	}
+}
+
+func (r router) routeAsset(urlPath string, a *asset) {
 	r.guard.needs["GET "+urlPath] = anyone
-	r.guard.shared[urlPath] = inModule(name)
+	r.guard.shared[urlPath] = inModule(a.name)
 	r.echo.GET(urlPath, echo.WrapHandler(a))
 }
 
 // inModule reports whether a file is part of the module, which a page of any origin may import.
 func inModule(name string) bool { return name == "setmeet.js" || strings.HasPrefix(name, "peer/") }
+
+// onlyInPackage reports whether a file is for npm or TypeScript, so that no browser asks for it.
+func onlyInPackage(name string) bool {
+	return name == "package.json" || strings.HasPrefix(name, "types/")
+}
 
 // embeddedNames returns the paths of the files below static/.
 func embeddedNames() (names []string) {
@@ -93,13 +106,13 @@ func readEmbedded(name string) []byte {
 	return content
 }
 
-// npmPackage returns the module for `npm install URL`. It writes to memory, which cannot fail.
+// npmPackage returns the module as npm packs one. It writes to memory, which cannot fail.
 func npmPackage() []byte {
 	var out bytes.Buffer
 	zipped := gzip.NewWriter(&out)
 	archive := tar.NewWriter(zipped)
 	for _, name := range embeddedNames() {
-		if inModule(name) || name == "package.json" {
+		if inModule(name) || onlyInPackage(name) {
 			content := readEmbedded(name)
 			_ = archive.WriteHeader(&tar.Header{Name: "package/" + name, Mode: 0o644, Size: int64(len(content))})
 			_, _ = archive.Write(content)

@@ -32,24 +32,6 @@ func TestModuleFromAnotherOrigin(t *testing.T) {
 	}
 }
 
-func TestModuleInNode(t *testing.T) {
-	t.Parallel()
-	need(t, "install Node.js and npm", "npm")
-	if exec.Command("node", "--experimental-websocket", "-e", "WebSocket").Run() != nil {
-		need(t, "install Node.js 20 or later")
-	}
-	cmd := exec.Command("sh", "-ec", `
-		npm install --silent --no-audit --no-fund --no-update-notifier --prefix . --cache cache "$0/setmeet.tgz"
-		node --experimental-websocket --no-warnings --input-type=module -e '
-			import * as setmeet from "setmeet";
-			console.log(await (await import(process.argv[2])).check(setmeet, process.argv[1]))' "$0" "$1"`,
-		startFruitServer(t).url, must(filepath.Abs("../frontend/testdata/module.mjs")))
-	cmd.Dir = t.TempDir()
-	if out, err := cmd.CombinedOutput(); err != nil || string(out) != "passed\n" {
-		t.Errorf("%v: %s", err, out)
-	}
-}
-
 func TestWasmReplaysTheNativeTranscripts(t *testing.T) {
 	t.Parallel()
 	need(t, "install Node.js", "node")

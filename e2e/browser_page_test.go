@@ -348,7 +348,7 @@ func TestPageKeepsTheServersSets(t *testing.T) {
 func TestAssetsAreCompressedAndCacheable(t *testing.T) {
 	t.Parallel()
 	s := startServer(t, "--token", "t")
-	for path, kind := range map[string]string{"/": "text/html", "/setmeet.js": "text/javascript", "/peer/setmeet.wasm": "application/wasm"} {
+	for path, kind := range map[string]string{"/": "text/html", "/setmeet.js": "text/javascript", "/peer/setmeet.wasm.gz": "application/wasm"} {
 		got := s.call("GET "+path, "", "Accept-Encoding: gzip").want(t, 200, "")
 		if !strings.HasPrefix(got.header.Get("Content-Type"), kind) || got.header.Get("Content-Encoding") != "gzip" || len(got.body) > 1_300_000 ||
 			!strings.HasPrefix(got.header.Get("Content-Security-Policy"), "default-src 'none'") {

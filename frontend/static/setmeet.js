@@ -16,7 +16,12 @@ export { SetmeetError };
 /** @typedef {import("./peer/keyrules.js").KeyRules} KeyRules */
 
 /**
- * @typedef {MessagePort | RTCDataChannel | {readable: ReadableStream<Uint8Array>, writable: WritableStream<Uint8Array>}} Channel
+ * @typedef {typeof globalThis extends {RTCDataChannel: {prototype: infer T}} ? T : never} DataChannel
+ *   It is RTCDataChannel where that exists. Node's types lack it.
+ */
+
+/**
+ * @typedef {MessagePort | DataChannel | {readable: ReadableStream<Uint8Array>, writable: WritableStream<Uint8Array>}} Channel
  *   It carries one session between two peers, with no server, and is left open.
  */
 
@@ -101,6 +106,7 @@ export { SetmeetError };
  */
 
 /**
+ * Finds which of the keys, of a file's records or of a folder's files the other side has.
  * @overload
  * @param {Blob | ReadableStream<Uint8Array>} keys
  * @param {string | URL | Channel} theirs
@@ -123,7 +129,6 @@ export { SetmeetError };
  * @returns {Promise<Result<K[]>>}
  */
 /**
- * Finds which of the keys, of a file's records or of a folder's files the other side has.
  * @param {Blob | ReadableStream<Uint8Array> | Iterable<unknown> | AsyncIterable<unknown>} keys
  * @param {string | URL | Channel} theirs
  * @param {Options} [options]
@@ -134,6 +139,8 @@ export async function intersect(keys, theirs, options = {}) {
 }
 
 /**
+ * Answers an intersect at the channel's other end, and gives this side's own result. This side
+ * decides the key rules, and the other decides the method.
  * @overload
  * @param {Blob | ReadableStream<Uint8Array>} keys
  * @param {Channel} channel
@@ -156,8 +163,6 @@ export async function intersect(keys, theirs, options = {}) {
  * @returns {Promise<Result<K[]>>}
  */
 /**
- * Answers an intersect at the channel's other end, and gives this side's own result. This side
- * decides the key rules, and the other decides the method.
  * @param {Blob | ReadableStream<Uint8Array> | Iterable<unknown> | AsyncIterable<unknown>} keys
  * @param {Channel} channel
  * @param {Options} [options]
@@ -177,6 +182,7 @@ export async function serve(keys, channel, options = {}) {
  */
 
 /**
+ * Hashes the keys, opens a room on a server, and serves its one guest. The signal closes the room.
  * @overload
  * @param {Blob | ReadableStream<Uint8Array>} keys
  * @param {string | URL} serverURL
@@ -199,7 +205,6 @@ export async function serve(keys, channel, options = {}) {
  * @returns {Promise<Invitation<K[]>>}
  */
 /**
- * Hashes the keys, opens a room on a server, and serves its one guest. The signal closes the room.
  * @param {Blob | ReadableStream<Uint8Array> | Iterable<unknown> | AsyncIterable<unknown>} keys
  * @param {string | URL} serverURL
  * @param {Options} [options]

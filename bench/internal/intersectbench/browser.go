@@ -120,7 +120,7 @@ func (b *browser) launch(path string) error {
 func (b *browser) addRoutes() {
 	static, _ := fs.Sub(frontend.Files, "static") // The directory is embedded, so it exists.
 	b.routes.Handle("GET /", http.FileServerFS(static))
-	b.routes.HandleFunc("GET /peer/setmeet.wasm", func(w http.ResponseWriter, r *http.Request) {
+	b.routes.HandleFunc("GET /peer/setmeet.wasm.gz", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/wasm")
 		w.Header().Set("Content-Encoding", "gzip")
 		w.Header().Set("Cache-Control", "max-age=86400")

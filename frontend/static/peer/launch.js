@@ -34,24 +34,17 @@ export async function launch(job, signal, notify) {
  * @param {AbortSignal} until
  */
 export function startWorker(onData, fail, until) {
-  const script = new URL("worker.js", import.meta.url);
-  // A page may only start a Worker of its own origin, but that one may import ours.
-  const shim =
-    script.origin === location.origin
-      ? ""
-      : URL.createObjectURL(new Blob([`import ${JSON.stringify(script)};`], { type: "text/javascript" }));
-  const worker = new Worker(shim || script, { type: "module", name: "setmeet" });
-  until.addEventListener("abort", () => {
-    worker.terminate();
-    URL.revokeObjectURL(shim);
-  });
+  const here = import.meta.url;
+  const { origin } = new URL(here);
+  const isForeign = origin !== location.origin;
+  // Bundlers find the Worker's script only in an expression of just this form.
+  const worker = isForeign
+    ? foreignWorker(new URL("./worker.js", here), until)
+    : new Worker(new URL("./worker.js", import.meta.url), { type: "module", name: "setmeet" });
+  until.addEventListener("abort", () => worker.terminate());
   worker.onerror = () => {
-    fail(
-      new SetmeetError(
-        "unreachable",
-        `cannot start setmeet from ${script.origin}: is the server running${shim && ", and does this page's Content-Security-Policy allow its Worker"}?`,
-      ),
-    );
+    const policy = isForeign ? ", and does this page's Content-Security-Policy allow its Worker" : "";
+    fail(new SetmeetError("unreachable", `cannot start setmeet from ${origin}: is the server running${policy}?`));
   };
   worker.onmessage = ({ data }) => {
     try {
@@ -63,4 +56,15 @@ export function startWorker(onData, fail, until) {
     }
   };
   return worker;
+}
+
+/**
+ * A page may only start a Worker of its own origin, but that one may import a script of another.
+ * @param {URL} script
+ * @param {AbortSignal} until
+ */
+function foreignWorker(script, until) {
+  const shim = URL.createObjectURL(new Blob([`import ${JSON.stringify(script)};`], { type: "text/javascript" }));
+  until.addEventListener("abort", () => URL.revokeObjectURL(shim));
+  return new Worker(shim, { type: "module", name: "setmeet" });
 }

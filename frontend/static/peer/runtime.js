@@ -1,4 +1,5 @@
 import { SetmeetError } from "./error.js";
+import { compileFrom } from "./load.js";
 import "./wasm_exec.js";
 
 /** @import { Code, Problem } from "./error.js" */
@@ -6,16 +7,9 @@ import "./wasm_exec.js";
 /** @type {Promise<WebAssembly.Module> | undefined} */
 let compiled;
 
-async function compile() {
-  const url = new URL("setmeet.wasm", import.meta.url);
-  if (url.protocol !== "file:") return WebAssembly.compileStreaming(fetch(url));
-  const [{ readFile }, { gunzipSync }] = await Promise.all([import("node:fs/promises"), import("node:zlib")]);
-  return WebAssembly.compile(gunzipSync(await readFile(new URL(`${url}.gz`))));
-}
-
 /** Loads a new instance of the Go program. */
 export async function instantiate() {
-  compiled ??= compile();
+  compiled ??= compileFrom(new URL("./setmeet.wasm.gz", import.meta.url));
   const module = await compiled.catch((error) => {
     compiled = undefined;
     const code = error instanceof TypeError ? "unreachable" : "unsupported";

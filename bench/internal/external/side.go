@@ -34,6 +34,8 @@ type side struct {
 	exitErr                 error // It says what was wrong with the way that the process ended.
 
 	line []byte // It is the unfinished line of standard error.
+	// triedToAnswer is set by any answer, even one of the wrong length.
+	triedToAnswer bool
 
 	mu    sync.Mutex
 	words []string // It holds the last lines of standard error that were not for the harness.
@@ -93,7 +95,7 @@ func (s *side) checkExit(state *os.ProcessState) error {
 		return fmt.Errorf("the %s crashed (%v)", s.name, state)
 	case !happened(s.ready):
 		return fmt.Errorf(`the %s ended without writing the line "ready" to standard error`, s.name)
-	case s.name == "client" && !happened(s.answered):
+	case s.name == "client" && !s.triedToAnswer:
 		return errors.New(`the client ended without an answer, which is a line on standard error such as "answer 0110"`)
 	}
 	return nil
@@ -127,6 +129,7 @@ func (s *side) endLine() {
 }
 
 func (s *side) takeAnswer(digits []byte) {
+	s.triedToAnswer = true
 	switch {
 	case happened(s.answered):
 		s.fail(errors.New("the client answered twice"))

@@ -105,7 +105,7 @@ func TestAProgramsFailureIsExplained(t *testing.T) {
 		"late crash":     {sides(answer, begin+"cat; exit 1"), `server crashed`},
 		"never ready":    {sides("true", begin+"cat"), `client ended without writing the line "ready"`},
 		"no answer":      {begin + "echo answer yes >&2", `client ended without an answer.*last words were "answer yes"`},
-		"short":          {begin + "echo answer 11 >&2", `has 4 keys, and its answer has digits for only 2`},
+		"short":          {begin + "echo answer 11 >&2", `has 4 keys, and its answer has digits for only 2(; the server.*)?$`},
 		"long":           {begin + "printf 'answer %09999d' 1 >&2", `has 4 keys, and its answer has more digits`},
 		"twice":          {answer + "; echo answer 1100 >&2", `answered twice`},
 		"wrong":          {begin + "echo sure >&2; echo answer 1011 >&2", `lacks 1 of the 2 shared keys, and has 2 of the 2 others; the client's last words were "sure"`},

@@ -42,6 +42,7 @@ func agreesWithOf(t *testing.T, way kernel) {
 	for chunks := range 35 {
 		check(randomElements(0, 9, func(i int) int { return (chunks+1)*1024 + i%3 - 1 }))
 	}
+	check(randomElements(0, 300, func(i int) int { return 1000 + 29*i }))
 	check(randomElements(0, 3, func(i int) int { return 300_000 * i }))
 	for seed := range uint64(300) {
 		rng := rand.New(rand.NewPCG(seed, 0))

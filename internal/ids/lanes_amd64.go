@@ -10,7 +10,13 @@ import "golang.org/x/sys/cpu"
 const laneCount = 8
 
 // treeMax is the longest element that hashTrees takes itself. A longer one fills the library's own lanes.
-const treeMax = 32 << 10
+const treeMax = 256 << 10
+
+// compressChunks takes each lane through the whole chunk that its block begins, and leaves the
+// results in the chains. Meanwhile it brings the chunks of another step into the cache.
+//
+//go:noescape
+func compressChunks(l *lanes, s, ahead *step)
 
 // kernels lists those that this processor can run, the fastest first.
 var kernels = func() (usable []kernel) {

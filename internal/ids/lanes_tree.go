@@ -5,65 +5,97 @@ package ids
 import (
 	"encoding/binary"
 	"slices"
+
+	"github.com/zeebo/blake3"
 )
 
 // nodeSize is the length of a chaining value, which stands for a chunk or for a subtree of them.
 const nodeSize = 32
 
-// hashTrees is for the elements of more than one chunk, and skips the others. BLAKE3 joins
-// the chunks in a binary tree. One element's tree is seldom wide enough to fill the lanes, so
-// each level is hashed for all the elements together.
+// hashTrees is for the elements of more than one chunk, and skips the others.
 func hashTrees(dst []ID, elements [][]byte) {
-	var trees []tree
-	size := 0
+	var f forest
 	for i, element := range elements {
-		switch {
-		case len(element) > treeMax:
-			dst[i] = Of(element)
-		case len(element) > chunkSize:
-			trees = append(trees, tree{id: &dst[i], element: element})
-			size += leavesSize(element)
+		if len(element) > chunkSize {
+			f.add(dst[i][:], element)
 		}
 	}
-	nodes := make([]byte, size)
-	for i := range trees {
-		size := leavesSize(trees[i].element)
-		trees[i].level = nodes[:size]
+	f.flush()
+}
+
+// sumEach sets dst[i] to the whole hash of texts[i].
+func sumEach(dst []sum, texts [][]byte) {
+	var f forest
+	for i, text := range texts {
+		if len(text) > chunkSize && len(kernels) > 0 {
+			f.add(dst[i][:], text)
+		} else {
+			dst[i] = blake3.Sum256(text)
+		}
+	}
+	f.flush()
+}
+
+// A forest gathers texts of more than one chunk. BLAKE3 joins the chunks in a binary tree. One
+// tree is seldom wide enough to fill the lanes, so each level is hashed for many trees together.
+type forest struct {
+	trees []tree
+	size  int    // of all their leaves
+	nodes []byte // room for those
+}
+
+// A tree is a text that is being hashed from its chunks up.
+type tree struct {
+	hash  []byte // takes as much of the result as it has room for
+	text  []byte
+	level []byte // the nodes of the highest level so far
+}
+
+func leavesSize(text []byte) int { return (len(text) + chunkSize - 1) / chunkSize * nodeSize }
+
+func (f *forest) add(hash, text []byte) {
+	// So many leaves keep the lanes full, and stay in the cache.
+	const enough = 256 * nodeSize
+	if len(text) > treeMax {
+		whole := blake3.Sum256(text)
+		copy(hash, whole[:])
+		return
+	}
+	f.trees = append(f.trees, tree{hash: hash, text: text})
+	f.size += leavesSize(text)
+	if f.size >= enough && len(f.trees) >= laneCount {
+		f.flush()
+	}
+}
+
+func (f *forest) flush() {
+	f.nodes = slices.Grow(f.nodes[:0], f.size)
+	nodes := f.nodes[:f.size]
+	f.size = 0
+	for i := range f.trees {
+		size := leavesSize(f.trees[i].text)
+		f.trees[i].level = nodes[:size]
 		nodes = nodes[size:]
 	}
-	hashLeaves(trees)
-	for len(trees) > 0 {
-		trees = hashParents(trees)
+	hashLeaves(f.trees)
+	for len(f.trees) > 0 {
+		f.trees = hashParents(f.trees)
 	}
 }
 
-// A tree is an element that is being hashed from its chunks up.
-type tree struct {
-	id      *ID
-	element []byte
-	level   []byte // the nodes of the highest level so far
-}
-
-func leavesSize(element []byte) int { return (len(element) + chunkSize - 1) / chunkSize * nodeSize }
-
 func hashLeaves(trees []tree) {
-	// A group takes as long as its longest piece, so the short chunks go together.
-	var whole, short group
+	var whole chunkQueue
+	var short shortChunks
 	for _, t := range trees {
-		for at := 0; at < len(t.element); at += chunkSize {
-			number := at / chunkSize
-			chunk := piece{
-				text:       t.element[at:min(at+chunkSize, len(t.element))],
-				node:       t.level[number*nodeSize:],
-				counter:    uint32(number),
-				firstFlags: chunkStart,
-				lastFlags:  chunkEnd,
-			}
-			if len(chunk.text) == chunkSize {
-				whole.add(chunk)
+		number := 0
+		for chunk := range slices.Chunk(t.text, chunkSize) {
+			node := (*[nodeSize]byte)(t.level[number*nodeSize:])
+			if len(chunk) == chunkSize {
+				whole.add(chunk, number, node)
 			} else {
-				short.add(chunk)
+				short.add(chunk, number, node)
 			}
+			number++
 		}
 	}
 	whole.flush()
@@ -73,104 +105,150 @@ func hashLeaves(trees []tree) {
 // hashParents raises each tree by a level, and returns those that have not reached their root.
 // A parent overwrites a node that it, or an earlier parent, has read.
 func hashParents(trees []tree) []tree {
-	var parents group
+	var l lanes
+	var g group
+	hash := func() {
+		g.fillUp()
+		compress(&l, &g.step)
+		g.save(&l)
+	}
 	for _, t := range trees {
 		flags := uint32(parent)
 		if len(t.level) == 2*nodeSize {
 			flags |= root
 		}
 		for pair := range len(t.level) / blockSize {
-			parents.add(piece{text: t.level[pair*blockSize:][:blockSize], node: t.level[pair*nodeSize:], firstFlags: flags})
+			g.lengths[g.count] = blockSize
+			g.flags[g.count] = flags
+			if g.add(t.level[pair*blockSize:], 0, (*[nodeSize]byte)(t.level[pair*nodeSize:])) {
+				hash()
+			}
 		}
 	}
-	parents.flush()
-	for i := range trees {
-		t := &trees[i]
+	if g.count > 0 {
+		hash()
+	}
+	growing := trees[:0]
+	for _, t := range trees {
 		pairs := len(t.level) / blockSize
 		// A last node without a sibling moves up as it is.
 		t.level = append(t.level[:pairs*nodeSize], t.level[pairs*blockSize:]...)
 		if len(t.level) == nodeSize {
-			*t.id = ID(t.level)
+			copy(t.hash, t.level)
+		} else {
+			growing = append(growing, t)
 		}
 	}
-	return slices.DeleteFunc(trees, func(t tree) bool { return len(t.level) == nodeSize })
+	return growing
 }
 
-// A piece is a chunk or a pair of nodes, and the place for its chaining value.
-type piece struct {
-	text, node            []byte
-	counter               uint32
-	firstFlags, lastFlags uint32 // for its first block and its last
-}
-
-// A group gathers pieces until it has one for each lane.
+// A group gathers a text for each lane, and the place for its chaining value.
 type group struct {
-	pieces [laneCount]piece
-	count  int
+	step
+	nodes [laneCount]*[nodeSize]byte
+	count int
 }
 
-func (g *group) add(p piece) {
-	g.pieces[g.count] = p
+func (g *group) add(text []byte, counter int, node *[nodeSize]byte) (full bool) {
+	g.blocks[g.count] = &text[0]
+	g.counters[g.count] = uint32(counter)
+	g.nodes[g.count] = node
 	g.count++
-	if g.count == laneCount {
+	return g.count == laneCount
+}
+
+// fillUp gives the idle lanes something that they may read.
+func (g *group) fillUp() {
+	for i := g.count; i < laneCount; i++ {
+		g.blocks[i] = g.blocks[0]
+	}
+}
+
+// save writes the results, and empties the group.
+func (g *group) save(l *lanes) {
+	for lane, node := range g.nodes[:g.count] {
+		l.save(node, lane)
+	}
+	g.count = 0
+}
+
+// A chunkQueue hashes whole chunks. It holds a group back until it knows the next one's addresses.
+type chunkQueue struct {
+	lanes        lanes
+	due, filling group
+}
+
+func (q *chunkQueue) add(chunk []byte, counter int, node *[nodeSize]byte) {
+	if q.filling.add(chunk, counter, node) {
+		q.advance()
+	}
+}
+
+func (q *chunkQueue) advance() {
+	q.filling.fillUp()
+	if q.due.count > 0 {
+		compressChunks(&q.lanes, &q.due.step, &q.filling.step)
+		q.due.save(&q.lanes)
+	}
+	q.due = q.filling
+	q.filling.count = 0
+}
+
+func (q *chunkQueue) flush() {
+	q.advance()
+	q.advance()
+}
+
+// shortChunks hashes the chunks that end their texts early. A group takes as long as its longest.
+type shortChunks struct {
+	group
+	chunks [laneCount][]byte
+}
+
+func (g *shortChunks) add(chunk []byte, counter int, node *[nodeSize]byte) {
+	g.chunks[g.count] = chunk
+	if g.group.add(chunk, counter, node) {
 		g.flush()
 	}
 }
 
-// flush hashes the pieces in step. A lane that has ended, or has no piece, works on in vain.
-func (g *group) flush() {
-	var (
-		l     lanes
-		s     step
-		spare [laneCount][blockSize]byte
-	)
-	pieces := g.pieces[:g.count]
+// flush hashes the chunks in step. A lane that has ended, or has no chunk, works on in vain.
+func (g *shortChunks) flush() {
+	var l lanes
+	var spare [laneCount][blockSize]byte
+	s := g.step
+	chunks := g.chunks[:g.count]
 	g.count = 0
 	for i := range laneCount {
 		s.blocks[i] = &spare[i][0]
 	}
-	shortest, longest := chunkSize, 0
-	for i := range pieces {
-		s.counters[i] = pieces[i].counter
-		shortest = min(shortest, len(pieces[i].text))
-		longest = max(longest, len(pieces[i].text))
+	longest := 0
+	for _, chunk := range chunks {
+		longest = max(longest, len(chunk))
 	}
+	flags := uint32(chunkStart)
 	for at := 0; at < longest; at += blockSize {
-		// In the middle of the pieces, the lengths and flags are those of the step before.
-		if at > blockSize && at+blockSize < shortest {
-			for i := range pieces {
-				s.blocks[i] = &pieces[i].text[at]
-			}
-			compress(&l, &s)
-			continue
-		}
-		for i := range pieces {
-			rest := pieces[i].text[min(at, len(pieces[i].text)):]
+		for i, chunk := range chunks {
+			rest := chunk[min(at, len(chunk)):]
 			s.blocks[i] = loadable(rest, &spare[i])
 			s.lengths[i] = uint32(min(len(rest), blockSize))
-			s.flags[i] = pieces[i].flagsAt(at)
+			s.flags[i] = flags
+			if len(rest) <= blockSize {
+				s.flags[i] |= chunkEnd
+			}
 		}
 		compress(&l, &s)
-		for i := range pieces {
-			if left := len(pieces[i].text) - at; 0 < left && left <= blockSize {
-				l.save(pieces[i].node, i)
+		flags = 0
+		for i, chunk := range chunks {
+			if left := len(chunk) - at; 0 < left && left <= blockSize {
+				l.save(g.nodes[i], i)
 			}
 		}
 	}
-}
-
-func (p *piece) flagsAt(at int) (flags uint32) {
-	if at == 0 {
-		flags = p.firstFlags
-	}
-	if at+blockSize >= len(p.text) {
-		flags |= p.lastFlags
-	}
-	return flags
 }
 
 // save writes a lane's chaining value.
-func (l *lanes) save(node []byte, lane int) {
+func (l *lanes) save(node *[nodeSize]byte, lane int) {
 	for word := range l.chains {
 		binary.LittleEndian.PutUint32(node[4*word:], l.chains[word][lane])
 	}

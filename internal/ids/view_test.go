@@ -95,7 +95,7 @@ func TestShardsCoverTheView(t *testing.T) {
 
 func TestDigestFollowsItsDefinition(t *testing.T) {
 	for spread := range spreads {
-		for _, n := range []int{0, 1, 2, 1500} {
+		for _, n := range []int{0, 1, 2, 1500, 40_000} {
 			all := All(Sort(listOf(spread, n)))
 			for _, v := range []View{all, keep(all, func(id *ID) bool { return id.Lo()&1 == 0 })} {
 				var shards [256][]byte

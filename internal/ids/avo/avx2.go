@@ -31,17 +31,69 @@ type narrow struct {
 
 func generateAVX2(iv operand.Mem) {
 	k := narrow{rotate16: rotation("rotate16", 2), rotate8: rotation("rotate8", 1), iv: iv}
-	asm.TEXT("compress", 0, "func(l, s *struct{})")
+	k.generateStep()
+	k.generateChunks()
+}
+
+// begin starts a function whose first arguments are the lanes and a step.
+func (k *narrow) begin(name, signature string) {
+	asm.TEXT(name, 0, signature)
 	k.lanes = operand.Mem{Base: asm.Load(asm.Param("l"), asm.GP64())}
 	k.step = operand.Mem{Base: asm.Load(asm.Param("s"), asm.GP64())}
 	k.message = alignedLocal(17, vector)
 	k.spill = k.message.Offset(16 * vector)
+	for i := range k.v {
+		k.v[i] = asm.YMM()
+	}
+}
 
-	k.loadMessage()
+func (k *narrow) generateStep() {
+	k.begin("compress", "func(l, s *struct{})")
+	k.loadMessage(nil)
 	k.pad()
 	k.loadState()
 	k.v.compress(k.mix)
-	k.store()
+	k.chain()
+	k.storeChains()
+	k.storeIDs()
+	asm.VZEROUPPER()
+	asm.RET()
+}
+
+// generateChunks emits a loop over a chunk's blocks, whose chaining values stay in registers.
+func (k *narrow) generateChunks() {
+	k.begin("compressChunks", "func(l, s, ahead *struct{})")
+	ahead := operand.Mem{Base: asm.Load(asm.Param("ahead"), asm.GP64())}
+	at := asm.GP64()
+	flags := asm.GP32()
+	asm.XORQ(at, at)
+	asm.MOVL(operand.U32(chunkStart), flags)
+	for i := range 8 {
+		asm.VPBROADCASTD(k.iv.Offset(4*i), k.v[i])
+	}
+
+	asm.Label("block")
+	asm.Comment("The processor cannot guess where the next chunks lie")
+	for lane := range 8 {
+		chunk := asm.GP64()
+		asm.MOVQ(ahead.Offset(blocksAt+8*lane), chunk)
+		asm.PREFETCHT0(operand.Mem{Base: chunk, Index: at, Scale: 1})
+	}
+	k.loadMessage(at)
+	k.v[14] = everyLane(blockSize)
+	asm.VMOVD(flags, k.v[15].AsX())
+	asm.VPBROADCASTD(k.v[15].AsX(), k.v[15])
+	k.loadCounters()
+	k.v.compress(k.mix)
+	k.chain()
+
+	asm.XORL(flags, flags)
+	asm.ADDQ(operand.U8(blockSize), at)
+	asm.CMPQ(at, operand.U32(chunkSize-blockSize))
+	asm.JB(operand.LabelRef("block"))
+	asm.MOVL(operand.U32(chunkEnd), flags)
+	asm.JE(operand.LabelRef("block"))
+	k.storeChains()
 	asm.VZEROUPPER()
 	asm.RET()
 }
@@ -59,12 +111,16 @@ func rotation(name string, bytes int) operand.Mem {
 	return table
 }
 
-func (k *narrow) loadMessage() {
+// loadMessage takes the blocks at an offset from the step's, if it is given one.
+func (k *narrow) loadMessage(offset reg.Register) {
 	asm.Comment("Turn eight blocks into sixteen words of eight lanes")
 	var blocks [8]operand.Mem
 	for lane := range blocks {
 		blocks[lane].Base = asm.GP64()
 		asm.MOVQ(k.step.Offset(blocksAt+8*lane), blocks[lane].Base)
+		if offset != nil {
+			asm.ADDQ(offset, blocks[lane].Base)
+		}
 	}
 	for quarter := range 4 {
 		var rows [4]reg.VecVirtual
@@ -112,9 +168,6 @@ func everyLane(word uint32) reg.VecVirtual {
 
 func (k *narrow) loadState() {
 	asm.Comment("A parent, or a lane at the start of a chunk, chains from the IV. The others chain from their last block")
-	for i := range k.v {
-		k.v[i] = asm.YMM()
-	}
 	asm.VMOVDQU(k.step.Offset(lengthsAt), k.v[14])
 	asm.VMOVDQU(k.step.Offset(flagsAt), k.v[15])
 	starting, word := asm.YMM(), asm.YMM()
@@ -126,6 +179,11 @@ func (k *narrow) loadState() {
 		asm.VPBROADCASTD(k.iv.Offset(4*i), word)
 		asm.VBLENDVPS(starting, word, k.v[i], k.v[i])
 	}
+	k.loadCounters()
+}
+
+// loadCounters fills the words between the chaining value and the block's length.
+func (k *narrow) loadCounters() {
 	for i := range 4 {
 		asm.VPBROADCASTD(k.iv.Offset(4*i), k.v[8+i])
 	}
@@ -156,12 +214,21 @@ func (k *narrow) mix(all each, half int, word func(g int) int) {
 	asm.VMOVDQA(k.spill, spare)
 }
 
-func (k *narrow) store() {
-	asm.Comment("Keep the chaining values, and turn their first four words into ids")
+func (k *narrow) chain() {
+	asm.Comment("Fold the state into the chaining values")
 	for i := range 8 {
 		asm.VPXOR(k.v[8+i], k.v[i], k.v[i])
+	}
+}
+
+func (k *narrow) storeChains() {
+	for i := range 8 {
 		asm.VMOVDQU(k.v[i], k.lanes.Offset(chainsAt+i*vector))
 	}
+}
+
+func (k *narrow) storeIDs() {
+	asm.Comment("Turn the chaining values' first four words into ids")
 	for lane, id := range transpose([4]reg.VecVirtual(k.v[:4]), asm.YMM) {
 		asm.VMOVDQU(id.AsX(), k.lanes.Offset(idsAt+16*lane))
 		asm.VEXTRACTI128(operand.U8(1), id, k.lanes.Offset(idsAt+16*(lane+4)))

@@ -17,6 +17,7 @@ var (
 const (
 	rounds    = 7
 	blockSize = 64
+	chunkSize = 1024
 
 	chunkStart = 1
 	chunkEnd   = 2

@@ -41,7 +41,7 @@ func (s *session) runExactOnIDs(t testing.TB) {
 				t.Fatalf("seed %d: the %s is wrong about %x\n%v", seed, sideNames[side], id, s)
 			}
 		}
-		if !m.finished || !result.Exact || result.Common != result.shared().Count() {
+		if !m.finished || !result.Exact || result.Common != result.shared.build().Count() {
 			t.Fatalf("seed %d: the %s has not finished, or miscounts: %+v\n%v", seed, sideNames[side], result, s)
 		}
 	}

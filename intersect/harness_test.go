@@ -168,7 +168,7 @@ func exact(result *Result, mine, theirs party) error {
 			}
 		}
 	}
-	got := [...]int{result.Mine, result.Theirs, result.Common, result.shared().Count()}
+	got := [...]int{result.Mine, result.Theirs, result.Common, result.shared.build().Count()}
 	if want := [...]int{len(mine.held()), len(theirs.held()), common, common}; got != want {
 		return fmt.Errorf("has mine, theirs, common, marked = %v, want %v", got, want)
 	}

@@ -104,7 +104,21 @@ type Result struct {
 	Doubt float64
 
 	set    *Set
-	shared func() ids.Bitmap
+	shared *lazyMarks
+}
+
+// lazyMarks are built on demand, so that a server pays nothing in the size of its set.
+type lazyMarks struct {
+	once  sync.Once
+	build func() ids.Bitmap
+	marks ids.Bitmap
+}
+
+func (l *lazyMarks) fill() { l.marks = l.build() }
+
+func (l *lazyMarks) has(index int) bool {
+	l.once.Do(l.fill)
+	return l.marks.Has(index)
 }
 
 // Shared reports whether both sides have the element.
@@ -113,7 +127,7 @@ func (r *Result) Shared(element []byte) bool {
 }
 
 // SharedAt is Shared for an index from [Set.Indexes].
-func (r *Result) SharedAt(index int) bool { return index >= 0 && r.shared().Has(index) }
+func (r *Result) SharedAt(index int) bool { return index >= 0 && r.shared.has(index) }
 
 // Serve runs the side of a session that speaks first. It reads nothing beyond
 // the session's last byte, so the stream may be used again.
@@ -169,11 +183,10 @@ func (m *machine) result() *Result {
 		BytesSent: m.out.Written(), BytesReceived: m.in.Received(), Messages: m.messages,
 		Method: m.options.Method, Exact: m.proven, Doubt: m.doubt(),
 		set: m.set,
-		// Built on demand, so that a server pays nothing in the size of its set.
-		shared: sync.OnceValue(func() ids.Bitmap {
+		shared: &lazyMarks{build: func() ids.Bitmap {
 			marks := whole.Positions(n)
 			dropped.Flip(marks)
 			return marks
-		}),
+		}},
 	}
 }

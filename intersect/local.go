@@ -10,6 +10,6 @@ func (s *Set) Intersect(theirs *Set) *Result {
 		Mine: s.Len(), Theirs: theirs.Len(), Common: shared.Count(),
 		Exact:  true,
 		set:    s,
-		shared: func() ids.Bitmap { return shared },
+		shared: &lazyMarks{build: func() ids.Bitmap { return shared }},
 	}
 }

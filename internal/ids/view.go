@@ -1,6 +1,9 @@
 package ids
 
-import "sort"
+import (
+	"slices"
+	"sort"
+)
 
 // A View is a selection from a sorted list, and is itself in order. The
 // whole list costs nothing, and a part of it four bytes for each id selected.
@@ -58,6 +61,34 @@ func (v *View) Scaled(dst []uint64, first int, n uint64) []uint64 {
 		dst[i] = Scale(v.list[position].Hi(), n)
 	}
 	return dst
+}
+
+// AppendCells appends the distinct values of Scaled for the ids from lo up to hi, less one that
+// equals before. Its loops have no branch to mispredict.
+func (v *View) AppendCells(dst []uint64, lo, hi int, cells, before uint64) []uint64 {
+	n := len(dst)
+	dst = slices.Grow(dst, hi-lo)[:n+hi-lo]
+	add := func(id *ID) {
+		cell := Scale(id.Hi(), cells)
+		dst[n] = cell
+		var fresh int
+		if cell != before {
+			fresh = 1
+		}
+		n += fresh
+		before = cell
+	}
+	if v.positions == nil {
+		list := v.list[lo:hi]
+		for i := range list {
+			add(&list[i])
+		}
+	} else {
+		for _, position := range v.positions[lo:hi] {
+			add(&v.list[position])
+		}
+	}
+	return dst[:n]
 }
 
 // Positions marks the view's positions in the underlying list of n ids.

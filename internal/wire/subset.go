@@ -140,12 +140,16 @@ func (s *SubsetReader) Next(buffer []uint64) []uint64 {
 		high := s.zeros(room >> s.k)
 		gap := high<<s.k | s.Bits(s.k)
 		if high > room>>s.k || gap >= room {
-			s.Reject("a value beyond the %d that it may choose from", s.universe)
+			s.rejectBeyond()
 		}
 		buffer[n] = s.next + gap
 		s.next = s.next + gap + 1
 	}
 	return nil
+}
+
+func (s *SubsetReader) rejectBeyond() {
+	s.Reject("a value beyond the %d that it may choose from", s.universe)
 }
 
 // nextShort reads values for as long as their codes are sound, and fit a word of the frame.

@@ -34,16 +34,17 @@ func NewInvertible(members Members, senderCount, groups, width, quarter int, see
 	return &Invertible{Table: newTable(members, senderCount, groups, 1<<width-1), width: width, quarter: uint64(quarter), seed: seed[0]}
 }
 
-// slotsOf returns the slots of a cell's value, which is its number in its group plus 1.
-func (t *Invertible) slotsOf(value uint64) (a, b, c, d uint64) {
-	hash, n := ids.Mix(value^t.seed), t.quarter
+// slotsOf returns the slots of a hash, in quarters of n. What is hashed is a cell's value, which
+// is its number in its group plus 1.
+func slotsOf(hash, n uint64) (a, b, c, d uint64) {
 	return hash & 0xffff * n >> 16, n + hash>>16&0xffff*n>>16, 2*n + hash>>32&0xffff*n>>16, 3*n + hash>>48*n>>16
 }
 
 func (t *Invertible) add(slots, cells []uint64, origin uint64) {
+	seed, quarter := t.seed, t.quarter
 	for _, cell := range cells {
 		value := cell - origin + 1
-		a, b, c, d := t.slotsOf(value)
+		a, b, c, d := slotsOf(ids.Mix(value^seed), quarter)
 		slots[a] ^= value
 		slots[b] ^= value
 		slots[c] ^= value
@@ -101,7 +102,7 @@ func (t *Invertible) peel(slots []uint64, room *[]uint32, origin uint64) (cells 
 	for next := 0; next < len(queue) && len(cells) < 2*len(slots); next++ {
 		slot := uint64(queue[next])
 		value := slots[slot]
-		a, b, c, d := t.slotsOf(value)
+		a, b, c, d := slotsOf(ids.Mix(value^t.seed), t.quarter)
 		if value == 0 || slot != a && slot != b && slot != c && slot != d {
 			continue
 		}

@@ -36,32 +36,21 @@ func (m *Members) seek(cell, cells uint64) int {
 // occupied returns the cells from lo up to hi that hold a member, in buffer if they fit.
 func (m *Members) occupied(buffer []uint64, lo, hi, cells uint64) []uint64 {
 	first, end := m.seek(lo, cells), m.seek(hi, cells)
-	buffer = slices.Grow(buffer[:0], end-first)[:end-first]
+	buffer = slices.Grow(buffer[:0], end-first)
 	skip, _ := slices.BinarySearch(m.Dropped, uint32(first))
-	n := 0
 	for ; first < end; skip++ {
 		stop := end
 		if skip < len(m.Dropped) {
 			stop = min(int(m.Dropped[skip]), end)
 		}
-		n += len(m.All.Scaled(buffer[n:][:stop-first], first, cells))
+		before := uint64(MaxCells)
+		if len(buffer) > 0 {
+			before = buffer[len(buffer)-1]
+		}
+		buffer = m.All.AppendCells(buffer, first, stop, cells, before)
 		first = stop + 1
 	}
-	return distinct(buffer[:n])
-}
-
-// distinct is slices.Compact with no branch to mispredict.
-func distinct(cells []uint64) []uint64 {
-	n := 0
-	before := uint64(MaxCells)
-	for _, cell := range cells {
-		cells[n] = cell
-		if cell != before {
-			n++
-		}
-		before = cell
-	}
-	return cells[:n]
+	return buffer
 }
 
 // indexes appends those of the ids in a cell, dropped or not.

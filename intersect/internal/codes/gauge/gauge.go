@@ -23,18 +23,30 @@ type Gauge [MaxLevels]uint64
 
 // Of returns the gauge of a list of distinct ids.
 func Of(list []ids.ID) (sum Gauge) {
-	parts := parallel.Spans(len(list), func(g *Gauge, lo, hi int) {
-		for i := lo; i < hi; i++ {
-			word := list[i].Lo()
-			g[bits.TrailingZeros64(word|1<<(MaxLevels-1))] ^= 1 << (word >> 58)
-		}
-	})
+	parts := parallel.Spans(len(list), func(g *Gauge, lo, hi int) { g.add(list[lo:hi]) })
 	for _, part := range parts {
 		for level := range sum {
 			sum[level] ^= part[level]
 		}
 	}
 	return sum
+}
+
+// add gathers the ids by the byte that settles nearly every one's level. Half of them have the
+// first level, and would each wait for the one before if they went straight there.
+func (g *Gauge) add(list []ids.ID) {
+	var byByte [256]uint64
+	for i := range list {
+		word := list[i].Lo()
+		cell := uint64(1) << (word >> 58)
+		if byte(word) == 0 {
+			g[bits.TrailingZeros64(word|1<<(MaxLevels-1))] ^= cell
+		}
+		byByte[byte(word)] ^= cell
+	}
+	for low := 1; low < len(byByte); low++ {
+		g[bits.TrailingZeros(uint(low))] ^= byByte[low]
+	}
 }
 
 // Levels returns how many levels a set of n ids should send: the last is not

@@ -1,7 +1,7 @@
 package table
 
 import (
-	"math/bits"
+	"slices"
 
 	"github.com/setmeet/setmeet/internal/ids"
 	"github.com/setmeet/setmeet/internal/wire"
@@ -11,37 +11,21 @@ import (
 // in the other direction for at most a bit a key, since the table already paid
 // to name the cells. Whichever are fewer are listed, the hits or the misses.
 func (t *Received) WriteHits(w *wire.Writer) {
-	count, flip := t.Hits.Count(), uint64(0)
-	if 2*count > t.Count {
-		count, flip = t.Count-count, ^flip
+	listsMisses := 2*t.Hits.Count() > t.Count
+	w.Bool(listsMisses)
+	listed := t.Hits
+	if listsMisses {
+		listed = slices.Clone(listed).Inverted()
+		listed[len(listed)-1] &= 1<<(t.Count-64*(len(listed)-1)) - 1
 	}
-	w.Bool(flip != 0)
-	out := w.BeginSubset(count, uint64(t.Count))
-	listed := make([]uint64, 0, min(count, partSize)+64)
-	for i, word := range t.Hits {
-		for word = (word ^ flip) & (1<<min(t.Count-64*i, 64) - 1); word != 0; word &= word - 1 {
-			listed = append(listed, uint64(64*i+bits.TrailingZeros64(word)))
-		}
-		if len(listed) >= partSize || i == len(t.Hits)-1 {
-			out.Add(listed)
-			listed = listed[:0]
-		}
-	}
-	w.Align()
+	w.Marks(listed, t.Count)
 }
 
 // ReadHits reads the answer to the table, and returns its ids whose cell was hit.
 // It uses the table up.
 func (t *Sent) ReadHits(r *wire.Reader) ids.View {
 	listsMisses := r.Bool("a kind of hits")
-	hits := ids.NewBitmap(t.Count)
-	in := r.BeginSubset("a count of hits", uint64(t.Count), t.Count)
-	for listed := make([]uint64, min(in.Count, partSize)); len(listed) > 0; {
-		listed = in.Next(listed)
-		for _, rank := range listed {
-			hits.Mark(int(rank))
-		}
-	}
+	hits := ids.Bitmap(r.Marks("a count of hits", t.Count))
 	if listsMisses {
 		hits.Inverted()
 	}

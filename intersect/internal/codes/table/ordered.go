@@ -17,24 +17,20 @@ func (l *Layout) cellsOf(v *ids.View, lo, hi int, buffer []uint64) []uint64 {
 	return v.Scaled(slices.Grow(buffer[:0], hi-lo)[:hi-lo], lo, l.Cells)
 }
 
-// partOf returns the cells of a part of the members, and the cell before them.
-func (t *Sent) partOf(p int, buffer []uint64) (cells []uint64, before uint64) {
+// partOf returns the bounds of a part of the members, and the cell before them.
+func (t *Sent) partOf(p int) (lo, hi int, before uint64) {
+	lo = p * partSize
 	before = MaxCells
 	if p > 0 {
-		before = t.cell(t.members.At(p*partSize - 1))
+		before = t.cell(t.members.At(lo - 1))
 	}
-	return t.cellsOf(&t.members, p*partSize, min((p+1)*partSize, t.members.Len()), buffer), before
+	return lo, min(lo+partSize, t.members.Len()), before
 }
 
 // newIn returns the distinct cells that a part adds to the table.
 func (t *Sent) newIn(p int, buffer []uint64) []uint64 {
-	cells, before := t.partOf(p, buffer)
-	n := 0
-	for _, cell := range cells {
-		cells[n] = cell
-		n, before = n+bit(cell != before), cell
-	}
-	return cells[:n]
+	lo, hi, before := t.partOf(p)
+	return t.members.AppendCells(buffer[:0], lo, hi, t.Cells, before)
 }
 
 func (t *Sent) writeOrdered(w *wire.Writer) {
@@ -59,22 +55,30 @@ func (t *Sent) writeOrdered(w *wire.Writer) {
 func (t *Sent) hitOrdered(hits ids.Bitmap) ids.View {
 	marks := ids.NewBitmap(t.members.Len())
 	parallel.Each(len(t.ranks), func(buffer *[]uint64, p int) {
-		cells, before := t.partOf(p, *buffer)
-		rank := t.ranks[p] - 1
-		words := marks[p*partSize/64:]
-		for i, cell := range cells {
-			rank += bit(cell != before)
-			before = cell
-			words[i>>6] |= hits[rank>>6] >> (rank & 63) & 1 << (i & 63)
-		}
-		*buffer = cells
+		lo, hi, before := t.partOf(p)
+		*buffer = t.cellsOf(&t.members, lo, hi, *buffer)
+		markHit(marks[lo/64:], *buffer, before, hits, t.ranks[p]-1)
 	})
 	return t.members.Marked(marks)
 }
 
+// markHit marks the cells that were hit. The one before them has the given rank.
+func markHit(marks ids.Bitmap, cells []uint64, before uint64, hits ids.Bitmap, rank int) {
+	for w := 0; 64*w < len(cells); w++ {
+		var word uint64
+		for i, cell := range cells[64*w : min(64*w+64, len(cells))] {
+			rank += bit(cell != before)
+			before = cell
+			word |= hits[rank>>6] >> (rank & 63) & 1 << (i & 63)
+		}
+		marks[w] = word
+	}
+}
+
 // A match is a part of a received table, and the ids that lie in it.
 type match struct {
-	directory
+	set    []uint64
+	mine   []uint64 // the cells of the ids in its range
 	hits   ids.Bitmap
 	passed []uint32
 }
@@ -89,7 +93,7 @@ func (t *Received) readOrdered(cells *wire.SubsetReader, v ids.View) ids.View {
 	for rank := 0; rank < t.Count; rank += partSize {
 		m := matches.Batch()
 		n := min(partSize, t.Count-rank)
-		m.set = cells.Next(slices.Grow(m.set[:0], n)[:n])
+		m.set = cells.Next(slices.Grow(m.set[:0], n+1)[:n])
 		m.hits = t.Hits[rank/64:]
 		if m.set == nil {
 			break
@@ -121,24 +125,15 @@ func (t *Received) match(m *match, v *ids.View) {
 		}
 		return
 	}
-	m.index(m.set, 2*len(m.set))
-	m.passed = slices.Grow(m.passed, hi-lo)[:hi-lo]
-	var buffer [batchSize]uint64
-	var ranks [batchSize]uint32
-	var hit [partSize + 1]byte
-	n := 0
-	for ; lo < hi; lo += batchSize {
-		mine := t.cellsOf(v, lo, min(lo+batchSize, hi), buffer[:0])
-		m.locate(ranks[:], mine)
-		for i, cell := range mine {
-			found := bit(m.set[ranks[i]] == cell)
-			m.passed[n] = uint32(lo + i)
-			hit[found*int(ranks[i]+1)] = 1
-			n += found
-		}
+	closed := append(m.set, MaxCells) //nolint:gocritic // The set itself stays as it is.
+	var hit [partSize]byte
+	for at := 0; lo < hi; lo += partSize {
+		m.mine = t.cellsOf(v, lo, min(lo+partSize, hi), m.mine)
+		var found [partSize]byte
+		at = merge(m.mine, closed, at, &found, &hit)
+		m.passed = appendFound(m.passed, found[:len(m.mine)], lo)
 	}
-	for c, one := range hit[1:][:len(m.set)] {
-		m.hits[c>>6] |= uint64(one) << (c & 63)
+	for c := 0; c < len(m.set); c += 8 {
+		m.hits[c>>6] |= packBits(hit[c:]) << (c & 63)
 	}
-	m.passed = m.passed[:n]
 }

@@ -74,13 +74,7 @@ func (p idList) fill(gap *gaps, shift uint) {
 	for moved := true; moved; {
 		moved = false
 		for g := range 256 {
-			for i, end := gap.next[g], gap.end[g]; i < end; i++ {
-				home := byte(p.ids[i].Hi() >> (shift & 63))
-				if to := gap.next[home]; to < gap.end[home] {
-					p.Swap(i, to)
-					gap.next[home], moved = to+1, true
-				}
-			}
+			moved = sweep(p.ids, p.places, gap, g, shift/8) || moved
 		}
 	}
 }

@@ -143,17 +143,17 @@ func (m *matching) matchBy(name func(h Heading, place int) string) {
 	m.unmatched = slices.DeleteFunc(m.unmatched, func(place int) bool { return taken[place] })
 }
 
-// check refuses a named column that only one side has. One without a name may be only a
-// separator too many, so it is refused once it turns out to have a value.
+// check refuses a column that only one side has. An optional one is refused only once it turns
+// out to have a value.
 func (m *matching) check() error {
 	var onlyMine, onlyTheirs []int
 	for _, place := range m.unmatched {
-		if m.mine.names[place] != "" {
+		if !m.mine.isOptional(place) {
 			onlyMine = append(onlyMine, place)
 		}
 	}
 	for i, place := range m.theirPlaces {
-		if m.partners[i] == noColumn && m.theirs.names[place] != "" {
+		if m.partners[i] == noColumn && !m.theirs.isOptional(place) {
 			onlyTheirs = append(onlyTheirs, place)
 		}
 	}

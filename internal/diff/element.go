@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/setmeet/setmeet/internal/failure"
 	"github.com/setmeet/setmeet/internal/keys"
 	"github.com/setmeet/setmeet/internal/records"
 	"github.com/setmeet/setmeet/internal/wire"
@@ -25,6 +26,7 @@ type encoder struct {
 	keyMaker, cellMaker keys.Maker
 
 	cells, ordered []records.Cell
+	given          []bool // for each of ordered
 	memory         []byte
 	elements       [][]byte
 	// entries are what a comparison makes of the batch, for its sorter.
@@ -53,7 +55,10 @@ func (e *encoder) add(reader records.Reader, b *records.Batch, record []byte, ea
 	if err != nil {
 		return nil, err
 	}
-	row := e.inOrder(e.cells)
+	row, err := e.inOrder(e.cells)
+	if err != nil {
+		return nil, err
+	}
 	for _, place := range t.unmatched {
 		if place < len(row) && !isBlank(row[place].Value) {
 			return nil, errValueWithoutPartner("MINE", t.heading.label(place), row[place].Value)
@@ -103,22 +108,32 @@ func (e *encoder) appendElement(memory []byte, row []records.Cell, earlier uint3
 }
 
 // inOrder returns a row's cells by the places of their columns.
-func (e *encoder) inOrder(cells []records.Cell) []records.Cell {
+func (e *encoder) inOrder(cells []records.Cell) ([]records.Cell, error) {
 	t := e.table
 	if t.placeOf == nil {
-		return cells
+		return cells, nil
 	}
 	names := t.heading.names
 	e.ordered = append(e.ordered[:0], make([]records.Cell, len(names))...)
-	for i, cell := range cells {
+	e.given = append(e.given[:0], make([]bool, len(names))...)
+	for place, cell := range cells {
 		// Most rows name their cells in the same order, which spares the lookup.
-		place := i
-		if i >= len(names) || names[i] != cell.Name {
-			place = t.placeOf[cell.Name]
+		isColumn := place < len(names) && names[place] == cell.Name
+		if !isColumn {
+			place, isColumn = t.placeOf[cell.Name]
 		}
+		if !isColumn { // It is a null where other rows have an object.
+			continue
+		}
+		// To keep either value would hide a change to the other.
+		if e.given[place] && slices.Contains(t.places, place) {
+			return nil, failure.New(failure.Column, "a row has two fields named %.100q", cell.Name).
+				Advise("rename one, or leave both out with {ignore-columns}")
+		}
+		e.given[place] = true
 		e.ordered[place] = cell
 	}
-	return e.ordered
+	return e.ordered, nil
 }
 
 // spell returns a cell as it is compared. Only a trimmed key can be refused, and the reader has

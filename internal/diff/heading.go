@@ -4,7 +4,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/setmeet/setmeet/internal/failure"
 	"github.com/setmeet/setmeet/internal/records"
 	"github.com/setmeet/setmeet/internal/wire"
 )
@@ -19,15 +18,22 @@ type Heading struct {
 	names      []string
 	key        []int // places in names
 	headerless bool
+	// vacant marks the fields of JSON Lines that are null or empty in every row.
+	vacant map[int]bool
 }
+
+// isOptional reports whether the other side may lack a column, as long as that has no value. One
+// without a name may be only a separator too many, and a field that is null is as good as missing.
+func (h Heading) isOptional(place int) bool { return h.names[place] == "" || h.vacant[place] }
 
 // Send writes the heading as one message.
 func (h Heading) Send(stream io.Writer) error {
 	out := wire.NewWriter(stream)
 	out.Bool(h.headerless)
 	out.Int(len(h.names))
-	for _, name := range h.names {
+	for place, name := range h.names {
 		out.Blob([]byte(name))
+		out.Bool(h.vacant[place])
 	}
 	out.Int(len(h.key))
 	for _, place := range h.key {
@@ -42,10 +48,12 @@ func ReceiveHeading(stream io.Reader) (h Heading, size int64, err error) {
 	in.Begin()
 	h.headerless = in.Bool("a header flag")
 	left := namesSizeMax
-	for range in.Int("a count of columns", 0, records.ColumnsMax) {
+	h.vacant = map[int]bool{}
+	for place := range in.Int("a count of columns", 0, records.ColumnsMax) {
 		name := in.Blob(nil, "a length of a column's name", left)
 		left -= len(name)
 		h.names = append(h.names, string(name))
+		h.vacant[place] = in.Bool("a flag for a column with no values")
 	}
 	keyMin := min(len(h.names), 1)
 	for range in.Int("a count of key columns", keyMin, keyMin*records.ColumnsMax) {
@@ -73,88 +81,4 @@ func (h *Heading) widen(width int) {
 	for len(h.names) < max(width, slices.Max(h.key)+1) {
 		h.names = append(h.names, "")
 	}
-}
-
-// A survey is what the rows of one batch show of the columns.
-type survey struct {
-	names []string
-	width int
-}
-
-// survey reads all the rows of a table whose header does not give its columns. Where the rows
-// name their cells, the columns are all those names, in the order of their first use.
-func (t *Table) survey(header records.Header) error {
-	look := func(reader records.Reader, b *records.Batch) {
-		found := &survey{}
-		b.Kept = found
-		seen := map[string]bool{}
-		var row []records.Cell
-		for _, record := range b.Records {
-			var err error
-			row, err = reader.Cells(b, record, row[:0])
-			if err != nil {
-				b.Fail(err)
-				return
-			}
-			found.width = max(found.width, len(row))
-			for i, cell := range row {
-				if (i >= len(found.names) || found.names[i] != cell.Name) && !seen[cell.Name] {
-					seen[cell.Name] = true
-					found.names = append(found.names, cell.Name)
-				}
-			}
-		}
-	}
-	size := 0
-	err := t.input.Scan(look, func(b *records.Batch) error {
-		found := b.Kept.(*survey)
-		if t.placeOf == nil {
-			t.heading.widen(found.width)
-			return nil
-		}
-		for _, name := range found.names {
-			if _, known := t.placeOf[name]; !known {
-				t.placeOf[name] = len(t.heading.names)
-				t.heading.names = append(t.heading.names, name)
-				size += len(name)
-			}
-		}
-		if len(t.placeOf) > records.ColumnsMax || size > namesSizeMax {
-			return failure.New(failure.Header, "%s has more than the limit of %d columns, or of %d MiB in their names", t.name, records.ColumnsMax, namesSizeMax>>20)
-		}
-		return nil
-	})
-	switch {
-	case err != nil:
-		return err
-	case len(t.heading.names) == 0:
-		t.heading.key = nil
-	case t.placeOf != nil:
-		return t.locateKey(header.KeyColumns)
-	}
-	return nil
-}
-
-// nameKeyIfBlank gives a table that has no columns those of its key, to show another side's keys under.
-func (t *Table) nameKeyIfBlank(header records.Header) {
-	if len(t.heading.names) > 0 {
-		return
-	}
-	t.heading.names = make([]string, max(t.format.Columns, 1))
-	copy(t.heading.names, header.KeyColumns)
-	for place := range t.heading.names {
-		t.heading.key = append(t.heading.key, place)
-	}
-	t.places = t.heading.key
-}
-
-func (t *Table) locateKey(names []string) error {
-	for _, name := range names {
-		places := records.FindColumn(name, t.heading.names)
-		if len(places) != 1 {
-			return failure.New(failure.Column, "%s has %d columns named %.100q, and the key needs one", t.name, len(places), name)
-		}
-		t.heading.key = append(t.heading.key, places[0])
-	}
-	return nil
 }

@@ -68,6 +68,29 @@ func TestTables(t *testing.T) {
 		"one side without a header": {
 			job{mine: "id,a,b\n1,x,y\n", theirs: "1,x,z\n", options: byID, theirOptions: &headerless},
 			"changed      id=1  b=y -> z\n"},
+		"a field that is always null is as good as missing": {
+			job{mine: `{"id":1,"a":null,"c":1}`, theirs: `{"id":1,"b":null,"c":2}`, options: byID},
+			"changed      id=1  c=1 -> 2\n"},
+		"a field that is always null is still a column": {
+			job{mine: `{"id":1,"a":null}`, theirs: "id,a\n1,x\n", options: byID},
+			"changed      id=1  a=\"\" -> x\n"},
+		"a field that only one side fills": {
+			job{mine: `{"id":1}`, theirs: `{"id":1,"a":null}` + "\n" + `{"id":2,"a":0}`, options: byID},
+			`the columns differ: only THEIRS has "a"; leave such columns out with --ignore-columns`},
+		"an object that is null until far into the file": {
+			job{mine: lateObject(1), theirs: lateObject(2), options: byID, selection: Selection{Only: "a"}},
+			"changed      id=2  a.b=1 -> 2\n"},
+		"an object ignored": {
+			job{mine: `{"id":1,"a":{"b":1,"c":{"d":1}},"ab":1}`, theirs: `{"id":1,"A":{"b":2},"ab":2}`, options: byID, selection: Selection{Ignored: "a"}},
+			"changed      id=1  ab=1 -> 2\n"},
+		"a column ignored whose name begins another's": {
+			job{mine: "id,a,a.1\n1,x,x\n", theirs: "id,a,a.1\n1,y,y\n", options: byID, selection: Selection{Ignored: "a"}},
+			"changed      id=1  a.1=x -> y\n"},
+		"two fields with one path": {
+			job{mine: `{"id":1,"a":{"b":1},"a.b":3}`, theirs: `{"id":1,"a":{"b":2},"a.b":3}`, options: byID},
+			`a row has two fields named "a.b"; rename one, or leave both out with --ignore-columns`},
+		"those fields ignored": {
+			job{mine: `{"id":1,"a":1,"a":3}`, theirs: `{"id":1,"a":2}`, options: byID, selection: Selection{Ignored: "a"}}, ""},
 		"mine with nothing at all": {
 			job{mine: "", theirs: "1,x\n", options: headerless}, "only theirs  1=1  2=x\n"},
 		"theirs with nothing at all": {
@@ -78,6 +101,11 @@ func TestTables(t *testing.T) {
 			t.Errorf("%s: got\n%s\nwant\n%s", name, got, c.want)
 		}
 	}
+}
+
+// lateObject returns JSON Lines whose only object lies beyond the head that a reader looks at first.
+func lateObject(value int) string {
+	return `{"id":1,"a":null}` + strings.Repeat("\n", 2<<20) + fmt.Sprintf(`{"id":2,"a":{"b":%d}}`, value)
 }
 
 // slowDiff compares rows of "key,value" in the obvious way, in lower case.

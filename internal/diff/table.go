@@ -23,7 +23,7 @@ type Table struct {
 
 	// places says which of a row's cells an element has, in order. The key's come first.
 	places []int
-	// unmatched are this side's unnamed columns that the other lacks, and theirLabels names
+	// unmatched are this side's optional columns that the other lacks, and theirLabels names
 	// those of the other side, by their places in an element. They must be empty.
 	unmatched   []int
 	theirLabels map[int]string
@@ -38,7 +38,7 @@ func OpenTable(name string, input records.Scanner, header records.Header, format
 		t.placeOf = map[string]int{}
 	}
 	if len(t.heading.names) == 0 {
-		if err := t.survey(header); err != nil {
+		if err := t.findColumns(header); err != nil {
 			return nil, err
 		}
 	}
@@ -48,6 +48,19 @@ func OpenTable(name string, input records.Scanner, header records.Header, format
 	}
 	t.places = slices.Concat(t.heading.key, compared)
 	return t, nil
+}
+
+// nameKeyIfBlank gives a table that has no columns those of its key, to show another side's keys under.
+func (t *Table) nameKeyIfBlank(header records.Header) {
+	if len(t.heading.names) > 0 {
+		return
+	}
+	t.heading.names = make([]string, max(t.format.Columns, 1))
+	copy(t.heading.names, header.KeyColumns)
+	for place := range t.heading.names {
+		t.heading.key = append(t.heading.key, place)
+	}
+	t.places = t.heading.key
 }
 
 // Heading returns the table's columns.

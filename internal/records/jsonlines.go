@@ -24,8 +24,6 @@ type jsonReader struct {
 	// known are the paths in the input's head. unseen are those of the key that no row
 	// has had so far, which is an error once the input ends.
 	known, unseen []string
-	// objects are the paths of the objects in the head. A null there is no column of its own.
-	objects map[string]bool
 }
 
 // startsAsJSONLines reports whether an input that has no name can only be JSON Lines:
@@ -93,14 +91,14 @@ func (f Format) hasJSONLines(text []byte) bool {
 
 // findPaths lists the head's fields in the order that they first appear. An object's own fields stand for it.
 func (r *jsonReader) findPaths(head []byte) error {
-	r.objects = map[string]bool{}
+	objects := map[string]bool{}
 	hasValue := map[string]bool{}
 	err := r.format.eachJSONField(head, func(path []byte, value jsontext.Value) error {
 		filled, seen := hasValue[string(path)]
 		switch {
-		case len(r.known)+len(r.objects) >= columnsMax:
+		case len(r.known)+len(objects) >= columnsMax:
 		case value.Kind() == '{':
-			r.objects[string(path)] = true
+			objects[string(path)] = true
 		case !seen:
 			r.known = append(r.known, string(path))
 			fallthrough
@@ -109,7 +107,7 @@ func (r *jsonReader) findPaths(head []byte) error {
 		}
 		return nil
 	})
-	r.known = slices.DeleteFunc(r.known, func(path string) bool { return r.objects[path] && !hasValue[path] })
+	r.known = slices.DeleteFunc(r.known, func(path string) bool { return objects[path] && !hasValue[path] })
 	return err
 }
 
@@ -239,7 +237,7 @@ func (r *jsonReader) Cells(b *Batch, record []byte, row []Cell) ([]Cell, error) 
 	parser := &b.parser
 	line := bytes.TrimRight(record, "\x00")
 	err := parser.eachField(line, func(path []byte, value jsontext.Value) error {
-		if value.Kind() == '{' || value.Kind() == 'n' && r.objects[string(path)] {
+		if value.Kind() == '{' {
 			return nil
 		}
 		if len(row) >= columnsMax {

@@ -1,6 +1,10 @@
 package records
 
-import "github.com/setmeet/setmeet/internal/failure"
+import (
+	"strings"
+
+	"github.com/setmeet/setmeet/internal/failure"
+)
 
 // A FoundColumn is an item of a list of columns, with all the places that it stands for, from 0.
 type FoundColumn struct {
@@ -8,8 +12,9 @@ type FoundColumn struct {
 	Places []int
 }
 
-// FindColumns looks up a list, written as the key is, among a table's columns. A number is a
-// place unless a column has it as its name. Option names the list in an error.
+// FindColumns looks up a list, written as the key is, among a table's columns. An item that is
+// no column's name is a place if it is a number, and otherwise stands for the fields of an object.
+// Option names the list in an error.
 func FindColumns(list, option string, names []string) ([]FoundColumn, error) {
 	if list == "" {
 		return nil, nil
@@ -22,12 +27,27 @@ func FindColumns(list, option string, names []string) ([]FoundColumn, error) {
 	var found []FoundColumn
 	for _, c := range columns {
 		places := findName(c.name, names)
-		if len(places) == 0 && !c.isName() && c.place <= len(names) {
+		switch {
+		case len(places) > 0:
+		case c.isName():
+			places = fieldsOf(c.name, names)
+		case c.place <= len(names):
 			places = []int{c.place - 1}
 		}
 		found = append(found, FoundColumn{c.name, places})
 	}
 	return found, nil
+}
+
+// fieldsOf returns the places of the columns whose dotted paths lie under an object's.
+func fieldsOf(object string, names []string) (places []int) {
+	prefix := PlainName(object) + "."
+	for place, name := range names {
+		if strings.HasPrefix(PlainName(name), prefix) {
+			places = append(places, place)
+		}
+	}
+	return places
 }
 
 // FindColumn returns the places of the columns of that very name or, failing that, of one like it.

@@ -175,7 +175,11 @@ func (x *intersection) intersect(m *meeting, mine session.Side, onlyTheirs func(
 
 func (x *intersection) meetLocal(ctx context.Context) (*meeting, error) {
 	m := &meeting{roundTrip: func() time.Duration { return 0 }}
-	err := input.KeepApart(ctx, x.mine, x.theirs.local, x.format)
+	err := input.KeepApart(x.mine, x.theirs.local)
+	// A diff asks what each tree shows at a path, and not whether a file has a copy.
+	if err == nil && !x.differences {
+		err = input.CountLinkedOnce(ctx, x.mine, x.theirs.local, x.format)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -17,9 +17,8 @@ import (
 var errSameDirectory = errors.New("MINE and THEIRS are the same directory, so neither holds a copy of the other")
 
 // KeepApart sees to it that two local directories list no file twice. If one lies
-// inside the other, the outer one leaves it out. A file that both reach by following
-// links counts for mine alone.
-func KeepApart(ctx context.Context, mine, theirs *Source, format records.Format) (err error) {
+// inside the other, the outer one leaves it out.
+func KeepApart(mine, theirs *Source) error {
 	if !mine.IsDir() || !theirs.IsDir() {
 		return nil
 	}
@@ -28,7 +27,13 @@ func KeepApart(ctx context.Context, mine, theirs *Source, format records.Format)
 	}
 	mine.other = theirs.info
 	theirs.other = mine.info
-	if !format.Options().Follow {
+	return nil
+}
+
+// CountLinkedOnce follows KeepApart. It has a file that both directories reach by following
+// links count for mine alone.
+func CountLinkedOnce(ctx context.Context, mine, theirs *Source, format records.Format) (err error) {
+	if !mine.IsDir() || !theirs.IsDir() || !format.Options().Follow {
 		return nil
 	}
 	if mine.listed, err = mine.list(ctx, format); err != nil {

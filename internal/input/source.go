@@ -32,7 +32,7 @@ type Source struct {
 	// converted has the CSV from each load of a table that is not text.
 	converted []*Converted
 
-	// KeepApart sets these for a directory.
+	// KeepApart and CountLinkedOnce set these for a directory.
 	other  fs.FileInfo // the other side's, which is no part of this one
 	listed []file      // or nil if it has yet to be walked
 }

@@ -58,6 +58,7 @@ func (c *Client) withFile(ctx context.Context, name string, file File, apply edi
 	if format, err = format.WithRulesOf(set.KeyRules, set.KeyColumns); err != nil {
 		return Outcome{}, err
 	}
+	format.KeysOnly = true
 	mine, err := source.LoadIndexed(ctx, format)
 	if err != nil {
 		return Outcome{}, err

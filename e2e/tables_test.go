@@ -154,6 +154,14 @@ func TestParquetAndJSONLinesOnEverySide(t *testing.T) {
 			t.Errorf("the client put %s as %+v, %v", name, set, err)
 		}
 	}
+	f.run("setmeet", "sets", "push", "-k", "id", s.url+"/v1/sets/odd", "none.parquet")
+	f.run("setmeet", "sets", "push", "-k", "id", s.url+"/v1/sets/odd", "odd.parquet")
+	s.wantElements(t, "odd", "9007199254740993\n2\n3\n")
+	f.want("setmeet diff -qk id --ignore-columns tags,photo,wait odd.parquet "+s.url+"/v1/sets/odd || echo $?", "1\n") // A row has no key.
+	h := invite(t, "-ck", "id", s.url, f.path("odd.parquet"))
+	f.run("setmeet", "intersect", "t.csv", h.url)
+	h.want(t, 0, "1\n", "no key is sent")
+
 	s.call("PUT /v1/sets/t.parquet?key=id", f.read("long.parquet")).want(t, 413, `"code":"expands"`)
 	s.call("PUT /v1/sets/t.parquet?key=id", f.read("cut.parquet")).want(t, 422, `"code":"damaged"`)
 	s.wantElements(t, "t.parquet", "a@x\nb@x\nn@x\n")

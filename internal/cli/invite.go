@@ -102,6 +102,7 @@ func (h *hosting) run(ctx context.Context) error {
 		return h.blame(err)
 	}
 	m := &meeting{hangUp: host.Close}
+	h.format.KeysOnly = (h.count || h.quiet) && !h.shareKeys
 	mine := inBackground(func() (*input.Records, error) { return h.mine.LoadIndexed(ctx, h.format) })
 	if err := h.await(m, mine, host.Link, func() error { return nil }); err != nil {
 		return err

@@ -14,11 +14,9 @@ import (
 	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/internal/keys"
 	"github.com/setmeet/setmeet/internal/records"
+	"github.com/setmeet/setmeet/internal/session"
 	"github.com/setmeet/setmeet/intersect"
 )
-
-var errKeysWithheld = failure.New(failure.NoElements, "the set does not share its keys").
-	Advise("use the full token, or have its owner put it with {share-keys}")
 
 // Pull makes the list in a file equal to a set, and fetches only the difference. The lines that
 // stay keep their order and spelling, and new keys follow them. The file is replaced all at
@@ -66,8 +64,8 @@ func (c *Client) pull(ctx context.Context, name string, file File) (Outcome, err
 		_, _ = fetched.Write(key) // The next call repeats any error.
 		return fetched.WriteByte(format.Options().End())
 	})
-	if errors.Is(err, errKeysWithheld) {
-		return Outcome{}, errKeysWithheld
+	if errors.Is(err, session.ErrKeysWithheld) {
+		return Outcome{}, session.ErrKeysWithheld
 	}
 	if err != nil {
 		return Outcome{}, err

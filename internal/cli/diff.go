@@ -154,6 +154,9 @@ func (d *difference) run(ctx context.Context) error {
 	defer c.comparison.Close()
 
 	result, err := d.intersect(c.meeting, c.side, c.comparison.AddTheirs)
+	if errors.Is(err, session.ErrKeysWithheld) {
+		err = session.ErrKeysWithheld
+	}
 	if err != nil {
 		return d.blame(c.hangUp(err))
 	}

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -13,11 +14,11 @@ import (
 // as it was. The new one has the old one's mode and, where that is allowed, its owner. If the
 // path is a link, the link stays and its target is replaced.
 func Replace(path string, write func(io.Writer) error) error {
-	target, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		target = path // The file is new.
-	}
 	blame := func(err error) error { return fmt.Errorf("cannot write %s: %w", path, Cause(err)) }
+	target, err := endOfLinks(path)
+	if err != nil {
+		return blame(err)
+	}
 	old, err := os.Stat(target)
 	mode := os.FileMode(0o666)
 	if err == nil {
@@ -48,4 +49,28 @@ func Replace(path string, write func(io.Writer) error) error {
 		return blame(err)
 	}
 	return nil
+}
+
+// endOfLinks returns the path that a link leads to. Unlike filepath.EvalSymlinks, it does not
+// need a file to be there yet.
+func endOfLinks(path string) (string, error) {
+	const linksMax = 40
+	for range linksMax {
+		// Neither Dir nor Join would do here, since they clean link/.. away.
+		folder, name := filepath.Split(path)
+		folder, err := filepath.EvalSymlinks(cmp.Or(folder, "."))
+		if err != nil {
+			return "", err
+		}
+		path = filepath.Join(folder, name)
+		target, err := os.Readlink(path)
+		if err != nil {
+			return path, nil //nolint:nilerr // It is no link, and the caller's write reports anything worse.
+		}
+		path = target
+		if !filepath.IsAbs(target) {
+			path = folder + string(filepath.Separator) + target
+		}
+	}
+	return "", errors.New("its links loop")
 }

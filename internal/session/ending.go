@@ -29,6 +29,11 @@ func Ending(code failure.Code, format string, args ...any) error {
 	return fmt.Errorf("%s: %s", code, fmt.Sprintf(format, args...))
 }
 
+// ErrKeysWithheld matches a session's refusal to give out elements, and says what to do about
+// it where THEIRS is a stored set.
+var ErrKeysWithheld = failure.New(failure.NoElements, "the set does not share its keys").
+	Advise("use the full token, or have its owner put it with {share-keys}")
+
 // ExplainEnding turns an ending that was received into a failure with its code, since it is
 // not something that the peer says. It returns any other error as it is.
 func ExplainEnding(err error) error {

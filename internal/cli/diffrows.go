@@ -8,64 +8,12 @@ import (
 	"net"
 	"time"
 
-	"github.com/spf13/pflag"
-
 	"github.com/setmeet/setmeet/internal/diff"
 	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/internal/records"
 	"github.com/setmeet/setmeet/internal/session"
 	"github.com/setmeet/setmeet/intersect"
 )
-
-func addColumnFlags(flags *pflag.FlagSet, columns *diff.Selection) {
-	flags.Var((*columnList)(&columns.Only), "columns", "compare only these columns of two tables, besides the key")
-	flags.Var((*columnList)(&columns.Ignored), "ignore-columns", "do not compare these columns; either side may lack them")
-}
-
-// A columnList is a flag whose columns add up when it is given again.
-type columnList string
-
-func (*columnList) Type() string { return "COL[,COL...]" }
-
-func (c *columnList) String() string { return string(*c) }
-
-func (c *columnList) Set(text string) error {
-	if text == "" {
-		return errors.New("want a column's name or number")
-	}
-	if *c != "" {
-		*c += ","
-	}
-	*c += columnList(text)
-	return nil
-}
-
-// rowFlags have a peer serve a table's whole rows, and not its keys.
-type rowFlags struct {
-	whole bool
-	diff.Selection
-}
-
-func (r *rowFlags) addToPeer(flags *pflag.FlagSet) {
-	flags.BoolVar(&r.whole, "rows", false, "send the table's columns, and then serve its whole rows")
-	flags.BoolVar(&r.Trim, "trim-cells", false, "with --rows, ignore white space around every cell")
-	addColumnFlags(flags, &r.Selection)
-}
-
-// rowWords is what addToPeer parses.
-func rowWords(columns diff.Selection) []string {
-	words := []string{"--rows=true"}
-	if columns.Trim {
-		words = append(words, "--trim-cells=true")
-	}
-	if columns.Only != "" {
-		words = append(words, "--columns="+columns.Only)
-	}
-	if columns.Ignored != "" {
-		words = append(words, "--ignore-columns="+columns.Ignored)
-	}
-	return words
-}
 
 func openTable(ctx context.Context, source *input.Source, format records.Format, columns diff.Selection) (table *diff.Table, rowsGuess int, err error) {
 	format.OnlyColumns = columns.Only
@@ -99,6 +47,13 @@ type rowServer struct {
 	explain func(error) error
 	// ready waits until its rows are hashed, and completes the meeting.
 	ready func() error
+}
+
+func (d *difference) startRows(ctx context.Context) (rowServer, error) {
+	if d.theirs.local != nil {
+		return d.startLocalRows(ctx), nil
+	}
+	return d.startRemoteRows(ctx)
 }
 
 func (d *difference) startLocalRows(ctx context.Context) rowServer {
@@ -140,7 +95,8 @@ func (d *difference) startLocalRows(ctx context.Context) rowServer {
 			return context.Cause(alive)
 		}
 	}
-	return rowServer{m, client, alive, func(err error) error { return cmp.Or(context.Cause(alive), err) }, ready}
+	explain := func(err error) error { return cmp.Or(context.Cause(alive), err) }
+	return rowServer{meeting: m, stream: client, alive: alive, explain: explain, ready: ready}
 }
 
 func (d *difference) startRemoteRows(ctx context.Context) (rowServer, error) {
@@ -150,64 +106,67 @@ func (d *difference) startRemoteRows(ctx context.Context) (rowServer, error) {
 		return rowServer{}, err
 	}
 	m := &meeting{roundTrip: link.RoundTrip, hangUp: link.Close}
-	ready := func() error { return m.readOffer(link) }
-	return rowServer{m, link, link.Context(), func(err error) error { return d.blame(link.Close(err)) }, ready}, nil
+	return rowServer{
+		meeting: m,
+		stream:  link,
+		alive:   link.Context(),
+		explain: func(err error) error { return d.blame(link.Close(err)) },
+		ready:   func() error { return m.readOffer(link) },
+	}, nil
 }
 
 // meetRows waits until both tables are hashed, and gives up as soon as either side fails.
-func (d *difference) meetRows(ctx context.Context) (c *comparing, err error) {
-	var server rowServer
-	if d.theirs.local != nil {
-		server = d.startLocalRows(ctx)
-	} else if server, err = d.startRemoteRows(ctx); err != nil {
+func (d *difference) meetRows(ctx context.Context) (*comparing, error) {
+	server, err := d.startRows(ctx)
+	if err != nil {
 		return nil, err
 	}
-	c = &comparing{meeting: server.meeting}
-	// A failure of the server is explained only below, so that the link is closed once.
-	type outcome struct{ myErr, theirErr error }
-	done := make(chan outcome, 1)
+	c := &comparing{meeting: server.meeting}
+	done := make(chan error, 1)
 	go func() {
-		myErr, theirErr := d.loadMyRows(ctx, server, c)
-		done <- outcome{myErr, theirErr}
+		table, rowsGuess, err := openTable(ctx, d.mine, d.format, d.columns)
+		if err == nil {
+			err = d.matchRows(table, rowsGuess, server.stream, c, server.ready)
+		}
+		done <- err
 	}()
-	var ended outcome
 	select {
-	case ended = <-done:
+	case err = <-done:
 	case <-server.alive.Done():
-		ended.theirErr = context.Cause(server.alive)
+		err = theirError{context.Cause(server.alive)}
 	}
+	// Only here is a failure explained, so that the link is closed once.
+	theirs, isTheirs := errors.AsType[theirError](err)
 	switch {
-	case ended.myErr != nil:
-		return nil, server.hangUp(ended.myErr)
-	case ended.theirErr != nil:
-		return nil, server.explain(ended.theirErr)
+	case isTheirs:
+		return nil, server.explain(theirs.error)
+	case err != nil:
+		return nil, server.hangUp(err)
 	}
 	return c, nil
 }
 
-func (d *difference) loadMyRows(ctx context.Context, server rowServer, c *comparing) (myErr, theirErr error) {
-	table, rowsGuess, err := openTable(ctx, d.mine, d.format, d.columns)
-	if err != nil {
-		return err, nil
-	}
-	return d.matchRows(table, rowsGuess, server.stream, c, server.ready)
-}
+// A theirError is a failure of the side that serves THEIRS, and not of MINE.
+type theirError struct{ error }
 
 // matchRows hashes MINE's rows under the server's columns, and waits until the server is ready.
-func (d *difference) matchRows(table *diff.Table, rowsGuess int, stream io.Reader, c *comparing, ready func() error) (myErr, theirErr error) {
+func (d *difference) matchRows(table *diff.Table, rowsGuess int, stream io.Reader, c *comparing, ready func() error) error {
 	heading, size, err := diff.ReceiveHeading(stream)
 	if err != nil {
-		return nil, err
+		return theirError{err}
 	}
 	c.headingSize = size
 	if err := table.Match(heading); err != nil {
-		return err, nil
+		return err
 	}
 	c.side, err = table.Load(rowsGuess)
 	if err != nil {
-		return err, nil
+		return err
 	}
 	c.comparison = table.Compare(storage)
 	d.meter.begin("", "waiting for the other side")
-	return nil, ready()
+	if err := ready(); err != nil {
+		return theirError{err}
+	}
+	return nil
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/setmeet/setmeet/internal/diff"
 	"github.com/setmeet/setmeet/internal/input"
@@ -135,12 +136,13 @@ func (d *difference) meetRowsInRoom(m *meeting, table *diff.Table) (*comparing, 
 	}
 	c := &comparing{meeting: m, earlier: *first}
 	ready := func() error { return m.readOffer(m.link) }
-	myErr, theirErr := d.matchRows(table, int(m.mine.Count+m.mine.Keyless), m.link, c, ready)
+	err = d.matchRows(table, int(m.mine.Count+m.mine.Keyless), m.link, c, ready)
+	theirs, isTheirs := errors.AsType[theirError](err)
 	switch {
-	case myErr != nil:
-		return nil, m.hangUp(myErr)
-	case theirErr != nil:
-		return nil, d.blame(m.hangUp(theirErr))
+	case isTheirs:
+		return nil, d.blame(m.hangUp(theirs.error))
+	case err != nil:
+		return nil, m.hangUp(err)
 	}
 	return c, nil
 }

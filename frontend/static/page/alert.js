@@ -1,6 +1,14 @@
 import { byId } from "./dom.js";
 import { adviceFor } from "./reading.js";
 
+/** @type {Record<string, [title: string, advice: string]>} The ways in which a meeting with a person ends early. */
+const endings = {
+  "peer-left": ["The other side has left.", "They closed their page, cancelled or lost their connection before the end."],
+  "room-expired": ["Nobody came in time.", "The link has expired. Get a new one, and send that."],
+  "room-limit": ["That is more than this server relays.", "Whoever runs it can raise its limits on a room's bytes and time."],
+  "room-closed": ["The server has closed the room.", "Try again with a new link."],
+};
+
 /** A failure that the page itself finds, with what to do about it. */
 export class Problem extends Error {
   /**
@@ -43,6 +51,8 @@ function sentenceOf(message) {
  */
 function explain(error) {
   if (error instanceof Problem) return error;
+  const ending = endings[error.problem?.code ?? ""];
+  if (ending) return new Problem(...ending);
   const said = sentenceOf(error.message);
   const token = byId("token", HTMLInputElement);
   if (error.problem?.code === "no-elements") {

@@ -8,7 +8,7 @@ import { naive } from "./methods.js";
 import { showOverlap } from "./overlap.js";
 import { showRecords } from "./records.js";
 import { record } from "./runfile.js";
-import { showProgress } from "./task.js";
+import { showProgress, showWait } from "./task.js";
 import { addRun } from "./visit.js";
 
 /** @import { Message, Progress } from "../setmeet.js" */
@@ -41,7 +41,8 @@ async function measure(mine, partner, method, { signal, onMessage, prefix = "" }
   const messages = [];
   /** @param {Progress} progress */
   function onProgress({ phase, fraction }) {
-    showProgress(prefix + phases[phase], phase === "loading" || phase === "session" ? undefined : fraction);
+    if (phase === "waiting") showWait("Waiting for your guest");
+    else showProgress(prefix + phases[phase], phase === "loading" || phase === "session" ? undefined : fraction);
   }
   onProgress({ phase: "loading", fraction: 0 });
   const results = await partner.meet(mine, {
@@ -81,11 +82,18 @@ function showSubject(mine, partner, rules) {
  * @returns {import("./records.js").Parts}
  */
 function partsOf({ mine, theirs }, side, theirSide) {
-  return {
+  /** @type {import("./records.js").Parts} */
+  const parts = {
     matches: { records: mine.matches, header: mine.header, side },
     rest: { records: mine.rest, header: mine.header, side },
-    theirs: theirs && theirSide && { records: theirs.rest, header: theirs.header, side: theirSide },
   };
+  if (theirs && theirSide) parts.theirs = { records: theirs.rest, header: theirs.header, side: theirSide };
+  if (mine.onlyTheirs) {
+    const keys = /** @type {Blob | string[]} */ (mine.onlyTheirs);
+    const records = Array.isArray(keys) ? new Blob(keys.map((key) => `${key}\n`)) : keys;
+    parts.theirs = { records, header: "", side: { keys: records, name: "Their keys", key: "", options: {} } };
+  }
+  return parts;
 }
 
 /**
@@ -103,11 +111,11 @@ export async function compare(mine, partner, method, signal) {
   }
   const { results, cost } = await measure(mine, partner, method, { signal, onMessage });
   const { stats } = results.mine;
-  const theirBytes = results.theirs?.stats.key_bytes ?? partner.keyBytes ?? 0;
+  const theirBytes = results.theirs?.stats.key_bytes ?? partner.keyBytes;
   const isNaive = stats.method === "naive";
   showSubject(mine, partner, stats.key_rules);
   showOverlap(stats);
-  showCost(cost, isNaive ? undefined : computed(stats.key_bytes, theirBytes));
+  showCost(cost, isNaive ? undefined : computed(stats, theirBytes));
   byId("headline").focus({ preventScroll: true });
   byId("cost-card").scrollIntoView({ block: "nearest" });
   await showRecords(partsOf(results, mine, partner.side));

@@ -13,6 +13,7 @@ import { chosenLink, secondsOn } from "./links.js";
  * @property {number} rounds
  * @property {{sent: boolean, bytes: number}[]} flights What has to cross the link, one after another.
  * @property {number} [seconds] What the whole run took here. It is missing if the cost is computed.
+ * @property {boolean} [isEstimate] Whether the other side's keys are taken to be as long as this side's.
  */
 
 /** @type {Cost[]} */
@@ -38,12 +39,16 @@ export function measured(label, stats, messages) {
 
 /**
  * Works out the naive exchange where running it would send someone's keys.
- * @param {number} myBytes
- * @param {number} theirBytes
+ * @param {Stats} stats
+ * @param {number} [theirBytes] A person does not tell it.
  * @returns {Cost}
  */
-export function computed(myBytes, theirBytes) {
-  return { label: "naive, computed", bytes: myBytes + theirBytes, rounds: 2, flights: naiveFlights(myBytes, theirBytes) };
+export function computed(stats, theirBytes) {
+  const isEstimate = theirBytes === undefined;
+  const sent = stats.key_bytes;
+  const received = theirBytes ?? (sent / Math.max(stats.mine, 1)) * stats.theirs;
+  const label = isEstimate ? "naive, estimated" : "naive, computed";
+  return { label, bytes: sent + received, rounds: 2, flights: naiveFlights(sent, received), isEstimate };
 }
 
 /**
@@ -53,6 +58,7 @@ export function computed(myBytes, theirBytes) {
 function noteOn(naive) {
   if (!naive) return "As measured just now.";
   if (naive.seconds !== undefined) return "The naive exchange sends both sets. Both were run just now.";
+  if (naive.isEstimate) return "The naive exchange sends both sets. It is estimated, as if their keys were as long as yours.";
   return "The naive exchange sends both sets, so it is computed and not run.";
 }
 

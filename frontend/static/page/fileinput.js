@@ -5,8 +5,10 @@ import { announceInput, byId, fillFrom } from "./dom.js";
 import { filesIn } from "./folder.js";
 import { plural, size } from "./format.js";
 import { isBinaryTable, Preview } from "./preview.js";
+import { asKeyRules } from "./reading.js";
 
 /** @import { SetmeetError } from "../peer/error.js" */
+/** @import { Options } from "../setmeet.js" */
 /** @import { Member } from "./folder.js" */
 /** @import { Reading } from "./preview.js" */
 
@@ -30,8 +32,19 @@ const uploaded = { file: "It will be sent to the server, and stored there.", fol
  */
 export function blame(error, { name, panel }) {
   const { problem } = /** @type {SetmeetError} */ (error);
-  const isOfTheSession = ["peer-left", "no-elements"].includes(problem?.code ?? "");
+  const isOfTheSession = /^(peer-left|no-elements|room-)/.test(problem?.code ?? "");
   return problem && !isOfTheSession ? refusalOf(problem, panel ?? byId("mine"), name) : error;
+}
+
+/**
+ * Returns the module's options for a side.
+ * @param {Side} side
+ * @param {Options} options
+ * @param {Record<string, string>} [rules] For the side that decides them.
+ * @returns {Options}
+ */
+export function optionsFor(side, options, rules) {
+  return { ...options, blobs: true, keyRules: asKeyRules({ ...side.options, ...rules }) };
 }
 
 export class FileInput {
@@ -85,6 +98,11 @@ export class FileInput {
 
   get isFolder() {
     return Array.isArray(this.#chosen);
+  }
+
+  /** @param {string[]} columns The names of the other side's key, which a table that has them starts with. */
+  expectKey(columns) {
+    this.#preview.expectedKey = columns;
   }
 
   /** @param {File} [file] */

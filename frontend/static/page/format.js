@@ -21,3 +21,9 @@ export function size(bytes) {
 
 /** @param {number} seconds */
 export const time = (seconds) => (seconds < 0.9995 ? `${roughly(seconds * 1000)} ms` : `${roughly(seconds)} s`);
+
+/** @param {Date} date */
+export function timeOfDay(date) {
+  const isToday = date.toDateString() === new Date().toDateString();
+  return date.toLocaleString(undefined, { dateStyle: isToday ? undefined : "medium", timeStyle: "short" });
+}

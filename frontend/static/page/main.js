@@ -2,19 +2,23 @@
 
 import { Problem, showError } from "./alert.js";
 import { compare, hideResult } from "./compare.js";
-import { byId } from "./dom.js";
+import { byId, check } from "./dom.js";
 import { chosenMethod } from "./methods.js";
 import { isGenerated, mySide, showMine } from "./mine.js";
+import { enterRoom, isInvited } from "./room.js";
 import { chosenSet, loadSets } from "./sets.js";
 import { interrupt, perform, writesDone } from "./task.js";
-import { chosenPartner, doWithoutServer, place, sampleSize, showTheirs } from "./theirs.js";
+import { chosenPartner, doWithoutServer, isWithPerson, place, sampleSize, showTheirs } from "./theirs.js";
 
 const consent = byId("consent", HTMLInputElement);
 const needsConsent = () => Boolean(chosenMethod().sendsKeys) && place() === "server" && !isGenerated();
 
 function showForm() {
+  // Another person has no sample for generated keys to overlap with.
+  if (isWithPerson() && isGenerated()) check("source", "file");
   showMine(sampleSize());
   showTheirs();
+  byId("run").textContent = place() === "person" ? "Get a link" : "Find what they share";
   byId("method-note").textContent = chosenMethod().note;
   byId("consent-label").hidden = !needsConsent();
 }
@@ -23,8 +27,11 @@ byId("form").addEventListener("input", (event) => {
   const control = /** @type {HTMLElement} */ (event.target);
   // Consent to sending keys holds for these keys, this set and this method alone.
   if (control !== consent) consent.checked = false;
-  if (control.closest("#mine, #theirs") && !control.closest("[data-keeps-result]")) {
-    interrupt("The comparison was stopped, because a side has changed.");
+  // The list of sets may arrive while another kind of side is chosen.
+  const isOfASide = control.closest("#mine, #theirs") && !control.closest("[data-keeps-result], [data-place][hidden], .spent");
+  if (isOfASide) {
+    const what = byId("invitation").hidden ? "The comparison was stopped" : "Your link no longer works";
+    interrupt(`${what}, because a side has changed.`);
     hideResult();
   }
   showForm();
@@ -45,7 +52,7 @@ async function run(signal) {
 
 byId("form").addEventListener("submit", async (event) => {
   event.preventDefault();
-  if (!(await writesDone())) return;
+  if (byId("form").matches(".spent") || !(await writesDone())) return;
   // The arrival of the list would count as a change of the set, and stop the run.
   if (place() === "server" && !chosenSet()) await findServer();
   if (place() !== "server" || chosenSet()) perform(run);
@@ -65,4 +72,5 @@ async function findServer() {
 
 showForm();
 if (document.body.hasAttribute("data-static")) doWithoutServer();
+else if (isInvited) enterRoom();
 else findServer();

@@ -1,6 +1,6 @@
 // The methods that the page offers.
 
-import { byId } from "./dom.js";
+import { byId, checked } from "./dom.js";
 import { chosenLink } from "./links.js";
 
 /** @import { Options } from "../setmeet.js" */
@@ -22,6 +22,9 @@ export const naive = {
   options: { method: "naive" },
   sendsKeys: true,
 };
+
+/** @type {Method} A room's host only answers. */
+const guestsChoice = { id: "guest", label: "your guest's method", note: "Your guest chooses the method.", options: {} };
 
 /** @returns {Method[]} */
 function methods() {
@@ -57,6 +60,7 @@ function methods() {
 }
 
 export function chosenMethod() {
+  if (checked("place") === "person") return guestsChoice;
   const { value } = byId("method", HTMLSelectElement);
   return /** @type {Method} */ (methods().find(({ id }) => id === value));
 }

@@ -17,6 +17,9 @@ const input = new FileInput("", { onTake: () => check("source", "file") });
 export const isGenerated = () => checked("source") === "generate";
 export const isFolder = () => checked("source") === "file" && input.isFolder;
 
+/** @param {string[]} columns The names of the other side's key. */
+export const expectKey = (columns) => input.expectKey(columns);
+
 /** @param {number} sampleSize How many keys the other side has if it is a sample, or else 0. */
 function wanted(sampleSize) {
   const keys = sizes[byId("size", HTMLInputElement).valueAsNumber] ?? 0;
@@ -40,7 +43,9 @@ export function showMine(sampleSize) {
     : "Generated keys overlap only with a sample.";
 }
 
-onDrop(document.body, (dropped) => input.takeDropped(dropped));
+/** @param {DataTransfer} dropped */
+export const takeDropped = (dropped) => input.takeDropped(dropped);
+onDrop(document.body, takeDropped);
 
 // A text box takes seconds to lay out a long list.
 byId("text").addEventListener("paste", (event) => {

@@ -46,6 +46,8 @@ export class Preview {
   /** @type {Promise<void>} It settles once the controls show the file, and rejects if that cannot be read. */
   #loaded = Promise.resolve();
   #onError;
+  /** @type {string[]} The columns that are ticked at first, in a table that has them all. */
+  expectedKey = [];
 
   /**
    * @param {HTMLElement} panel It holds a copy of the template file-controls.
@@ -145,6 +147,7 @@ export class Preview {
     const header = options["no-header"] ? [] : (table.rows[0] ?? []);
     const names = Array.from({ length: width }, (_, place) => header[place]?.trim() ?? "");
     this.#carryKeyOver(names);
+    if (this.#key.length === 0) this.#tickExpectedKey(names);
     this.#table = table;
     this.#names = names;
     // What has once looked like a table keeps its controls, so that a wrong choice can be undone.
@@ -166,6 +169,12 @@ export class Preview {
       return isStillNamed || place < 0 ? column : columnAt(place, names);
     });
     this.#input("key").value = spellColumns(key);
+  }
+
+  /** @param {string[]} names */
+  #tickExpectedKey(names) {
+    const places = this.expectedKey.map((text) => placeOf({ text, quoted: true }, names));
+    if (!places.includes(-1)) this.#input("key").value = spellColumns(places.map((place) => columnAt(place, names)));
   }
 
   /**

@@ -34,7 +34,7 @@ export function asKeyRules(options) {
  */
 const remedies = {
   "needs-key": ["Choose the key's columns, or tick “Compare whole lines”.", "lines"],
-  "needs-header": ["Tick “The first row is a header” or “The first row is data”.", "no-header"],
+  "needs-header": ["Pick the header row, or tick “The first row is data”.", "no-header"],
   "key-rules": ["Both sides need the same kind of key: as many columns in the same order, or a folder each."],
   "not-text": ["Unpack it, or save it as CSV. If it is UTF-16, choose that encoding.", "encoding"],
   encoding: ["Choose the file's encoding, or save it as UTF-8.", "encoding"],

@@ -96,4 +96,4 @@ byId("previous").addEventListener("click", () => first > 0 && turnTo(first - len
 byId("next").addEventListener("click", () => first + length < total && turnTo(first + length));
 byId("save-matches").addEventListener("click", () => download(parts.matches, "shared").catch(showError));
 byId("save-rest").addEventListener("click", () => download(parts.rest, "rest").catch(showError));
-byId("save-theirs").addEventListener("click", () => download(parts.theirs, "rest").catch(showError));
+byId("save-theirs").addEventListener("click", () => download(parts.theirs, "only-theirs").catch(showError));

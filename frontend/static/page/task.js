@@ -21,8 +21,9 @@ let progressedAt = 0;
 
 byId("cancel").addEventListener("click", () => {
   if (!current) return;
+  if (current.isWrite) showNotice("Cancelled. The server keeps the change only if it had all of it already.");
+  else showNotice(byId("invitation").hidden ? "Cancelled." : "Cancelled. Your link no longer works.");
   current.stop.abort();
-  showNotice(current.isWrite ? "Cancelled. The server keeps the change only if it had all of it already." : "Cancelled.");
   byId("run").focus();
 });
 
@@ -112,6 +113,15 @@ export function showProgress(phase, fraction) {
   byId("phase").textContent = phase;
   if (fraction === undefined) byId("progress").removeAttribute("value");
   else byId("progress", HTMLProgressElement).value = fraction;
+}
+
+/**
+ * Shows a wait for a person, whose length says nothing about the server.
+ * @param {string} phase
+ */
+export function showWait(phase) {
+  showProgress(phase);
+  progressedAt = Infinity;
 }
 
 /** @param {string} text It is shown until the next task, and an empty one shows nothing. */

@@ -3,10 +3,11 @@
 import { intersect, serve } from "../setmeet.js";
 import { Problem } from "./alert.js";
 import { byId, check, checked, onDrop } from "./dom.js";
-import { blame, FileInput } from "./fileinput.js";
+import { blame, FileInput, optionsFor } from "./fileinput.js";
+import { guestToCome, sharesMyKeys } from "./invitation.js";
 import { Matching } from "./matching.js";
-import { generate } from "./mine.js";
-import { asKeyRules } from "./reading.js";
+import { generate, isFolder, takeDropped } from "./mine.js";
+import { hostSharesKeys, waitingHost } from "./room.js";
 import { chosenSet, setURL, token } from "./sets.js";
 import { uploadInput } from "./upload.js";
 
@@ -33,21 +34,31 @@ const secondInput = new FileInput("second-", {
   },
 });
 
-export const place = () => /** @type {"server" | "tab"} */ (checked("place"));
+/** With "person" the user is a room's host, and with "room" its guest. */
+export const place = () => /** @type {"server" | "person" | "room" | "tab"} */ (checked("place"));
+
+export const isWithPerson = () => place() === "person" || place() === "room";
 
 /** Returns how many keys the other side has if it is a sample, or else 0. */
 export function sampleSize() {
   if (place() === "tab") return Number(second.value) || 0;
   const set = chosenSet();
-  return set?.sample ? set.count : 0;
+  return place() === "server" && set?.sample ? set.count : 0;
 }
 
 export function showTheirs() {
-  for (const panel of byId("form").querySelectorAll("[data-place]")) {
+  for (const panel of document.querySelectorAll("[data-place]")) {
     panel.toggleAttribute("hidden", !panel.getAttribute("data-place")?.includes(place()));
   }
   secondInput.panel.hidden = second.value !== "file";
-  matching.showFor(second.value === "file" && secondInput.isFolder);
+  matching.showFor(place() === "person" ? isFolder() : second.value === "file" && secondInput.isFolder);
+  byId("learns-keys").textContent = whichKeysLeave();
+}
+
+function whichKeysLeave() {
+  if (place() === "person" && sharesMyKeys()) return "Your guest can fetch all your keys, and the server sees what they fetch.";
+  if (hostSharesKeys()) return "None of your keys leaves this tab. Your host lets you fetch theirs.";
+  return "No key leaves either side.";
 }
 
 /** Leaves only what works on a host of static files. */
@@ -57,18 +68,10 @@ export function doWithoutServer() {
 }
 
 // A drop only picks the file: uploading takes a press of the button.
-onDrop(byId("theirs"), (dropped) => (place() === "tab" ? secondInput : uploadInput).takeDropped(dropped));
-
-/**
- * Returns the module's options for a side.
- * @param {Side} side
- * @param {Options} options
- * @param {Record<string, string>} [rules] For the side that decides them.
- * @returns {Options}
- */
-function optionsFor(side, options, rules) {
-  return { ...options, blobs: true, keyRules: asKeyRules({ ...side.options, ...rules }) };
-}
+onDrop(byId("theirs"), (dropped) => {
+  if (isWithPerson()) takeDropped(dropped);
+  else (place() === "tab" ? secondInput : uploadInput).takeDropped(dropped);
+});
 
 /** @returns {Partner} */
 function storedSet() {
@@ -122,5 +125,14 @@ async function sideInThisTab(signal) {
 
 /** @param {AbortSignal} signal */
 export function chosenPartner(signal) {
-  return place() === "tab" ? sideInThisTab(signal) : storedSet();
+  switch (place()) {
+    case "tab":
+      return sideInThisTab(signal);
+    case "person":
+      return guestToCome(matching.options(), token());
+    case "room":
+      return waitingHost();
+    default:
+      return storedSet();
+  }
 }

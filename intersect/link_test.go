@@ -1,6 +1,7 @@
 package intersect
 
 import (
+	"errors"
 	"slices"
 	"testing"
 	"time"
@@ -87,6 +88,33 @@ func TestMessagesFitTheWindow(t *testing.T) {
 				t.Errorf("%d in common, on %s: more than %d round trips\n%v", c.common, link.name, c.roundTrips, s)
 			}
 		}
+	}
+}
+
+// An invertible table takes as much of the window as it can, and a ping may hold one of the ten packets.
+func TestAnOpeningLeavesRoomForItsEnvelope(t *testing.T) {
+	t.Parallel()
+	const windowBytes, webSocketBytes = 9 * 1448, 8
+	client, server := generate(t, 30_000, 30_000, 29_000, 1)
+	fullest := 0
+	for difference := 1500; difference < 2500; difference += 10 {
+		s := newSession(client, server, mobile.guessed(), 1)
+		m := s.machines[plan.Client]
+		m.choose = func(_ *plan.Belief, p *plan.Prices, o plan.Options) plan.Move {
+			belief := plan.NewBelief([2]int{30_000, 30_000}, float64(difference), float64(difference)/5)
+			return plan.Choose(&belief, p, o)
+		}
+		if err := errors.Join(s.machines[plan.Server].send(), m.receive(), m.send()); err != nil {
+			t.Fatal(err)
+		}
+		size := s.stream.Len() + webSocketBytes
+		if size > windowBytes {
+			t.Errorf("for %d differences, the opening takes %d bytes", difference, size)
+		}
+		fullest = max(fullest, size)
+	}
+	if fullest < windowBytes-100 {
+		t.Errorf("no opening came near the window: the largest has %d bytes", fullest)
 	}
 }
 

@@ -118,7 +118,7 @@ func (l *lattice) leave(s state) {
 // then returns a path with one more message, which makes a move in so many bits.
 func (l *lattice) then(p path, me Side, move Move, bits float64) path {
 	bits += float64(p.carried)
-	waits, window := l.Send(p.windows[me], bits)
+	waits, window := l.Send(p.windows[me], bits+envelopeBits)
 	p.cost += l.message + bits + waits
 	p.windows[me] = window
 	p.carried = 0

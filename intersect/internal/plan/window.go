@@ -9,6 +9,10 @@ type Window float32
 // firstWindowBits is nine of the ten packets, since a keepalive or a ping may hold the other.
 const firstWindowBits = 9 * 1448 * 8
 
+// envelopeBits is room in the window for all of a message that is not its filter or code: the
+// opening, the counts, a hash and the frames. One byte too many would wait a whole round trip.
+const envelopeBits = 96 * 8
+
 // waitPremium makes a wait dearer than an exchange of messages that takes as long. The exchange
 // corrects the estimates, and widens the other side's window too.
 const waitPremium = 1.4

@@ -10,10 +10,12 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 
+	"github.com/setmeet/setmeet/client"
 	"github.com/setmeet/setmeet/internal/testkit/cable"
 )
 
@@ -144,4 +146,51 @@ func TestTheLockPageUnderAPrefix(t *testing.T) {
 	b.want(fmt.Sprintf(`return [...document.querySelectorAll("[href], [src]")].map((e) => e.href ?? e.src).filter((to) => !to.startsWith(%q))`, base), "[]")
 	b.eval(`$("take").click()`)
 	run(t, "lock", "-w", "60", base+"v1/locks/demo-tabs", "--", "true")
+}
+
+func TestTheLockPageWhenThingsGoWrong(t *testing.T) {
+	t.Parallel()
+	s := startServer(t)
+	const still = `document.querySelector("[value=never]").click()`
+	const isInside = `$("take").textContent === "Release it"`
+	const queued = `$("queue").querySelectorAll(".waiting").length`
+	b := openTab(t, s.url+"/lock")
+	b.eval(still + `; window.counts = new Set();
+		new MutationObserver(() => counts.add($("counted").textContent)).observe($("counted"), { childList: true })`)
+	holder := openTab(t, s.url+"/lock")
+	holder.eval(still + `; $("take").click()`)
+	holder.until(isInside)
+
+	b.eval(`$("take").click()`)
+	holder.until(queued + ` === 1`)
+	b.eval(`$("take").click()`)
+	b.wantText("fence", "left the queue")
+	holder.until(queued + ` === 0`)
+	holder.want(`return `+isInside, "true")
+
+	// The reset after a holder has gone gives the waiter a token that no message brought.
+	b.eval(`$("take").click()`)
+	holder.until(queued + ` === 1`)
+	holder.do(chromedp.Navigate("about:blank"))
+	b.until(isInside + ` && $("queue").querySelector(".inside.own")`)
+	b.want(`return [...counts].filter((text) => text.includes("-"))`, "[]")
+
+	s.call("DELETE /v1/locks/demo-tabs", "").want(t, 204, "")
+	b.until(`!$("lost").hidden`)
+	b.wantText("lost", "You have lost the lock", "the server has ended every membership")
+
+	var member *client.Mutex
+	for range 32 {
+		member = must(must(client.New(s.url, client.Options{})).Mutex("demo-full", client.MutexOptions{TTL: 30 * time.Second}))
+		defer member.Close()
+		_, _, err := member.Lock(t.Context())
+		must(0, err)
+		must(0, member.Unlock())
+	}
+	b.do(chromedp.Navigate(s.url + "/lock?name=full"))
+	b.until(`$("full").innerText.includes("joins as soon as") && $("take").disabled`)
+	must(0, member.Close())
+	b.until(`!$("take").disabled`)
+	b.eval(`$("take").click()`)
+	b.until(isInside)
 }

@@ -4,11 +4,11 @@ import { clearError, showError } from "./alert.js";
 import { byId, checked } from "./dom.js";
 import { plural } from "./format.js";
 import { Player } from "./player.js";
+import { setTaker } from "./take.js";
 import { restartTally, showTally } from "./tally.js";
 import { showQueue, showTree } from "./tree.js";
 
 /** @import { View } from "../peer/machine.js" */
-/** @import { Grant } from "../setmeet.js" */
 /** @import { Pace } from "./player.js" */
 
 /** @typedef {{id: number, view?: View & {entries: number, messages: number}}} Member */
@@ -30,15 +30,13 @@ const paces = {
   fast: { gap: 60, stay: 0 },
 };
 
-const takeButton = byId("take", HTMLButtonElement);
-
 /** @type {Player[]} This tab's peers. */
 let players = [];
 let status = connecting;
 /** Ends the watching of the lock, when the access token changes. */
 let watching = new AbortController();
-/** @type {(() => void) | undefined} Releases the lock, while the user holds it. */
-let release;
+/** Whether the tab has no peer because the lock was full. */
+let isShutOut = false;
 
 const accessToken = () => byId("token", HTMLInputElement).value.trim();
 
@@ -67,10 +65,13 @@ function render() {
   const own = new Set(players.map(({ id }) => id));
   showTree(status.members, own);
   showQueue(status.members, own);
-  showTally(status.members);
+  showTally(status);
+  setTaker(players[0]);
   byId("state").textContent = describe(status);
   byId("mine").textContent = document.hidden ? "away" : `${players.length} in this tab`;
   const full = peerCount() >= membersMax;
+  byId("full").hidden = !full && !isShutOut;
+  byId("full-advice").textContent = isShutOut ? "This tab joins as soon as a peer leaves." : "";
   byId("add", HTMLButtonElement).disabled = full;
   byId("add-five", HTMLButtonElement).disabled = full;
   byId("remove", HTMLButtonElement).disabled = players.length < 2;
@@ -79,29 +80,37 @@ function render() {
 /** @param {Status} latest */
 function showStatus(latest) {
   status = latest;
+  joinIfThereIsRoom();
   render();
 }
 
-/** @param {"Take the lock" | "Waiting…" | "Release it"} label */
-function setTakeButton(label, note = "") {
-  takeButton.textContent = label;
-  takeButton.ariaDisabled = String(label === "Waiting…");
-  byId("fence").textContent = note;
+function joinIfThereIsRoom() {
+  if (isShutOut && status !== connecting && status.members.length < membersMax) addPlayers(1);
+}
+
+/**
+ * @param {Player} player
+ * @param {import("../setmeet.js").SetmeetError} error Why it cannot go on.
+ */
+function dropPlayer(player, error) {
+  players = players.filter((other) => other !== player);
+  // Any other refusal has a status of HTTP.
+  const wasFull = error.code === "refused" && error.status === undefined;
+  if (wasFull) isShutOut = players.length === 0;
+  else showError(error);
+  joinIfThereIsRoom();
+  render();
 }
 
 /** @param {number} wanted */
 function addPlayers(wanted) {
-  // One is added even to a lock that looks full, so that the page can show the server's refusal.
+  isShutOut = false;
+  // One is added even to a lock that looks full, because only the server knows.
   const room = Math.max(1, membersMax - peerCount());
   for (let i = 0; i < Math.min(wanted, room); i++) {
     const player = new Player(lockURL, accessToken(), currentPace);
     players.push(player);
-    player.done.catch((error) => {
-      players = players.filter((other) => other !== player);
-      if (players.length === 0) setTakeButton("Take the lock");
-      showError(error);
-      render();
-    });
+    player.done.catch((error) => dropPlayer(player, error));
   }
   render();
 }
@@ -161,34 +170,11 @@ function start() {
   watching = new AbortController();
   for (const player of players) player.stop();
   players = [];
-  setTakeButton("Take the lock");
   watch(watching.signal);
   addPlayers(1);
 }
 
-/**
- * Stays inside until the user releases the lock, or it is lost.
- * @param {Grant} grant
- */
-async function holdForUser({ fence, signal }) {
-  setTakeButton("Release it", `Your fence is ${fence}.`);
-  const released = new Promise((resolve) => {
-    release = () => resolve(undefined);
-  });
-  await unlessAborted(released, signal).catch(() => {});
-  release = undefined;
-  setTakeButton("Take the lock");
-}
-
-takeButton.addEventListener("click", () => {
-  if (release) {
-    release();
-    return;
-  }
-  if (takeButton.ariaDisabled === "true" || !players[0]) return;
-  setTakeButton("Waiting…");
-  players[0].wake(holdForUser);
-});
+byId("own-lock", HTMLAnchorElement).search = `name=${Math.random().toString(36).slice(2, 10)}`;
 byId("add").addEventListener("click", () => addPlayers(1));
 byId("add-five").addEventListener("click", () => addPlayers(5));
 byId("remove").addEventListener("click", () => {

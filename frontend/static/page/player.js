@@ -19,6 +19,7 @@ export class Player {
   id = 0;
   #stopped = new AbortController();
   #woken = new AbortController();
+  #withdrawn = new AbortController();
   /** @type {Task | undefined} */
   #task;
 
@@ -45,6 +46,12 @@ export class Player {
   wake(task) {
     this.#task ??= task;
     this.#woken.abort();
+  }
+
+  /** Drops the task, and the player's place in the queue. */
+  withdraw() {
+    this.#task = undefined;
+    this.#withdrawn.abort();
   }
 
   /** Makes the player leave the lock for good. */
@@ -100,7 +107,13 @@ export class Player {
         return;
       }
     }
-    await peer.run((grant) => this.#stayInside(grant, pace().stay), stopped);
+    this.#withdrawn = new AbortController();
+    const withdrawn = this.#withdrawn.signal;
+    try {
+      await peer.run((grant) => this.#stayInside(grant, pace().stay), AbortSignal.any([stopped, withdrawn]));
+    } catch (error) {
+      if (!withdrawn.aborted) throw error;
+    }
   }
 
   /**

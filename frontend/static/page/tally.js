@@ -1,12 +1,13 @@
 import { byId, make, meter } from "./dom.js";
 import { plural } from "./format.js";
 
-/** @import { Member } from "./lock.js" */
+/** @import { Member, Status } from "./lock.js" */
 
 /** @typedef {{ids: number[], entries: number, messages: number}} Totals The sums over the members that show a view. */
 
 /** @type {Totals | undefined} The totals at which the count began. */
 let baseline;
+let baselineEpoch = 0;
 
 /** Makes the count start again with the next status. */
 export function restartTally() {
@@ -39,12 +40,23 @@ function totalsOf(members) {
 }
 
 /**
- * Shows the mean since the peers last changed, beside what the analysis expects.
- * @param {Member[]} members
+ * Reports whether two totals are of one count. A reset hands the token to a waiter without the
+ * message that it was owed, and the peers may show that only after the epoch has changed.
+ * @param {Totals} before
+ * @param {Totals} now
  */
-export function showTally(members) {
+function follows(before, now) {
+  return now.ids.join() === before.ids.join() && now.messages >= before.messages && now.entries >= before.entries;
+}
+
+/**
+ * Shows the mean since the peers or the epoch last changed, beside what the analysis expects.
+ * @param {Status} status
+ */
+export function showTally({ members, epoch }) {
   const totals = totalsOf(members);
-  if (!baseline || totals.ids.join() !== baseline.ids.join()) baseline = totals;
+  if (!baseline || epoch !== baselineEpoch || !follows(baseline, totals)) baseline = totals;
+  baselineEpoch = epoch;
   const entries = totals.entries - baseline.entries;
   const messages = totals.messages - baseline.messages;
   const peers = totals.ids.length;

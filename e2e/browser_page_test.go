@@ -255,7 +255,7 @@ func TestPageReadsATableAsTheUserPicks(t *testing.T) {
 	t.Parallel()
 	const header = "id;E-Mail;note\r\n"
 	const ann = "1;Ann@example.com;\"two\r\nlines; \"\"quoted\"\"\"\r\n"
-	const bob = "2;bob@example.com;12\" pipe\r\n"
+	const bob = "2;bob@example.com;12\" pipe,galvanised,threaded,delivered,invoiced\r\n"
 	// No guess can tell the second title from a header.
 	const titles = "Customer list;2026-03-01;;;\r\nby;Sales;Berlin\r\n"
 	s := startServer(t, "-i", "people="+writeFile(t, "ann@example.com\nbob@example.com\n"))
@@ -278,6 +278,11 @@ func TestPageReadsATableAsTheUserPicks(t *testing.T) {
 	if got := b.download("save-matches", "customers-shared.csv"); got != "\ufeff"+header+ann+bob {
 		t.Errorf("the download is %q", got)
 	}
+
+	// On a phone, a long record and the table of runs still show whole.
+	b.do(chromedp.EmulateViewport(320, 600))
+	b.want(`return [document.documentElement, ...$("records").children, $("visit-runs").closest("div")]
+		.filter((box) => box.scrollWidth > box.clientWidth).map((box) => box.textContent)`, "[]")
 
 	b.choose("key", "id")
 	b.want(`return [$("results").hidden, $("visit").hidden, document.getElementsByName("column")[0].checked]`, "[true,false,true]")

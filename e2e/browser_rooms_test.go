@@ -48,7 +48,7 @@ func TestTwoPeopleMeetInThePage(t *testing.T) {
 	guest, _ := host.beside(link)
 	guest.until(hostIsWaiting)
 	guest.wantText("theirs", "has a table", "The key is email", "Case is ignored", "can be guessed", "No key leaves either side")
-	guest.want(`return [[...$("method").options].map(({ value }) => value), $("fetch-theirs").checkVisibility()]`, `[["auto-bytes","auto"],false]`)
+	guest.want(`return [[...$("method").options].map(({ value }) => value), $("fetch-theirs").checkVisibility()]`, `[["auto","auto-bytes"],false]`)
 
 	// A mistake of the guest's leaves the link usable.
 	guest.pick("file", writeNamed(t, "broken.csv", "email,name\na,b,c\n"))

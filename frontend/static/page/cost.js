@@ -81,7 +81,7 @@ function showMeasures() {
   byId("costs").replaceChildren(
     measure("Bytes", "", (cost) => cost.bytes, size),
     measure("Round trips", "", (cost) => cost.rounds, count),
-    measure(`Time on ${link.name}`, "the link's part, computed", (cost) => secondsOn(cost.flights, link), time),
+    measure(`Time on ${link.name}`, "the network's part, computed", (cost) => secondsOn(cost.flights, link), time),
     measure("Time here", "the whole run, measured", (cost) => cost.seconds, time),
   );
 }

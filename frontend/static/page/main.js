@@ -28,7 +28,8 @@ byId("form").addEventListener("input", (event) => {
   // Consent to sending keys holds for these keys, this set and this method alone.
   if (control !== consent) consent.checked = false;
   // The list of sets may arrive while another kind of side is chosen.
-  const isOfASide = control.closest("#mine, #theirs") && !control.closest("[data-keeps-result], [data-place][hidden], .spent");
+  const isOfASide =
+    control.closest("#mine, #theirs") && !control.closest("[data-keeps-result], [data-place][hidden], form[hidden]");
   if (isOfASide) {
     const what = byId("invitation").hidden ? "The comparison was stopped" : "Your link no longer works";
     interrupt(`${what}, because a side has changed.`);
@@ -52,7 +53,7 @@ async function run(signal) {
 
 byId("form").addEventListener("submit", async (event) => {
   event.preventDefault();
-  if (byId("form").matches(".spent") || !(await writesDone())) return;
+  if (!(await writesDone())) return;
   // The arrival of the list would count as a change of the set, and stop the run.
   if (place() === "server" && !chosenSet()) await findServer();
   if (place() !== "server" || chosenSet()) perform(run);

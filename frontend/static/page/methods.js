@@ -24,7 +24,12 @@ export const naive = {
 };
 
 /** @type {Method} A room's host only answers. */
-const guestsChoice = { id: "guest", label: "your guest's method", note: "Your guest chooses the method.", options: {} };
+const guestsChoice = {
+  id: "guest",
+  label: "your guest's method",
+  note: "Your guest chooses the method. The network is only for the times that this page computes.",
+  options: {},
+};
 
 /** @returns {Method[]} */
 function methods() {

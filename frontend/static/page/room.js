@@ -71,7 +71,7 @@ async function watchHost() {
 /** Takes away the form, which has no use once the room has closed. */
 function leaveRoom() {
   closed.abort();
-  byId("form").classList.add("spent");
+  byId("form").hidden = true;
   byId("room-over").hidden = false;
 }
 

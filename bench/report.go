@@ -84,7 +84,7 @@ func (r *Report) Write(w io.Writer, format Format) error {
 }
 
 // AddToSite adds runs of any kind to the static site in dir, which it creates if need
-// be. The site has a report of each run that was ever added, and their history.
+// be. The site has a report of each run that was ever added, their history, and a live demo.
 func AddToSite(dir string, runs ...*Run) error {
 	if len(runs) == 0 {
 		return errNoRuns

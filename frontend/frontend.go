@@ -1,4 +1,5 @@
-// Package frontend holds the pages and the JavaScript module, for package api to serve.
+// Package frontend holds the pages and the JavaScript module, for package api to serve
+// and for a static site to include.
 package frontend
 
 //go:generate go test ../internal/records -run TestJavaScriptHasTheSameOptions -update

@@ -17,6 +17,7 @@ import (
 
 	"github.com/setmeet/setmeet/bench/internal/render"
 	"github.com/setmeet/setmeet/bench/internal/runfile"
+	"github.com/setmeet/setmeet/frontend"
 )
 
 // siteTitle also tells the site's index.html from someone else's, which must not be replaced.
@@ -25,10 +26,19 @@ const siteTitle = "Benchmarks of setmeet"
 // historyStart does the same for history.json.
 const historyStart = `{"runs":[{"id":"runs/`
 
+// demoPage is the start of the live demo, which has a directory to itself.
+const demoPage = "demo/index.html"
+
 // Site adds runs to the static site in dir. The site keeps the run files of all that
 // were added before, and every page is rendered anew from those.
 func Site(dir string, runs ...*runfile.Run) error {
-	for name, mark := range map[string]string{"index.html": siteTitle, "history.json": historyStart} {
+	marks := map[string]string{
+		"index.html":     siteTitle,
+		"history.json":   historyStart,
+		demoPage:         frontend.DemoMark,
+		"demo/diff.html": frontend.DemoMark,
+	}
+	for name, mark := range marks {
 		content, err := os.ReadFile(filepath.Join(dir, name))
 		if err == nil && !bytes.Contains(content, []byte(mark)) {
 			return fmt.Errorf("%s has its own %s; choose another directory", dir, name)
@@ -54,14 +64,18 @@ func Site(dir string, runs ...*runfile.Run) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Join(dir, "runs"), 0o777); err != nil {
-		return err
+	for name, content := range frontend.StaticDemo("../index.html") {
+		files[path.Join(path.Dir(demoPage), name)] = content
 	}
 	for name, content := range files {
 		if slices.Contains(earlier, name) {
 			continue
 		}
-		if err := os.WriteFile(filepath.Join(dir, name), content, 0o666); err != nil {
+		file := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
+			return err
+		}
+		if err := os.WriteFile(file, content, 0o666); err != nil {
 			return err
 		}
 	}
@@ -100,7 +114,7 @@ func renderSite(byStem map[string]*runfile.Run) (map[string][]byte, error) {
 	history := NewHistory(entries, Filter{})
 	index := history.document(func(r historyRun) []render.Link { return formatLinks(addressOf(r.ID)) })
 	index.Title = siteTitle
-	index.Links = []render.Link{{Text: "The history as JSON", Address: "history.json"}}
+	index.Links = []render.Link{{Text: "Live demo", Address: demoPage}, {Text: "The history as JSON", Address: "history.json"}}
 	writers := map[string]func(io.Writer) error{
 		"index.html":   index.HTML,
 		"history.json": func(w io.Writer) error { return json.NewEncoder(w).Encode(history) },
@@ -127,10 +141,10 @@ func renderSite(byStem map[string]*runfile.Run) (map[string][]byte, error) {
 	return files, nil
 }
 
-// pageLinks returns the links on the page of runs[i]: to the index, to its neighbours in time, and to its other formats.
+// pageLinks returns the links on the page of runs[i]: to the index, the demo, its neighbours in time and its other formats.
 func pageLinks(runs []historyRun, i int) []render.Link {
 	sibling := func(r historyRun) string { return addressOf(path.Base(r.ID)) }
-	links := []render.Link{{Text: "All runs", Address: "../index.html"}}
+	links := []render.Link{{Text: "All runs", Address: "../index.html"}, {Text: "Live demo", Address: "../" + demoPage}}
 	if i > 0 {
 		links = append(links, render.Link{Text: "Previous run", Address: sibling(runs[i-1]) + ".html"})
 	}

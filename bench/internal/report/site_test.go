@@ -2,6 +2,7 @@ package report
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -27,7 +28,11 @@ func reachable(t *testing.T, site fs.FS, start string) map[string]bool {
 			t.Error(err)
 		}
 		for _, link := range siteLink.FindAllSubmatch(content, -1) {
-			visit(path.Join(path.Dir(name), string(link[1])))
+			target := string(link[1])
+			if strings.HasSuffix(target, "/") {
+				target += "index.html"
+			}
+			visit(path.Join(path.Dir(name), target))
 		}
 	}
 	visit(start)
@@ -49,7 +54,12 @@ func TestASiteKeepsItsRunsAndLinksThem(t *testing.T) {
 		t.Fatalf("got %v", pages)
 	}
 	for _, start := range append(pages, "index.html") {
-		if found := reachable(t, site, start); len(found) != 2+len(pages)*len(Formats) {
+		found := reachable(t, site, start)
+		if !found[demoPage] {
+			t.Errorf("%s does not lead to the demo", start)
+		}
+		maps.DeleteFunc(found, func(name string, _ bool) bool { return strings.HasPrefix(name, "demo/") })
+		if len(found) != 2+len(pages)*len(Formats) {
 			t.Errorf("%s leads only to %v", start, found)
 		}
 	}
@@ -62,12 +72,16 @@ func TestASiteKeepsItsRunsAndLinksThem(t *testing.T) {
 }
 
 func TestASiteReplacesNoOtherFile(t *testing.T) {
-	for _, name := range []string{"index.html", "history.json"} {
-		file := filepath.Join(t.TempDir(), name)
+	for _, name := range []string{"index.html", "history.json", demoPage} {
+		dir := t.TempDir()
+		file := filepath.Join(dir, name)
+		if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
+			t.Fatal(err)
+		}
 		if err := os.WriteFile(file, []byte("mine"), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		err := Site(filepath.Dir(file), runOf(1000, 4, 100))
+		err := Site(dir, runOf(1000, 4, 100))
 		if content, _ := os.ReadFile(file); err == nil || string(content) != "mine" {
 			t.Errorf("%s: got %v and %.50q", name, err, content)
 		}

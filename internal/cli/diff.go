@@ -27,6 +27,7 @@ Tables       With --key: the rows that only one side has, and the cells that cha
 Directories  The files that only one side has, and those that changed or moved.
              Modes, owners, times and empty folders are not compared.
 Lists        The lines that only one side has, once each.
+             Their order and the white space around them are not compared.
 
 A stored set has only keys, so against one only keys are compared. A room's host must
 pass --share-keys.

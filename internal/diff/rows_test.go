@@ -91,6 +91,12 @@ func TestTables(t *testing.T) {
 			`a row has two fields named "a.b"; rename one, or leave both out with --ignore-columns`},
 		"those fields ignored": {
 			job{mine: `{"id":1,"a":1,"a":3}`, theirs: `{"id":1,"a":2}`, options: byID, selection: Selection{Ignored: "a"}}, ""},
+		"a header that was imported as a row": {
+			job{mine: "id,a\n1,x\n", theirs: "id,a\nid,a\n1,x\n", options: byID},
+			"only theirs  id=id  a=a\n"},
+		"that row on both sides": {
+			job{mine: "id,a\n1,x\nid,a\n2,y\nid,a", theirs: "a,id\na,id\nx,1\nz,2\n", options: byID},
+			"changed      id=2  a=y -> z\nonly mine    id=id  a=a  (copy 2 of this row)\n"},
 		"mine with nothing at all": {
 			job{mine: "", theirs: "1,x\n", options: headerless}, "only theirs  1=1  2=x\n"},
 		"theirs with nothing at all": {
@@ -105,7 +111,7 @@ func TestTables(t *testing.T) {
 
 // lateObject returns JSON Lines whose only object lies beyond the head that a reader looks at first.
 func lateObject(value int) string {
-	return `{"id":1,"a":null}` + strings.Repeat("\n", 2<<20) + fmt.Sprintf(`{"id":2,"a":{"b":%d}}`, value)
+	return `{"id":1,"a":null}` + strings.Repeat(strings.Repeat(" ", 1<<10)+"\n", 2<<10) + fmt.Sprintf(`{"id":2,"a":{"b":%d}}`, value)
 }
 
 // slowDiff compares rows of "key,value" in the obvious way, in lower case.

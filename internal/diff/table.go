@@ -31,9 +31,21 @@ type Table struct {
 	loaded
 }
 
+// everyRow also gives the rows that equal the header. An import that takes a file's header for
+// data leaves such a row in a database, and a diff must not pass over it.
+type everyRow struct{ records.Scanner }
+
+func (e everyRow) Scan(work func(records.Reader, *records.Batch), drain func(*records.Batch) error) error {
+	addAndWork := func(reader records.Reader, b *records.Batch) {
+		b.AddRepeatedHeaders()
+		work(reader, b)
+	}
+	return e.Scanner.Scan(addAndWork, drain)
+}
+
 // OpenTable finds the columns of an input that has this header. Its name is for messages.
 func OpenTable(name string, input records.Scanner, header records.Header, format records.Format, selection Selection) (*Table, error) {
-	t := &Table{name: name, input: input, format: format, selection: selection, heading: headingOf(header)}
+	t := &Table{name: name, input: everyRow{input}, format: format, selection: selection, heading: headingOf(header)}
 	if header.Columns == nil {
 		t.placeOf = map[string]int{}
 	}

@@ -70,6 +70,9 @@ type Batch struct {
 	values  []byte // of quoted cells that differ from their text
 	parser  jsonParser
 	err     error
+
+	// repeatedHeaders are the rows that equal the header, and so were left out.
+	repeatedHeaders [][]byte
 }
 
 // Add appends a record that has a key.
@@ -82,6 +85,14 @@ func (b *Batch) Add(record, key []byte) {
 func (b *Batch) addKeyless(record []byte) {
 	b.keyless = append(b.keyless, len(b.Records))
 	b.Records = append(b.Records, record)
+}
+
+// AddRepeatedHeaders makes records, with no keys, of the rows that were left out because they
+// equal the header. They come last.
+func (b *Batch) AddRepeatedHeaders() {
+	for _, record := range b.repeatedHeaders {
+		b.addKeyless(record)
+	}
 }
 
 // Keyless returns how many of the records have no key.
@@ -131,6 +142,7 @@ func (b *Batch) reset(number int) {
 	b.Keys = b.Keys[:0]
 	b.Number = number
 	b.keyless = b.keyless[:0]
+	b.repeatedHeaders = b.repeatedHeaders[:0]
 	b.values = b.values[:0]
 }
 

@@ -146,7 +146,9 @@ func (t *tableReader) Split(b *Batch) error {
 		}
 		isData, err := t.check(&r)
 		switch key := &r.cells[t.slots[t.places[0]]]; {
+		case err != nil:
 		case !isData:
+			b.repeatedHeaders = append(b.repeatedHeaders, withLineFeed(r.text))
 		case mayBeOwnKey && keys.HasPlainEnds(key.Text) && !r.escapes:
 			b.Add(withLineFeed(r.text), key.Text)
 		default:

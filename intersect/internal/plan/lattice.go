@@ -228,22 +228,24 @@ func (l *lattice) tables(from path, me Side, s state, ordered bool) {
 		work = l.work * (n*orderedBuildNs + min(m*orderedProbeNs, n*orderedSeekNs))
 		recheck = l.work * n * orderedHitsNs
 	}
-	from.cost += work
 	myRoom := l.levels[me] - s[me]
 	theirRoom := l.levels[them] - s[them]
-	if theirRoom == 0 || from.cost+l.message+tableBits(n, 1) >= l.best.cost {
+	if theirRoom == 0 || from.cost+l.message+max(work, tableBits(n, 1)) >= l.best.cost {
 		return
 	}
 	// The hits pass a stranger when any of their m candidates lies in its cell.
 	hitsLoss := int(math.Round(math.Log2((m + 1) / (n + 1))))
 	answer := hitsBits(n, l.common)
 	for r := 1; r <= min(theirRoom+myRoom, ribbon.MaxBits); r++ {
-		sent := l.then(from, me, Move{Kind: kind, Bits: r}, tableBits(n, float64(r)))
+		bits := tableBits(n, float64(r))
+		sent := l.then(from, me, Move{Kind: kind, Bits: r}, bits)
+		sent.cost += work
+		if ordered {
+			sent.cost -= overlap(bits, work)
+			sent.crowd = float32(math.Ldexp(n, r))
+		}
 		if sent.cost >= l.best.cost {
 			return
-		}
-		if ordered {
-			sent.crowd = float32(math.Ldexp(n, r))
 		}
 		filtered := l.halve(s, them, r)
 		if r <= theirRoom {

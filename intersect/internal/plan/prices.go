@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/setmeet/setmeet/internal/wire"
 	"github.com/setmeet/setmeet/intersect/internal/codes/bch"
 	"github.com/setmeet/setmeet/intersect/internal/codes/ribbon"
 )
@@ -64,8 +65,8 @@ const (
 	tableBuildNs   = 40
 	tableProbeNs   = 40
 	orderedBuildNs = 8
-	orderedProbeNs = 20
-	orderedHitsNs  = 10
+	orderedProbeNs = 16
+	orderedHitsNs  = 6
 	orderedSeekNs  = 130 // for each cell, in a much larger set
 	digestNs       = 7
 	cellNs         = 1.5 // to list a coded table's cells
@@ -108,6 +109,11 @@ func ribbonBits(n float64, r int) float64 { return 48 + float64(r)*ribbon.Slots(
 
 // tableBits counts the cells, and the varint that gives their number.
 func tableBits(n, r float64) float64 { return 44 + r + n*(r+1.5) }
+
+// overlap returns how much of an ordered table's price is paid only once. Its frames leave as they are
+// made and are matched as they arrive, so after the first, the link and the cores work at the same time.
+// Only half of that counts, since carrying the frames takes work too.
+func overlap(bits, work float64) float64 { return min(max(bits-8*wire.MaxPayload, 0), work) / 2 }
 
 // hitsBits prices the answer to a table of n cells of which `hit` were hit.
 func hitsBits(n, hit float64) float64 {

@@ -89,8 +89,8 @@ func appendBit(bitmap []byte, rank int, on bool) []byte {
 // ids get. An entry's Hi is the word, and its Lo is the key's place.
 func sortBy(keys [][]byte, word func([]byte) uint64) []ids.ID {
 	entries := make([]ids.ID, len(keys))
-	parallel.Spans(len(keys), func(_ *struct{}, lo, hi int) {
-		for i := lo; i < hi; i++ {
+	parallel.Each((len(keys)+partSize-1)/partSize, func(_ *struct{}, p int) {
+		for i := p * partSize; i < min((p+1)*partSize, len(keys)); i++ {
 			binary.LittleEndian.PutUint64(entries[i][:], word(keys[i]))
 			binary.LittleEndian.PutUint64(entries[i][8:], uint64(i))
 		}

@@ -91,8 +91,9 @@ func runOwnClient(s *Session, optionsFor func(*Session) intersect.Options) error
 	return nil
 }
 
-// partSize is how many keys one core works on at a time.
-const partSize = 4096
+// partSize is how many keys one core works on at a time. It is small, so that the cores share
+// a few long keys evenly.
+const partSize = 1024
 
 func partOf[T any](all []T, p int) []T {
 	return all[p*partSize : min((p+1)*partSize, len(all))]

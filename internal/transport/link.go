@@ -253,7 +253,8 @@ func (l *Link) keepAlive() {
 		}).Stop()
 	}
 	var sent <-chan error // Only one signal is under way at a time.
-	due := time.Tick(keepaliveEvery)
+	due := time.NewTicker(keepaliveEvery)
+	defer due.Stop()
 	for signals := l.signals; ; {
 		select {
 		case <-l.open.Done():
@@ -264,7 +265,10 @@ func (l *Link) keepAlive() {
 		case kind := <-signals:
 			sent = l.sendSoon([]byte{byte(kind)})
 			signals = nil
-		case <-due:
+			// A ping or a pong is a sign of life too. Each signal holds a packet of TCP's window
+			// for a round trip, and sessions are planned to leave room for only one.
+			due.Reset(keepaliveEvery)
+		case <-due.C:
 			if len(l.signals) == 0 {
 				l.signal(wire.Keepalive)
 			}

@@ -48,6 +48,23 @@ func TestABusyPeerIsNotTimedOut(t *testing.T) {
 	})
 }
 
+func TestAPongPutsOffTheKeepalive(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, far := linked(t)
+		time.Sleep(keepaliveEvery * 3 / 4)
+		if _, err := far.Write([]byte{byte(wire.Ping)}); err != nil {
+			t.Fatal(err)
+		}
+		start := time.Now()
+		for i, want := range []wire.Kind{wire.Pong, wire.Keepalive, wire.Keepalive} {
+			kind, _, err := wire.ReadFrame(far, nil)
+			if err != nil || kind != want || time.Since(start) != time.Duration(i)*keepaliveEvery {
+				t.Fatalf("got frame %v and %v after %v, want frame %v", kind, err, time.Since(start), want)
+			}
+		}
+	})
+}
+
 func TestBadPeers(t *testing.T) {
 	drip := func(data []byte, pause time.Duration) func(net.Conn) {
 		return func(far net.Conn) {

@@ -31,7 +31,10 @@ func TestTheDemoOfAStaticSite(t *testing.T) {
 	b.findShared()
 	b.wantText("headline", "250 keys in common")
 	b.wantText("cost-card", "Both were run")
+	b.want(`return [...document.querySelectorAll("[hidden]")].filter((part) => part.checkVisibility()).map((part) => part.id)`, "[]")
 
+	b.press("choose-second")
+	b.want(`return [$("file").checkVisibility(), document.activeElement.id]`, `[true,"second-file"]`)
 	b.pick("file", writeNamed(t, "customers.csv", "id,email\n1,Ann@example.com\n2,bob@example.com\n"))
 	b.tick("preview", "email")
 	b.pick("second-file", writeNamed(t, "readers.csv", "address;name\nann@example.com;Ann\ncy@example.com;Cy\n"))

@@ -2,11 +2,11 @@
 
 import { intersect, serve } from "../setmeet.js";
 import { Problem } from "./alert.js";
-import { byId, check, checked, onDrop } from "./dom.js";
+import { announceInput, byId, check, checked, onDrop } from "./dom.js";
 import { blame, FileInput, optionsFor } from "./fileinput.js";
 import { guestToCome, sharesMyKeys } from "./invitation.js";
 import { Matching } from "./matching.js";
-import { generate, isFolder, takeDropped } from "./mine.js";
+import { generate, isFolder, isGenerated, takeDropped } from "./mine.js";
 import { hostSharesKeys, waitingHost } from "./room.js";
 import { chosenSet, setURL, token } from "./sets.js";
 import { uploadInput } from "./upload.js";
@@ -51,6 +51,7 @@ export function showTheirs() {
     panel.toggleAttribute("hidden", !panel.getAttribute("data-place")?.includes(place()));
   }
   secondInput.panel.hidden = second.value !== "file";
+  byId("choose-second").hidden = second.value === "file";
   matching.showFor(place() === "person" ? isFolder() : second.value === "file" && secondInput.isFolder);
   byId("learns-keys").textContent = whichKeysLeave();
 }
@@ -66,6 +67,13 @@ export function doWithoutServer() {
   for (const element of document.querySelectorAll("[data-needs-server]")) element.toggleAttribute("hidden", true);
   check("place", "tab");
 }
+
+byId("choose-second").addEventListener("click", () => {
+  second.value = "file";
+  announceInput(second);
+  if (isGenerated()) check("source", "file");
+  byId("second-file").focus();
+});
 
 // A drop only picks the file: uploading takes a press of the button.
 onDrop(byId("theirs"), (dropped) => {

@@ -4,16 +4,12 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/chromedp/chromedp"
-
-	"github.com/setmeet/setmeet/internal/workload"
 )
 
 func startFruitServer(t *testing.T, args ...string) *server {
@@ -32,47 +28,38 @@ func TestModuleFromAnotherOrigin(t *testing.T) {
 	}
 }
 
+// This runs Go's own tests as WebAssembly, with the vector kernels that the module has.
 func TestWasmReplaysTheNativeTranscripts(t *testing.T) {
 	t.Parallel()
 	need(t, "install Node.js", "node")
-	runner := filepath.Join(strings.TrimSpace(string(must(exec.Command("go", "env", "GOROOT").Output()))), "lib", "wasm", "go_js_wasm_exec")
-	cmd := exec.Command("go", "test", "-exec", `env -i "PATH=`+os.Getenv("PATH")+`" bash `+runner, "-v", "-run", "^TestTranscripts|^TestLines$", "../intersect", "../internal/records")
+	runner := must(filepath.Abs("../frontend/testdata/gotest.mjs"))
+	const tests = "^TestTranscripts|^TestLines$|^TestPlainLines|Kernel|^TestDigestFollows"
+	cmd := exec.Command("go", "test", "-tags", "kernels", "-exec", `node "`+runner+`"`, "-v", "-run", tests, "../intersect", "../internal/records", "../internal/ids")
 	cmd.Env = append(cmd.Environ(), "GOOS=js", "GOARCH=wasm")
-	if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), "--- PASS: TestTranscripts/coded") {
-		t.Errorf("%v: %s", err, out)
+	out, err := cmd.CombinedOutput()
+	for _, test := range []string{"TestTranscripts/", "TestPlainLines", "TestEveryKernelAgreesWithOf/SIMD128"} {
+		if err != nil || !strings.Contains(string(out), "--- PASS: "+test) {
+			t.Fatalf("%s: %v: %s", test, err, out)
+		}
 	}
 }
 
-// BenchmarkBrowser has a tab and the command, on one core and without assembly,
-// take turns with a file of 1e6 lines against one server.
-func BenchmarkBrowser(b *testing.B) {
-	const n = 1_000_000
-	portable := filepath.Join(b.TempDir(), "setmeet")
-	must(0, exec.Command("go", "build", "-tags", "purego", "-o", portable, "../cmd/setmeet").Run())
-	for _, common := range []int{0, n / 2, n - n/200, n} {
-		b.Run(fmt.Sprint("common=", common), func(b *testing.B) {
-			mine, theirs, _ := workload.Workload{Mine: n, Theirs: n, Common: common}.Elements(1)
-			file, s := hexLines(b, mine), startServer(b, "a="+hexLines(b, theirs))
-			page := openPage(b, s.url)
-			page.do(chromedp.SetUploadFiles(chromedp.ID("file"), []string{file}))
-			var wasm, native time.Duration
-			for b.Loop() {
-				start := time.Now()
-				page.want(`const { intersect } = await import("/setmeet.js");
-					return (await intersect($("file").files[0], "/v1/sets/a", { blobs: true })).matches.size`, fmt.Sprint(65*common))
-				wasm, start = wasm+time.Since(start), time.Now()
-				cmd := exec.Command(portable, "intersect", file, s.url+"/v1/sets/a")
-				if common == 0 {
-					cmd.Args = append(cmd.Args, "-v") // or it would not read the file again, as the tab does
-				}
-				cmd.Env = append(cmd.Environ(), "GOMAXPROCS=1", "BLAKE3_PUREGO=1")
-				must(0, cmd.Run())
-				native += time.Since(start)
-			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(wasm.Seconds()/float64(b.N), "tab-s")
-			b.ReportMetric(native.Seconds()/float64(b.N), "native-s")
-			b.ReportMetric(float64(wasm)/float64(native), "ratio")
-		})
+// V8 can be told to deny WebAssembly its vector instructions, as an old processor does.
+func TestModuleWithoutVectorInstructions(t *testing.T) {
+	t.Parallel()
+	if runtime.GOARCH != "amd64" {
+		t.Skip("every processor of this kind has them")
+	}
+	cmd := inNode(t, `
+		const { compileKernels } = await import("../frontend/static/peer/kernels.js");
+		const { port1, port2 } = new MessageChannel();
+		const lines = (text) => new Blob([text.replaceAll(" ", "\n")]);
+		const [, { matches }] = await Promise.all([setmeet.serve(lines("a b c d e"), port1), setmeet.intersect(lines("d e f g h"), port2)]);
+		port1.close();
+		console.log(await compileKernels(), matches.join());`)
+	cmd.Args = slices.Insert(cmd.Args, 1, "--no-enable-sse4-1")
+	out, err := cmd.CombinedOutput()
+	if err != nil || string(out) != "undefined d,e\n" {
+		t.Errorf("%v: %s", err, out)
 	}
 }

@@ -17,7 +17,7 @@ import (
 const releasedCommit = "dffe5ad"
 
 // releasedProgram builds that release from the history, once for each machine.
-func releasedProgram(t *testing.T) string {
+func releasedProgram(t testing.TB) string {
 	need(t, "install git", "git")
 	if exec.Command("git", "cat-file", "-e", releasedCommit).Run() != nil {
 		t.Skip("this checkout does not have the project's history")

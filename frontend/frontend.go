@@ -4,6 +4,7 @@ package frontend
 
 //go:generate go test ../internal/records -run TestJavaScriptHasTheSameOptions -update
 //go:generate sh ../scripts/build-wasm
+//go:generate sh ../scripts/build-kernels
 //go:generate sh ../scripts/build-types
 
 import "embed"

@@ -129,6 +129,13 @@ func (r *Result) Shared(element []byte) bool {
 // SharedAt is Shared for an index from [Set.Indexes].
 func (r *Result) SharedAt(index int) bool { return index >= 0 && r.shared.has(index) }
 
+// SharedBits is SharedAt for all the indexes at once: that of i is bit i%64 of word i/64.
+// The caller must not change the words.
+func (r *Result) SharedBits() []uint64 {
+	r.shared.once.Do(r.shared.fill)
+	return r.shared.marks
+}
+
 // Serve runs the side of a session that speaks first. It reads nothing beyond
 // the session's last byte, so the stream may be used again.
 func Serve(stream io.ReadWriter, set *Set, options Options) (*Result, error) {

@@ -4,7 +4,6 @@ package main
 
 import (
 	"io"
-	"slices"
 	"syscall/js"
 )
 
@@ -33,22 +32,26 @@ func (h *host) await(method string, args ...any) js.Value {
 
 // A source reads the chunks that a method of the host returns, up to a null.
 type source struct {
-	host          *host
-	method        string
-	chunk, unread []byte
+	host   *host
+	method string
+
+	chunk  js.Value // what is unread of the latest one
+	unread int      // its length
 }
 
 func (s *source) Read(p []byte) (int, error) {
-	for len(s.unread) == 0 {
-		next := s.host.await(s.method)
-		if next.IsNull() {
+	for s.unread == 0 {
+		s.chunk = s.host.await(s.method)
+		if s.chunk.IsNull() {
 			return 0, io.EOF
 		}
-		s.chunk = slices.Grow(s.chunk[:0], next.Length())[:next.Length()]
-		s.unread = s.chunk[:js.CopyBytesToGo(s.chunk, next)]
+		s.unread = s.chunk.Length()
 	}
-	n := copy(p, s.unread)
-	s.unread = s.unread[n:]
+	n := js.CopyBytesToGo(p, s.chunk)
+	s.unread -= n
+	if s.unread > 0 {
+		s.chunk = s.chunk.Call("subarray", n)
+	}
 	return n, nil
 }
 

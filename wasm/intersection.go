@@ -3,9 +3,7 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"syscall/js"
 	"time"
@@ -76,7 +74,7 @@ func (h *host) reportMessage(m intersect.Message) {
 // finish hands over the result of a session, and ends the job.
 func finish(mine *side, keys *hashedKeys, result *intersect.Result) error {
 	mine.host.Call("finish", statsOf(result, keys), toJS(mine.header.Text))
-	if err := selectRecords(mine, keys.indexes, result); err != nil {
+	if err := selectRecords(mine, keys, result); err != nil {
 		return err
 	}
 	mine.host.Call("end")
@@ -88,6 +86,7 @@ type hashedKeys struct {
 	session.Side
 	indexes []uint32 // of the keys in the Set, in the order of their records
 	keyless int      // how many rows have no key
+	outline records.Outline
 }
 
 func hashKeys(mine *side) (*hashedKeys, error) {
@@ -98,6 +97,9 @@ func hashKeys(mine *side) (*hashedKeys, error) {
 		first := keys.Tally.Count == 0
 		keys.Tally.Add(b.Keys...)
 		keys.keyless += b.Keyless()
+		if !mine.list {
+			keys.outline.Note(b)
+		}
 		// A module's memory never shrinks, so spare it the copies of growing.
 		if first && len(b.Keys) > 0 {
 			batches := mine.host.Get("job").Get("size").Float() / float64(keys.Tally.Bytes)
@@ -146,49 +148,4 @@ func statsOf(result *intersect.Result, keys *hashedKeys) map[string]any {
 		"key_bytes":      keys.Tally.BytesOf(result.Mine),
 		"keyless_rows":   keys.keyless,
 	}
-}
-
-// partSize is about how many bytes of records go to the host at a time.
-const partSize = 1 << 20
-
-// selectRecords hands over the shared records and the others, a part at a time: as
-// they were written, or each after its length, or as its place in a list. A Blob
-// cannot change, so they come as they did before.
-func selectRecords(mine *side, indexes []uint32, result *intersect.Result) error {
-	var matches, rest []byte
-	flush := func() {
-		mine.host.Call("output", toJS(matches), toJS(rest))
-		matches = matches[:0]
-		rest = rest[:0]
-	}
-	asWritten := mine.list || mine.host.Get("job").Get("blobs").Truthy()
-	err := mine.scan("selecting", func(b *records.Batch) error {
-		b.Each(indexes, func(record []byte, index int) {
-			to := &rest
-			if result.SharedAt(index) {
-				to = &matches
-			}
-			if !asWritten {
-				record = withoutEnd(record, &mine.format)
-				*to = binary.LittleEndian.AppendUint32(*to, uint32(len(record)))
-			}
-			*to = append(*to, record...)
-		})
-		indexes = indexes[len(b.Keys):]
-		if len(matches)+len(rest) > partSize {
-			flush()
-		}
-		return nil
-	})
-	flush()
-	return err
-}
-
-func withoutEnd(record []byte, format *records.Format) []byte {
-	end := record[len(record)-1]
-	record = record[:len(record)-1]
-	if format.Raw || end == 0 {
-		return record
-	}
-	return bytes.TrimRight(record, "\r")
 }

@@ -87,14 +87,20 @@ func newSide(h *host, descriptor string) (*side, error) {
 	return s, err
 }
 
-// scan reads the records from the start.
-func (s *side) scan(phase string, use func(*records.Batch) error) (err error) {
+// open returns a reader of the records from the start.
+func (s *side) open(phase string) (records.Reader, error) {
 	s.host.await("rewind", phase, s.format.Descriptor())
 	data := &source{host: s.host, method: "read"}
-	var reader records.Reader
 	if s.list {
-		reader = &listReader{side: s, packed: bufio.NewReaderSize(data, 64<<10)}
-	} else if reader, err = s.format.Open(data); err != nil {
+		return &listReader{side: s, packed: bufio.NewReaderSize(data, 64<<10)}, nil
+	}
+	return s.format.Open(data)
+}
+
+// scan reads the records and their keys from the start.
+func (s *side) scan(phase string, use func(*records.Batch) error) error {
+	reader, err := s.open(phase)
+	if err != nil {
 		return err
 	}
 	s.header = reader.Header()

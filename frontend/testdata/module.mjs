@@ -66,6 +66,7 @@ async function checkReading(intersect, server) {
   same((await read([Uint16Array.of(0xfeff, 0xfffd, 10)], "a")).rest, ["\ufffd"]);
   same((await read(["a,b\nfig,1,2\n"], "a.csv", { key: [1], header: true, ragged: true })).matches, ["fig,1,2"]);
   same((await read(["a,b\n,1\n"], "a.csv", { key: "a" })).stats.keyless_rows, 1);
+  await checkLongFiles(read);
   const members = await Promise.all(["plum\nfi", "", "g\n", "pear\n"].map(gzip));
   same((await read(members, "a.gz")).matches, ["fig", "pear"]);
 
@@ -86,6 +87,15 @@ async function checkReading(intersect, server) {
   const headers = { Authorization: `Bearer ${token}` };
   await fetch(`${server}/v1/sets/names?key=last,first`, { method: "PUT", headers, body: "last,first\nLee,Ann\n" });
   same((await read(["first,last\nAnn,Lee\n"], "a.csv", { key: ["first", "last"] }, "names")).matches, ["Ann,Lee"]);
+}
+
+// A long file is read from a stream, whose pieces must not show: here they cut the byte-order mark and a letter.
+async function checkLongFiles(read) {
+  const lines = Array.from({ length: 3000 }, (_, i) => (i % 1000 === 999 ? "Äpfel" : `${i}`.padEnd(400, "x")));
+  const { buffer } = Uint16Array.from(`\ufeff${lines.join("\r")}`, (letter) => letter.charCodeAt(0));
+  const parts = [buffer.slice(0, 1), buffer.slice(1, 70_001), buffer.slice(70_001)];
+  const { matches, rest } = await read(parts, "a");
+  same([matches.length, rest], [3, lines.filter((line) => line !== "Äpfel")]);
 }
 
 /** Returns the codes that the module decodes otherwise than Go does, and how many it agrees on. */

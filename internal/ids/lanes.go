@@ -1,4 +1,4 @@
-//go:build (amd64 || arm64) && !purego
+//go:build (amd64 || arm64 || (wasm && kernels)) && !purego
 
 package ids
 
@@ -27,11 +27,8 @@ type lanes struct {
 	ids    [laneCount]ID // of the lanes that have just had their last block
 }
 
-// compress takes one step in every lane. A lane whose flags have chunkStart or parent
-// chains from the IV. It loads whole blocks, and takes the bytes past their lengths as zeros.
-//
-//go:noescape
-func compress(l *lanes, s *step)
+// Each processor has a function compress, which takes one step in every lane. A lane whose flags have
+// chunkStart or parent chains from the IV. It loads whole blocks, and takes the bytes past their lengths as zeros.
 
 // loadable returns an address from which compress can load the text's first block. Memory is
 // protected by the page, so a short text needs a copy in spare only near the end of one.

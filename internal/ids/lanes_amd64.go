@@ -28,3 +28,6 @@ var kernels = func() (usable []kernel) {
 	}
 	return usable
 }()
+
+//go:noescape
+func compress(l *lanes, s *step)

@@ -5,12 +5,7 @@
  * @returns {{add: (chunk: Uint8Array<ArrayBuffer>) => void, result: () => unknown}}
  */
 export function collector(list, blobs) {
-  if (blobs && !list) {
-    /** @type {Blob[]} */
-    const parts = [];
-    // A Blob for each part, so that the browser may keep them on the disk.
-    return { add: (chunk) => parts.push(new Blob([chunk])), result: () => new Blob(parts, { type: "text/plain" }) };
-  }
+  if (blobs && !list) return blobCollector();
   /** @type {unknown[]} */
   const found = [];
   const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
@@ -24,6 +19,30 @@ export function collector(list, blobs) {
       }
     },
     result: () => found,
+  };
+}
+
+/**
+ * Makes a Blob of each few megabytes, so that the browser may keep them on the disk. Smaller
+ * ones would cost more, since Chromium waits for another process to register each.
+ * @returns {ReturnType<typeof collector>}
+ */
+function blobCollector() {
+  const partSize = 8 << 20;
+  /** @type {Blob[]} */
+  const parts = [];
+  /** @type {Uint8Array<ArrayBuffer>[]} */
+  const waiting = [];
+  let waitingSize = 0;
+  return {
+    add(chunk) {
+      waiting.push(chunk);
+      waitingSize += chunk.length;
+      if (waitingSize < partSize) return;
+      parts.push(new Blob(waiting.splice(0)));
+      waitingSize = 0;
+    },
+    result: () => new Blob([...parts, ...waiting], { type: "text/plain" }),
   };
 }
 

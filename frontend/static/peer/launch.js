@@ -4,6 +4,13 @@ import { SetmeetError } from "./error.js";
 /** @import { Notice } from "./session.js" */
 
 /**
+ * The page keeps what the first Worker has compiled. Later ones then fetch nothing, and
+ * start with the code that the browser has optimized meanwhile.
+ * @type {import("./runtime.js").Modules | undefined}
+ */
+let modules;
+
+/**
  * Runs a job in a Worker of its own, so that an abort is immediate and its memory
  * goes with it. Node has no such Worker, and runs it in this thread.
  * @param {Job} job
@@ -20,7 +27,7 @@ export async function launch(job, signal, notify) {
     return await new Promise((resolve, reject) => {
       signal?.addEventListener("abort", () => reject(signal.reason), { signal: over.signal });
       const onData = (/** @type {any} */ data) => (data.type === "done" ? resolve(data.outcome) : notify(data));
-      startWorker(onData, reject, over.signal).postMessage(job, "inbox" in job && job.inbox ? [job.inbox] : []);
+      startWorker(onData, reject, over.signal).postMessage({ ...job, modules }, "inbox" in job && job.inbox ? [job.inbox] : []);
     });
   } finally {
     over.abort();
@@ -29,7 +36,7 @@ export async function launch(job, signal, notify) {
 
 /**
  * Starts worker.js.
- * @param {(data: any) => void} onData Gets each of its messages but an error.
+ * @param {(data: any) => void} onData Gets each of its messages but an error and the modules.
  * @param {(error: unknown) => void} fail
  * @param {AbortSignal} until
  */
@@ -48,7 +55,8 @@ export function startWorker(onData, fail, until) {
   };
   worker.onmessage = ({ data }) => {
     try {
-      if (data.type !== "error") onData(data);
+      if (data.type === "modules") modules = data.modules;
+      else if (data.type !== "error") onData(data);
       else
         fail(data.byCaller ? new TypeError(data.message) : new SetmeetError(data.code, data.message, data.status, data.problem));
     } catch (error) {

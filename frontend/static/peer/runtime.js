@@ -1,22 +1,41 @@
 import { SetmeetError } from "./error.js";
+import { compileKernels, instantiateWithKernels } from "./kernels.js";
 import { compileFrom } from "./load.js";
 import "./wasm_exec.js";
 
 /** @import { Code, Problem } from "./error.js" */
 
-/** @type {Promise<WebAssembly.Module> | undefined} */
+/** @typedef {{program: WebAssembly.Module, kernels: WebAssembly.Module | undefined}} Modules */
+
+/** @type {Promise<Modules> | undefined} */
 let compiled;
+
+/** @returns {Promise<Modules>} */
+async function compile() {
+  try {
+    const [program, kernels] = await Promise.all([compileFrom(new URL("./setmeet.wasm.gz", import.meta.url)), compileKernels()]);
+    return { program, kernels };
+  } catch (error) {
+    compiled = undefined; // The next caller tries again.
+    const code = error instanceof TypeError ? "unreachable" : "unsupported";
+    throw new SetmeetError(code, `cannot load setmeet's WebAssembly module: ${/** @type {Error} */ (error).message}`);
+  }
+}
+
+/**
+ * Returns this thread's modules, and compiles them if it must.
+ * @param {Modules} [given] Those that another thread has compiled.
+ */
+export function loadModules(given) {
+  compiled ??= given ? Promise.resolve(given) : compile();
+  return compiled;
+}
 
 /** Loads a new instance of the Go program. */
 export async function instantiate() {
-  compiled ??= compileFrom(new URL("./setmeet.wasm.gz", import.meta.url));
-  const module = await compiled.catch((error) => {
-    compiled = undefined;
-    const code = error instanceof TypeError ? "unreachable" : "unsupported";
-    throw new SetmeetError(code, `cannot load setmeet's WebAssembly module: ${error.message}`);
-  });
+  const { program, kernels } = await loadModules();
   const go = new Go();
-  return { go, busy: 0, instance: await WebAssembly.instantiate(module, go.importObject) };
+  return { go, busy: 0, instance: await instantiateWithKernels(program, go.importObject, kernels) };
 }
 
 /**

@@ -1,6 +1,10 @@
 import { run } from "./jobs.js";
+import { loadModules } from "./runtime.js";
 
-self.onmessage = async ({ data: job }) => {
+self.onmessage = async ({ data: { modules, ...job } }) => {
+  loadModules(modules)
+    .then((loaded) => modules || self.postMessage({ type: "modules", modules: loaded }))
+    .catch(() => {}); // The job reports a failure to load, and goes on if the page cannot be given the modules.
   try {
     const outcome = await run(job, (notice) => {
       self.postMessage(notice, { transfer: notice.type === "output" ? [notice.matches.buffer, notice.rest.buffer] : [] });

@@ -95,6 +95,7 @@ func (m *machine) legalMoves() plan.Options {
 		Windows:   m.windows,
 		FilterMax: m.bySide(filterMax(m.peer.size), filterMax(m.set.Len())),
 		Missed:    m.sent.missed,
+		Opening:   m.messages == 1,
 		Ordered:   !m.filtered,
 		Yield:     m.received.steps != 0 || m.messages == 1,
 	}

@@ -11,6 +11,9 @@ import (
 // syndromes or, in an invertible table, the slots in a quarter of a group.
 type Shape struct{ Groups, Width, Depth int }
 
+// shapeBits is what a coded table takes beside its code: its shape and its hash.
+const shapeBits = 32 + 128
+
 // A margin is so many standard deviations above the expected difference.
 type margin struct {
 	z      float64
@@ -42,7 +45,7 @@ type draft struct {
 	shown    float64 // the differences that it is expected to show
 	spread   float64 // how uncertain that is, as a fraction of it
 	misses   float64 // the bits of its answer
-	overhead float64 // the price of all but its code and its answer
+	overhead float64 // the price of the work that either code takes
 }
 
 // codedTables follows coded tables of a few sizes: small ones that leave the rest to the next, and
@@ -51,8 +54,8 @@ func (l *lattice) codedTables(from path, me Side, s state) {
 	d := l.difference(s)
 	t := draft{from: from, me: me, spread: l.spread}
 	t.keys = l.common + max(l.strangers[0][s[0]], l.strangers[1][s[1]])
-	t.overhead = tableHashBits + 32 + l.work*t.keys*(5*cellNs+2*tableHashNs)
-	least := from.cost + 2*l.message + t.overhead + 8*d
+	t.overhead = l.work * t.keys * (5*cellNs + 2*tableHashNs)
+	least := from.cost + 2*l.message + shapeBits + t.overhead + 8*d
 	if l.options.Sums == 0 || d < probablyNone/4 || d > l.common/3 || least >= l.best.cost {
 		return
 	}
@@ -83,6 +86,7 @@ func (l *lattice) codedTables(from path, me Side, s state) {
 
 // answered notes the path on which a coded table is sent and decoded, at a price beyond its first bits.
 func (l *lattice) answered(t *draft, move Move, bits, further float64) {
+	bits += shapeBits
 	if t.from.cost+2*l.message+bits+further+t.overhead+t.misses >= l.best.cost {
 		return
 	}
@@ -155,7 +159,8 @@ func (p *Prices) exchanges(open float64) float64 {
 	return math.Log1p(open)*(2*p.message+32) + 2*open
 }
 
-// invertible follows the table as an invertible one, with each margin. One that fails is sent again, larger.
+// invertible follows the table as an invertible one, with each margin, and at the size that just
+// fills the window. Even a small chance to save a round trip is worth the bytes of that one.
 func (l *lattice) invertible(t *draft) {
 	// Groups fit the cache.
 	const groupLoad = 4096
@@ -168,16 +173,51 @@ func (l *lattice) invertible(t *draft) {
 	load := t.shown / groups
 	fullest := math.Sqrt(2 * math.Log(groups) * load)
 	for _, m := range invertibleMargins {
-		// Peeling needs 1.3 slots a difference, and small groups need more.
-		most := load*math.Exp(m.z*t.spread) + fullest
-		quarter := math.Ceil((1.31*most + 2.2*math.Sqrt(most) + 20) / coded.Quarters)
-		slots := groups * quarter * coded.Quarters
-		if slots > float64(l.options.Sums) || quarter > coded.QuarterMax {
-			return
-		}
-		bits := slots * float64(width)
-		work := l.work * (2*t.keys*invertibleNs + slots*slotNs)
-		again := m.beyond * (2*l.message + 2*bits + work + t.overhead)
-		l.answered(t, Move{Kind: Invertible, Shape: Shape{int(groups), width, int(quarter)}}, bits, work+again)
+		quarter := math.Ceil(slotsToPeel(load*math.Exp(m.z*t.spread)+fullest) / coded.Quarters)
+		l.invertibleOf(t, groups, width, quarter, m.beyond)
 	}
+	if l.roundTrip == 0 || t.spread == 0 {
+		return
+	}
+	room := t.from.windows[t.me].room() - float64(t.from.carried) - shapeBits
+	quarter := math.Floor(room / float64(width) / groups / coded.Quarters)
+	most := peeledFrom(quarter*coded.Quarters) - fullest
+	if most > load*math.Exp(boldest*t.spread) {
+		z := math.Log(most/load) / t.spread
+		l.invertibleOf(t, groups, width, quarter, math.Erfc(z/math.Sqrt2)/2)
+	}
+}
+
+// boldest is the lowest margin for an invertible table. The price of a failure is only rough,
+// so a table that is all but sure to fail must not be tried.
+const boldest = -0.5
+
+// Peeling needs 1.3 slots a difference, and small groups need more.
+const (
+	slotsEach  = 1.31
+	slotsRoot  = 2.2
+	slotsFixed = 20
+)
+
+// slotsToPeel returns the slots that a group needs for so many differences.
+func slotsToPeel(differences float64) float64 {
+	return slotsEach*differences + slotsRoot*math.Sqrt(differences) + slotsFixed
+}
+
+// peeledFrom is the inverse of slotsToPeel.
+func peeledFrom(slots float64) (differences float64) {
+	root := (math.Sqrt(slotsRoot*slotsRoot+4*slotsEach*max(slots-slotsFixed, 0)) - slotsRoot) / (2 * slotsEach)
+	return root * root
+}
+
+// invertibleOf follows an invertible table of one shape. If it fails, it is sent again, larger.
+func (l *lattice) invertibleOf(t *draft, groups float64, width int, quarter, failure float64) {
+	slots := groups * quarter * coded.Quarters
+	if slots > float64(l.options.Sums) || quarter > coded.QuarterMax {
+		return
+	}
+	bits := slots * float64(width)
+	work := l.work * (2*t.keys*invertibleNs + slots*slotNs)
+	again := failure * (2*l.message + 2*bits + shapeBits + work + t.overhead)
+	l.answered(t, Move{Kind: Invertible, Shape: Shape{int(groups), width, int(quarter)}}, bits, work+again)
 }

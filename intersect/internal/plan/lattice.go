@@ -36,7 +36,7 @@ type path struct {
 	cost    float64
 	windows [2]Window
 	crowd   float32 // the Belief's
-	carried float32 // the bits of misses that the next message begins with
+	carried float32 // the bits that the next message begins with: an opening, or misses
 	first   int16   // one more than the index of its first move among the openings, or 0 if it has no move
 	digest  bool    // whether that move carries one
 }
@@ -86,6 +86,9 @@ func (l *lattice) difference(s state) float64 { return l.strangers[0][s[0]] + l.
 func (l *lattice) solve() {
 	o := &l.options
 	start := path{windows: o.Windows, crowd: float32(l.crowd)}
+	if o.Opening {
+		start.carried = openingBits
+	}
 	if o.Missed > 0 {
 		start.carried = float32(missesBits(l.common, float64(o.Missed)))
 	}

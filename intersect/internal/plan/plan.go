@@ -52,6 +52,7 @@ type Options struct {
 	FilterMax [2]int    // FilterMax is the most keys that each side may put in a filter.
 	Sums      int       // Sums is the most syndromes or slots that a coded table may have, or zero if there may be none.
 	Missed    int       // Missed is how many misses the message has begun with.
+	Opening   bool      // Opening says that the message is the client's first.
 	Ordered   bool      // Ordered allows an ordered table, since no filter has been sent yet.
 	Yield     bool      // Yield allows passing the turn, since the peer did not just do so itself.
 	// These describe the table that the peer just sent, if any: its set cells, how many of them

@@ -99,6 +99,7 @@ func TestEveryMoveIsLegal(t *testing.T) {
 		o.Sums, o.Ordered, o.Yield = o.Sums-int(upTo(rng, float64(o.Sums))), rng.IntN(2) == 0, rng.IntN(2) == 0
 		o.Windows = [2]Window{Window(upTo(rng, 1e10)), Window(upTo(rng, 1e10))}
 		o.Missed = int(upTo(rng, 1e6))
+		o.Opening = seed%2 == 0
 		if rng.IntN(3) == 0 {
 			o.TableCells = int(upTo(rng, float64(o.FilterMax[1-o.Side])))
 			o.TableHits, o.HitRate = int(upTo(rng, float64(o.TableCells))), 1/(1+upTo(rng, 1e18))
@@ -190,6 +191,17 @@ func TestOpeningMoves(t *testing.T) {
 		if move := Choose(&b, &c.prices, optionsFor(&b, Client)); move.Kind != c.want {
 			t.Errorf("%s: got %+v, want kind %d", c.name, move, c.want)
 		}
+	}
+}
+
+// The window holds about 2,500 differences, so the table is as likely to fail as not.
+func TestAnEvenChanceToSaveARoundTripIsTaken(t *testing.T) {
+	b := NewBelief([2]int{1e5, 1e5}, 2500, 500)
+	p := PricesOf(50*time.Millisecond, 50e6)
+	move := Choose(&b, &p, optionsFor(&b, Client))
+	sent := float64(move.Shape.Groups * move.Shape.Depth * coded.Quarters * move.Shape.Width)
+	if move.Kind != Invertible || sent > firstWindowBits || sent < 0.99*firstWindowBits {
+		t.Errorf("got %+v, want an invertible table that fills the window", move)
 	}
 }
 

@@ -24,9 +24,8 @@ type Prices struct {
 const (
 	// headerBits is what a message takes for its frame, its counts and the
 	// headers of the packet that carries it.
-	headerBits    = 384
-	digestBits    = 136
-	tableHashBits = 128
+	headerBits = 384
+	digestBits = 136
 	// cores is what work is spread over. It is a constant because the bytes
 	// of a session must not depend on the machine.
 	cores = 2

@@ -9,9 +9,15 @@ type Window float32
 // firstWindowBits is nine of the ten packets, since a keepalive or a ping may hold the other.
 const firstWindowBits = 9 * 1448 * 8
 
-// envelopeBits is room in the window for all of a message that is not its filter or code: the
-// opening, the counts, a hash and the frames. One byte too many would wait a whole round trip.
-const envelopeBits = 96 * 8
+// These are room in the window for all of a message that is not its steps. One byte too
+// many would wait a whole round trip.
+const (
+	envelopeBits = 48 * 8 // the counts, the tags, a digest and the frames
+	openingBits  = 40 * 8 // what comes before the client's first turn
+)
+
+// room returns the bits of steps that a message may have without a wait.
+func (w Window) room() float64 { return firstWindowBits + float64(w) - envelopeBits }
 
 // waitPremium makes a wait dearer than an exchange of messages that takes as long. The exchange
 // corrects the estimates, and widens the other side's window too.

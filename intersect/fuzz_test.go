@@ -2,6 +2,7 @@ package intersect
 
 import (
 	"bytes"
+	"io"
 	"math/rand/v2"
 	"testing"
 
@@ -36,6 +37,17 @@ func FuzzSession(f *testing.F) {
 	})
 }
 
+// A shortBuffer refuses a very long message, as a peer that stops reading would. The paper's
+// tables follow the size that a server declares, and gigabytes of them would stall the fuzzer.
+type shortBuffer struct{ *bytes.Buffer }
+
+func (b shortBuffer) Write(p []byte) (int, error) {
+	if b.Len() > 1<<20 {
+		return 0, io.ErrShortBuffer
+	}
+	return b.Buffer.Write(p)
+}
+
 // damage changes a few bytes of one message in a session of random moves, and
 // so reaches states that a recorded peer never would. One side may be the real
 // planner, which must cope with whatever it then comes to believe.
@@ -49,6 +61,7 @@ func damage(t *testing.T, seed uint64, message, offset uint8, patch []byte) erro
 	}
 	s := newSession(client, server, options, seed)
 	for side, m := range s.machines {
+		m.out = wire.NewWriter(shortBuffer{&s.stream})
 		if seed%16 != uint64(side) {
 			m.chaos(rng)
 		}
@@ -72,6 +85,7 @@ func FuzzDamagedMessage(f *testing.F) {
 	f.Add(uint64(1), uint8(1), uint8(10), []byte{0xff, 0xff, 0xff, 0xff, 0x03})
 	f.Add(uint64(2), uint8(3), uint8(2), []byte{})
 	f.Add(uint64(16), uint8(2), uint8(0), []byte{1})
+	f.Add(uint64(44), uint8(0), uint8(10), []byte{0xff, 0xff, 0xff, 0xff, 0x03})
 	f.Fuzz(func(t *testing.T, seed uint64, message, offset uint8, patch []byte) {
 		_ = damage(t, seed, message%16, offset, patch) // a changed filter may pass for a true one
 	})

@@ -43,11 +43,6 @@ const (
 
 func hello(size int) []byte { return say(version, anyNonce, 0, size, 1, anyDigest, 0) }
 
-// codingHello is from a server that knows coded tables.
-func codingHello(size int) []byte {
-	return say(version, anyNonce, 0, size, 1, anyDigest, 0, codesTag, 0)
-}
-
 // opening is from a client that expects nothing in common, and then its turn.
 func opening(size int, method Method, turn ...any) []byte {
 	return say(append([]any{version, anyNonce, 0, size, 0, int(method), 0, 0, uint64(2 * MaxLen), 0}, turn...)...)
@@ -76,15 +71,16 @@ func (m *machine) face(t testing.TB, said []byte) (*Result, error) {
 func TestBadPeers(t *testing.T) {
 	const client, server, n = plan.Client, plan.Server, 100
 	var (
-		join       = slices.Concat[[]byte]
-		yield      = plan.Move{}
-		table      = plan.Move{Kind: plan.Table, Bits: 4}
-		digested   = plan.Move{Kind: plan.Table, Bits: 4, Digest: true}
-		syndromes  = plan.Move{Kind: plan.Coded, Shape: plan.Shape{Groups: 2, Width: 8, Depth: 100}}
-		invertible = plan.Move{Kind: plan.Invertible, Shape: plan.Shape{Groups: 1, Width: 60, Depth: 10}}
-		coding     = func(turn ...any) []byte { return opening(n, autoWithCodes, append([]any{n, 0}, turn...)...) }
-		useless    = []any{stepInvertible, 1, 8, 1, "abcd", anyDigest}
-		zeros      = func(n int) string { return strings.Repeat("\x00", n) }
+		join        = slices.Concat[[]byte]
+		yield       = plan.Move{}
+		table       = plan.Move{Kind: plan.Table, Bits: 4}
+		digested    = plan.Move{Kind: plan.Table, Bits: 4, Digest: true}
+		syndromes   = plan.Move{Kind: plan.Coded, Shape: plan.Shape{Groups: 2, Width: 8, Depth: 100}}
+		invertible  = plan.Move{Kind: plan.Invertible, Shape: plan.Shape{Groups: 1, Width: 60, Depth: 10}}
+		coding      = func(turn ...any) []byte { return opening(n, autoWithCodes, append([]any{n, 0}, turn...)...) }
+		codingHello = say(version, anyNonce, 0, n, 1, anyDigest, 0, codesTag, 0) // from a server that knows coded tables
+		useless     = []any{stepInvertible, 1, 8, 1, "abcd", anyDigest}
+		zeros       = func(n int) string { return strings.Repeat("\x00", n) }
 	)
 	p := newParty(t, numbers(0, n))
 	for _, c := range []struct {
@@ -137,12 +133,12 @@ func TestBadPeers(t *testing.T) {
 			join(coding(stepInvertible, 1, 8, 1036, zeros(4*1036), anyDigest), say(n, 0, stepCoded, 3)), "groups of 3, outside 1 to 2"},
 		{"too many coded tables", server, slices.Repeat([]plan.Move{yield}, messagesMax),
 			join(coding(useless...), bytes.Repeat(say(append([]any{n, 0}, useless...)...), codedTablesMax)), "no place"},
-		{"too many more syndromes", client, []plan.Move{syndromes}, join(codingHello(n), say(n, 0, stepMore, 1, "\x01", 29)), "syndromes of 29"},
-		{"more syndromes for no group", client, []plan.Move{syndromes}, join(codingHello(n), say(n, 0, stepMore, 0, 1)), "no open group"},
+		{"too many more syndromes", client, []plan.Move{syndromes}, join(codingHello, say(n, 0, stepMore, 1, "\x01", 29)), "syndromes of 29"},
+		{"more syndromes for no group", client, []plan.Move{syndromes}, join(codingHello, say(n, 0, stepMore, 0, 1)), "no open group"},
 		{"more syndromes for a closed group", client, []plan.Move{syndromes},
-			join(codingHello(n), say(n, 0, stepMore, 1, "\x01", 1), say(n, 0, stepMore, 2)), "open groups of 2"},
-		{"too many misses", client, []plan.Move{invertible}, join(codingHello(n), say(n, 0, stepMisses, n+1)), "a count of misses"},
-		{"a miss beyond the table", client, []plan.Move{invertible}, join(codingHello(n), say(n, 0, stepMisses, 1, "\xfe")), "a value beyond"},
+			join(codingHello, say(n, 0, stepMore, 1, "\x01", 1), say(n, 0, stepMore, 2)), "open groups of 2"},
+		{"too many misses", client, []plan.Move{invertible}, join(codingHello, say(n, 0, stepMisses, n+1)), "a count of misses"},
+		{"a miss beyond the table", client, []plan.Move{invertible}, join(codingHello, say(n, 0, stepMisses, 1, "\xfe")), "a value beyond"},
 		{"elements that never come", server, nil, opening(MaxLen, Naive, MaxLen, 0, stepElements, MaxElementSize, "x"), "stops short"},
 		{"a huge element", server, nil, opening(1, Naive, 1, 0, stepElements, MaxElementSize+1), "an element length"},
 
@@ -153,10 +149,10 @@ func TestBadPeers(t *testing.T) {
 		{"a coded table unannounced", server, nil, opening(n, Auto, n, 0, stepCoded), "no place"},
 		{"an invertible table unannounced", client, []plan.Move{yield}, join(hello(n), say(n, 0, stepInvertible)), "no place"},
 		{"a sketch from a peer with coded tables", server, nil, coding(stepSketch), "no place"},
-		{"misses without a coded table", client, []plan.Move{table}, join(codingHello(n), say(n, 0, stepMisses)), "no place"},
-		{"misses twice", client, []plan.Move{invertible}, join(codingHello(n), say(n, 0, stepMisses, 0, stepMisses)), "no place"},
-		{"misses for a table that was given up", client, []plan.Move{invertible, yield}, join(codingHello(n), say(n, 0), say(n, 0, stepMisses)), "no place"},
-		{"more of an invertible table", client, []plan.Move{invertible}, join(codingHello(n), say(n, 0, stepMore)), "no place"},
+		{"misses without a coded table", client, []plan.Move{table}, join(codingHello, say(n, 0, stepMisses)), "no place"},
+		{"misses twice", client, []plan.Move{invertible}, join(codingHello, say(n, 0, stepMisses, 0, stepMisses)), "no place"},
+		{"misses for a table that was given up", client, []plan.Move{invertible, yield}, join(codingHello, say(n, 0), say(n, 0, stepMisses)), "no place"},
+		{"more of an invertible table", client, []plan.Move{invertible}, join(codingHello, say(n, 0, stepMore)), "no place"},
 		{"syndromes unasked", server, nil, coding(stepSyndromes), "no place"},
 		{"a digest after a coded table", server, nil, coding(append(useless, stepDigest)...), "no place"},
 		{"hits without a table", server, nil, opening(n, Auto, n, 0, stepHits), "no place"},

@@ -39,7 +39,7 @@ const (
 	Paper
 )
 
-// UnknownBandwidth, as Options.BitsPerSecond, plans for the least time from the round trip
+// UnknownBandwidth is the Options.BitsPerSecond that plans for the least time from the round trip
 // alone. TCP's window limits most sessions before the bandwidth does, so little is lost.
 const UnknownBandwidth = -1
 

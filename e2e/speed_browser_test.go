@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/systeminfo"
 	"github.com/chromedp/chromedp"
 
 	"github.com/setmeet/setmeet/internal/workload"
@@ -16,17 +18,35 @@ import (
 type timedTab struct {
 	tab
 	url, file string
-	// These are the seconds of the first call in each page, and of the second.
-	first, again []float64
+	// These are the first call in each page, and the second.
+	first, again timings
 }
+
+// timings are seconds on the clock, and of CPU time in all the browser's processes.
+type timings struct{ clock, cpu []float64 }
 
 // measure loads a new page, and calls the module twice.
 func (b *timedTab) measure(wantSize int) {
 	b.do(chromedp.Navigate(b.url + "/healthz"))
 	b.eval(`document.body.append(Object.assign(document.createElement("input"), { type: "file", id: "file" }))`)
 	b.do(chromedp.SetUploadFiles(chromedp.ID("file"), []string{b.file}))
-	b.first = append(b.first, b.call(wantSize))
-	b.again = append(b.again, b.call(wantSize))
+	for _, times := range []*timings{&b.first, &b.again} {
+		before := b.cpuTimes()
+		times.clock = append(times.clock, b.call(wantSize))
+		spent := 0.0
+		for process, seconds := range b.cpuTimes() {
+			spent += seconds - before[process]
+		}
+		times.cpu = append(times.cpu, spent)
+	}
+}
+
+func (b *timedTab) cpuTimes() map[int64]float64 {
+	byProcess := map[int64]float64{}
+	for _, process := range must(chromedp.CallBrowser(b.ctx, systeminfo.GetProcessInfo, cdp.Empty{})).ProcessInfo {
+		byProcess[process.ID] = process.CPUTime
+	}
+	return byProcess
 }
 
 func (b *timedTab) call(wantSize int) (seconds float64) {
@@ -68,11 +88,15 @@ func BenchmarkBrowser(b *testing.B) {
 				current.measure(lineSize * common)
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(medianOf(released.first), "release-s")
-			b.ReportMetric(medianOf(current.first), "first-s")
-			b.ReportMetric(medianOf(current.again), "again-s")
-			b.ReportMetric(medianRatio(released.first, current.first), "first-ratio")
-			b.ReportMetric(medianRatio(released.again, current.again), "again-ratio")
+			reportTimings(b, "first", released.first, current.first)
+			reportTimings(b, "again", released.again, current.again)
 		})
 	}
+}
+
+func reportTimings(b *testing.B, call string, released, current timings) {
+	b.ReportMetric(medianOf(current.clock), call+"-s")
+	b.ReportMetric(medianRatio(released.clock, current.clock), call+"-ratio")
+	b.ReportMetric(medianOf(current.cpu), call+"-cpu-s")
+	b.ReportMetric(medianRatio(released.cpu, current.cpu), call+"-cpu-ratio")
 }

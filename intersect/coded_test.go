@@ -37,7 +37,7 @@ func (s *session) runExactOnIDs(t testing.TB) {
 		}
 		result := m.result()
 		for i, id := range m.set.sorted {
-			if result.SharedAt(i) != theirs[id] {
+			if result.SharedAt(i) != theirs[id] || ids.Bitmap(result.SharedBits()).Has(i) != theirs[id] {
 				t.Fatalf("seed %d: the %s is wrong about %x\n%v", seed, sideNames[side], id, s)
 			}
 		}

@@ -27,7 +27,7 @@ var rows = [][]string{
 	{"client", "internal/server/store", "frontend"},
 	{"internal/lock/lockclient", "internal/lock/lockserver", "internal/server/relay", "internal/testkit/natstest"},
 	{"internal/transport", "internal/server/cluster", "internal/server/rest", "internal/lock/lockproto", "internal/cli/lockexec", "internal/input", "internal/workload", "internal/testkit/cable", "internal/testkit/serveproc"},
-	{"wasm", "internal/bitrate", "internal/oserror", "internal/tocsv"},
+	{"wasm", "wasm/joindata", "internal/bitrate", "internal/oserror", "internal/tocsv"},
 	// Pure from here down.
 	{"internal/diff"},
 	{"internal/lock", "internal/records", "internal/session"},

@@ -53,6 +53,10 @@ func TestTheNPMPackageHoldsOnlyTheModule(t *testing.T) {
 	for file, err := archive.Next(); err == nil; file, err = archive.Next() {
 		names = append(names, file.Name)
 	}
+	// It has all that a browser downloads, so this bounds that too.
+	if len(packed) > 1_500_000 {
+		t.Errorf("it has %d bytes", len(packed))
+	}
 	if !slices.Contains(names, "package/package.json") || !slices.Contains(names, "package/peer/setmeet.wasm.gz") || slices.Contains(names, "package/index.html") {
 		t.Errorf("it holds %q", names)
 	}

@@ -168,3 +168,28 @@ func TestSoak(t *testing.T) {
 		t.Errorf("these steps were taken: %v", seen)
 	}
 }
+
+// A table is summed and hashed in shards, which the small sets of the other tests never fill.
+func TestAnyLegalMovesAreExactAcrossShards(t *testing.T) {
+	t.Parallel()
+	const shardKeys = 8192
+	var seen step
+	for seed := range trials(20) {
+		rng := rand.New(rand.NewPCG(seed, 7))
+		// The sides start just above a whole number of shards, and end just below it.
+		common := shardKeys*(1+rng.IntN(2)) - 1 - rng.IntN(4)
+		mine := common + 5 + rng.IntN(20)
+		theirs := common + 5 + rng.IntN(20)
+		bits := max(0, rng.IntN(128)-63)
+		client, server := crowded(mine, theirs, common, bits, seed, func(all []ids.ID, i int) ids.ID { return all[rng.IntN(i+1)] })
+		s := newSession(client, server, Options{}, seed)
+		for _, m := range s.machines {
+			m.chaos(rng)
+		}
+		s.runExactOnIDs(t)
+		seen |= s.steps()
+	}
+	if want := stepCoded | stepInvertible | stepMisses; seen&want != want {
+		t.Errorf("only these steps were taken: %v", seen)
+	}
+}

@@ -1,10 +1,12 @@
 package intersect
 
 import (
+	"math"
 	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/setmeet/setmeet/intersect/internal/codes/bch"
 	"github.com/setmeet/setmeet/intersect/internal/codes/coded"
@@ -122,6 +124,57 @@ func TestWildlyWrongGauge(t *testing.T) {
 				if s.bytes() > 80_000 || s.machines[0].overdue() {
 					t.Errorf("%s, on %s: the planner did not recover\n%v", c.name, link.name, s)
 				}
+			}
+		}
+	}
+}
+
+// A peer chooses the sizes, the link and the estimates, and can then report any outcome.
+func TestAnyBeliefLeadsToALegalMove(t *testing.T) {
+	t.Parallel()
+	for seed := range trials(100) {
+		rng := rand.New(rand.NewPCG(seed, 8))
+		// upTo favours no order of magnitude, and often gives either end.
+		upTo := func(most float64) float64 {
+			exponent := min(max(1.25*rng.Float64()-0.125, 0), 1)
+			return min(math.Round(math.Pow(most+1, exponent))-1, most)
+		}
+		size := 1 + int(upTo(MaxLen-1))
+		counts := [2]int{size, size - int(upTo(float64(size-1)))}
+		options := plan.Options{FilterMax: [2]int{filterMax(counts[1]), filterMax(counts[0])}}
+		sums := counts[1]/2 + 4096
+		prices := plan.PricesOf(time.Duration(upTo(float64(roundTripMax))), upTo(bitsPerSecondMax))
+		belief := plan.NewBelief(counts, upTo(2*MaxLen), upTo(2*MaxLen))
+		for range 6 {
+			side := plan.Side(rng.IntN(2))
+			options.Side = side
+			options.Ordered = rng.IntN(2) == 0
+			options.Yield = rng.IntN(2) == 0
+			options.Sums = 0
+			if counts[side] <= options.FilterMax[side] {
+				options.Sums = sums
+			}
+			move := plan.Choose(&belief, &prices, options)
+			isCoded := move.Kind == plan.Coded || move.Kind == plan.Invertible
+			isMisshapen := isCoded && (move.Digest || min(move.Shape.Groups, move.Shape.Width, move.Shape.Depth) < 1)
+			if isMisshapen || !isLegal(move, counts[side], options) {
+				t.Fatalf("seed %d: %+v is not among %+v", seed, move, options)
+			}
+
+			var dropped [2]int
+			cells := 1 + upTo(coded.MaxCells)
+			dropped[side] = int(upTo(float64(counts[side] - 1)))
+			switch rng.IntN(4) {
+			case 0:
+				counts[side] -= dropped[side]
+				belief.Dropped(side, dropped[side], 1/cells)
+			case 1:
+				counts[side] -= dropped[side]
+				belief.Shown(counts, dropped, cells)
+			case 2:
+				belief.Undecoded(upTo(2*MaxLen), cells)
+			case 3:
+				belief.Unequal(counts)
 			}
 		}
 	}

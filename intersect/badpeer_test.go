@@ -144,7 +144,7 @@ func TestBadPeers(t *testing.T) {
 
 		{"candidates that multiply", server, []plan.Move{table}, join(opening(n, Auto, 50, 0), say(50, 1)), "a count set aside"},
 		{"a later pass", server, nil, opening(n, Auto, n, 0, stepTable, 2, 1, 0), "scope 2 while this side is in scope 0"},
-		{"a focus without a sketch", server, nil, opening(n, Auto, n, 0, stepRibbon, 1), "scope 1 while this side is in scope 0"},
+		{"an odd scope", server, nil, opening(n, Auto, n, 0, stepRibbon, 1), "scope 1 while this side is in scope 0"},
 		{"a pass that has ended", client, []plan.Move{digested}, join(hello(n), say(n, 0, stepTable, 0, 1, 0)), "scope 0 while this side is in scope 2"},
 		{"a coded table unannounced", server, nil, opening(n, Auto, n, 0, stepCoded), "no place"},
 		{"an invertible table unannounced", client, []plan.Move{yield}, join(hello(n), say(n, 0, stepInvertible)), "no place"},
@@ -222,5 +222,26 @@ func TestASketchIsAnsweredWithNoPointers(t *testing.T) {
 	want := say(0, 100, stepPointers, 0, MaxLen, stepDigest, string(digest[:]))
 	if err != nil || result.Common != 100 || !bytes.HasSuffix(answers.Bytes(), want) {
 		t.Errorf("got %v and %v, after the answers %x", result, err, answers.Bytes())
+	}
+}
+
+func TestAPeerThatInsistsOnSketchesGetsATable(t *testing.T) {
+	const n = 30_000
+	p := newParty(t, numbers(0, n))
+	for _, link := range links {
+		// The peer claims five strangers, and its filter after two sketches passes everything.
+		said := slices.Concat(
+			say(version, anyNonce, 0, n+5, 0, int(Auto), int(link.RoundTrip.Microseconds()), int(link.BitsPerSecond), 200, 40,
+				n+5, 0, stepSketch, 0, 2, 12, 1, "abc"),
+			say(n+5, 0, stepSketch, 2, 2, 12, 1, "abc"),
+			say(n+5, 0, stepTable, 4, 1, 1, "\x01"),
+		)
+		m := newSession(p, p, Options{}, 1).machines[plan.Server]
+		_, err := m.face(t, said)
+		isDecisive := m.sent.has(stepDigest) || m.sent.has(stepTable) && m.sent.passRate < 1.0/200
+		if m.messages != 8 || !isDecisive {
+			t.Errorf("on %s, it sent %q, which passes %v of strangers, and ended after %d messages with %v",
+				link.name, m.sent.steps, m.sent.passRate, m.messages, err)
+		}
 	}
 }

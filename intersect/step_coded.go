@@ -20,6 +20,8 @@ type coding struct {
 	known  bool // both sides know these steps
 	tables int  // how many have crossed
 	sums   int  // how many syndromes and slots the session may still exchange
+	// sketches counts those that this side has declined.
+	sketches int
 
 	sent      *coded.Table     // this side's, while misses may answer it
 	proven    *coded.Table     // the peer's, while it is owed misses

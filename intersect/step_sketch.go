@@ -12,11 +12,16 @@ const (
 
 func (m *machine) sketchOpens() bool { return !m.coding.known }
 
+// peerInsists tells whether the peer has sent a sketch again after one was declined. It is then
+// likely to do so in every free turn, and each time costs a pass.
+func (m *machine) peerInsists() bool { return m.coding.sketches > 1 }
+
 func (m *machine) receiveSketch() {
 	groups := m.in.Int("a sketch's groups", 1, m.coding.sums)
 	width := m.in.Int("a sketch's width", sketchWidthMin, sketchWidthMax)
 	depth := m.in.Int("a count of syndromes", 1, min(sketchDepthMax, m.coding.sums/groups))
 	m.coding.sums -= groups * depth
+	m.coding.sketches++
 	for left := groups * depth; left > 0 && m.in.Err() == nil; left-- {
 		m.in.Bits(uint(width))
 	}

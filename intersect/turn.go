@@ -40,7 +40,7 @@ func (m *machine) sendTurn() error {
 
 func (m *machine) sendCounts() {
 	m.out.Int(m.count())
-	m.out.Int(0) // Only pointers set any aside.
+	m.out.Int(0) // Only the answer to a sketch sets any aside.
 }
 
 // begin writes what comes before a step's own fields.
@@ -60,7 +60,7 @@ func (m *machine) flushEarly() {
 	}
 }
 
-// scopeName names the pass. Odd names are for a focus, which this side never has.
+// scopeName names the pass, as the filters and sketches in it begin.
 func (m *machine) scopeName() int { return 2 * m.pass }
 
 // overdue reports whether the session is halfway to its limits. From then on, this side
@@ -96,6 +96,7 @@ func (m *machine) legalMoves() plan.Options {
 		FilterMax: m.bySide(filterMax(m.peer.size), filterMax(m.set.Len())),
 		Missed:    m.sent.missed,
 		Opening:   m.messages == 1,
+		Alone:     m.peerInsists(),
 		Ordered:   !m.filtered,
 		Yield:     m.received.steps != 0 || m.messages == 1,
 	}

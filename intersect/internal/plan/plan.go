@@ -55,6 +55,7 @@ type Options struct {
 	Opening   bool      // Opening says that the message is the client's first.
 	Ordered   bool      // Ordered allows an ordered table, since no filter has been sent yet.
 	Yield     bool      // Yield allows passing the turn, since the peer did not just do so itself.
+	Alone     bool      // Alone says that the peer wastes its free turns, so no plan may count on them.
 	// These describe the table that the peer just sent, if any: its set cells, how many of them
 	// were hit, and the chance that a stranger's was.
 	TableCells, TableHits int
@@ -82,10 +83,20 @@ func Choose(b *Belief, p *Prices, o Options) Move {
 	}
 	l := newLattice(b, p, o)
 	l.solve()
-	if l.best.first == 0 {
-		return Move{}
+	var move Move
+	if l.best.first > 0 {
+		move = l.openings[l.best.first-1]
+		move.Digest = l.best.digest
 	}
-	move := l.openings[l.best.first-1]
-	move.Digest = l.best.digest
+	if o.Alone && !move.Digest && b.Count(o.Side) <= o.FilterMax[o.Side] {
+		return decisiveTable(b)
+	}
 	return move
+}
+
+// decisiveTable returns a table that, with its hits, is likely to leave neither side a stranger.
+func decisiveTable(b *Belief) Move {
+	const spareBits = 5
+	d, _ := b.difference()
+	return Move{Kind: Table, Bits: int(math.Log2(d)) + spareBits}
 }

@@ -17,9 +17,10 @@ func openLayered(dir string) *Store {
 	return s
 }
 
-func patch(t *testing.T, s *Store, name string, add, remove []string) Info {
+// patch changes the set named a.
+func patch(t *testing.T, s *Store, add, remove []string) Info {
 	t.Helper()
-	info, err := s.Patch(t.Context(), name, FeedOf(keyList(add...)), keyList(remove...), always)
+	info, err := s.Patch(t.Context(), "a", FeedOf(keyList(add...)), keyList(remove...), always)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,7 +45,7 @@ func TestLayersAgainstAList(t *testing.T) {
 		for range 50 {
 			add := some()
 			remove := slices.DeleteFunc(some(), func(key string) bool { return slices.Contains(add, key) })
-			patch(t, s, "a", add, remove)
+			patch(t, s, add, remove)
 			gone := map[string]bool{}
 			for _, key := range remove {
 				gone[key] = true
@@ -77,7 +78,7 @@ func TestASmallChangeWritesLittle(t *testing.T) {
 	put(t, s, "a", numbered(0, 100_000)...)
 	for i := range 20 {
 		before := files(dir)
-		patch(t, s, "a", numbered(-i-1, -i), numbered(i, i+1))
+		patch(t, s, numbered(-i-1, -i), numbered(i, i+1))
 		var written int64
 		for _, path := range files(dir) {
 			if !slices.Contains(before, path) {
@@ -95,8 +96,8 @@ func TestAQuietSetSettlesAndKeepsItsTag(t *testing.T) {
 	s := openLayered(dir)
 	defer s.Close()
 	put(t, s, "a", append(numbered(0, 100), "secret")...)
-	info := patch(t, s, "a", []string{"new"}, []string{"secret"})
-	must(0, s.settleQuiet(t.Context(), time.Now().Add(-quietMin)))
+	info := patch(t, s, []string{"new"}, []string{"secret"})
+	must(0, s.settleQuiet(t.Context(), time.Now().Add(-quietPeriod)))
 	if s.peek("a").isSettled() {
 		t.Error("a set that has just changed has settled")
 	}
@@ -120,7 +121,7 @@ func TestMergedIDsThatDoNotFitGoToTheDisk(t *testing.T) {
 	put(t, s, "a", numbered(0, 100)...)
 	var held []*Version
 	for i := 100; i < 103; i++ {
-		patch(t, s, "a", numbered(i, i+1), nil)
+		patch(t, s, numbered(i, i+1), nil)
 		held = append(held, must(s.Get("a")))
 	}
 	for i, v := range held {

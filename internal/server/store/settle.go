@@ -18,8 +18,8 @@ const (
 	// since they are hashed at their first use and their ids are kept on the heap.
 	layersShare     = 4
 	layersWeightMax = 32 << 20
-	// quietMin is how long a set must go without a change before it settles unasked.
-	quietMin = 10 * time.Minute
+	// quietPeriod is how long a set must go without a change before it settles unasked.
+	quietPeriod = 10 * time.Minute
 )
 
 func (s *Store) mustSettle(r *record) bool {
@@ -66,7 +66,7 @@ func (s *Store) Maintain(ctx context.Context, logger *slog.Logger) {
 		case <-time.After(time.Minute):
 		}
 		s.spare.refill()
-		err := s.settleQuiet(ctx, time.Now().Add(-quietMin))
+		err := s.settleQuiet(ctx, time.Now().Add(-quietPeriod))
 		if err != nil && ctx.Err() == nil {
 			logger.Warn("cannot settle a set's changes for now", "error", err)
 		}

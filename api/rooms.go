@@ -32,15 +32,20 @@ func (s *Server) openRelay() (err error) {
 // addRooms lets in anyone as a guest, since the room's id is its token.
 func (r router) addRooms() {
 	id := []*huma.Param{{Name: "id", In: "path", Required: true, Schema: &huma.Schema{Type: "string"}}}
+	wait := &huma.Param{
+		Name: "wait", In: "query", Schema: &huma.Schema{Type: "boolean"},
+		Description: "Answer only when the room stops waiting, or after 20 seconds",
+	}
 	host := webSocket("host-room", roomsPath, "Open a room on a WebSocket, and be its host")
 	host.Parameters = nil
 	r.plain(public, host, r.hostRoom)
 
 	r.plain(anyone, huma.Operation{
 		OperationID: "describe-room", Path: roomsPath + "/{id}", Summary: "Describe a room that is waiting for its guest",
-		Parameters: id,
+		Parameters: append(id, wait),
 		Responses: map[string]*huma.Response{
 			"200": {Description: "OK", Content: r.content("application/json", reflect.TypeFor[transport.Terms]())},
+			"204": {Description: "The wait was cut short, so ask again"},
 			"303": {Description: "A browser is sent to the page, with the id in the fragment"},
 		},
 	}, r.describeRoom)
@@ -75,15 +80,36 @@ func (s *Server) describeRoom(c echo.Context) error {
 		// it also holds behind a proxy that strips a prefix.
 		return c.Redirect(http.StatusSeeOther, "../../#room="+url.QueryEscape(c.Param("id")))
 	}
-	terms, err := s.termsOfRoom(c)
+	if c.QueryParam("wait") == "true" {
+		return s.watchRoom(c)
+	}
+	terms, err := s.termsOfRoom(c.Request().Context(), c.Param("id"), false)
 	if err != nil {
 		return err
 	}
 	return c.JSON(http.StatusOK, terms)
 }
 
-func (s *Server) termsOfRoom(c echo.Context) (transport.Terms, error) {
-	terms, err := s.relay.Describe(c.Request().Context(), c.Param("id"))
+// watchRoom lets a guest who has not yet taken its place hear at once that the host has left.
+func (s *Server) watchRoom(c echo.Context) error {
+	// The room may be on another replica, and then this one's shutdown does not close it.
+	ctx, cancel := context.WithCancel(c.Request().Context())
+	defer cancel()
+	stop := context.AfterFunc(s.running, cancel)
+	defer stop()
+	terms, err := s.termsOfRoom(ctx, c.Param("id"), true)
+	if errors.Is(err, context.Canceled) {
+		// The caller has gone, or should ask another replica. Neither is a failure to log.
+		return c.NoContent(http.StatusNoContent)
+	}
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, terms)
+}
+
+func (s *Server) termsOfRoom(ctx context.Context, id string, hold bool) (transport.Terms, error) {
+	terms, err := s.relay.Describe(ctx, id, hold)
 	switch {
 	case errors.Is(err, relay.ErrNoRoom):
 		err = problem(http.StatusNotFound, "%v; ask for a new link", err)
@@ -95,7 +121,7 @@ func (s *Server) termsOfRoom(c echo.Context) (transport.Terms, error) {
 
 // joinRoom takes the guest's place last of all, so that a request which fails leaves it free.
 func (s *Server) joinRoom(c echo.Context) error {
-	_, err := s.termsOfRoom(c)
+	_, err := s.termsOfRoom(c.Request().Context(), c.Param("id"), false)
 	if err != nil {
 		return err
 	}

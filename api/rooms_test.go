@@ -76,7 +76,10 @@ func TestARoomServesOneGuestAndStaysOutOfTheLog(t *testing.T) {
 	s.call("GET /v2/room/"+id, "").want(t, 404, "")
 	request := must(http.NewRequest(http.MethodGet, r.url.String(), nil))
 	request.Header.Set("Accept", "text/html,*/*")
-	response := must(transport.HTTPClient.Do(request))
+	response, err := transport.HTTPClient.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
 	response.Body.Close()
 	if to := must(response.Location()).String(); to != s.url+"/#room="+id {
 		t.Errorf("a browser is sent to %s", to)
@@ -124,6 +127,34 @@ func TestOnlyOneOfManyGuestsGetsIn(t *testing.T) {
 	}
 	if seated != 1 {
 		t.Errorf("%d guests were greeted", seated)
+	}
+}
+
+func TestAWatcherHearsWhyARoomWaitsNoLonger(t *testing.T) {
+	t.Parallel()
+	// The wait is longer than the limit on a request's silence.
+	s := serve(t, api.Config{Timeout: 400 * time.Millisecond})
+	endings := map[int]func(room){
+		404: func(r room) { r.host.Close(nil) },
+		409: func(r room) { r.join(t) },
+	}
+	for status, end := range endings {
+		r := s.invite(t, "")
+		const held = 8
+		answers := make(chan int)
+		for range held + 1 {
+			go func() { answers <- s.call("GET "+r.path+"?wait=true", "").status }()
+		}
+		if got := <-answers; got != 200 {
+			t.Errorf("the watcher past the limit got %d", got)
+		}
+		time.Sleep(500 * time.Millisecond)
+		end(r)
+		for range held {
+			if got := <-answers; got != status {
+				t.Errorf("a watcher got %d, want %d", got, status)
+			}
+		}
 	}
 }
 

@@ -56,7 +56,7 @@ func TestTwoPeopleMeetInThePage(t *testing.T) {
 	guest.wantText("alert", "broken.csv cannot be read")
 	guest.pick("file", writeNamed(t, "readers.csv", "name,Email\nAnn,ann@confidential.example\nCy,cy@confidential.example\n"))
 	guest.findShared()
-	guest.wantText("subject", "readers.csv, by Email", "Your host", "Case is ignored")
+	guest.wantText("subject", "readers.csv, by Email", "Your host, by email", "Case is ignored")
 	guest.wantText("records", "Ann,ann@confidential.example")
 	guest.wantText("room-over", "one comparison")
 	host.until(`$("working").hidden`)

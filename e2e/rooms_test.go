@@ -163,6 +163,22 @@ func TestRoomAcrossReplicas(t *testing.T) {
 	second.call("GET /v1/rooms/"+strings.Repeat("A", 34), "").want(t, 404, "no such room")
 	second.call("GET /v1/rooms/*.>", "").want(t, 404, "no such room")
 
+	// Once a ninth watcher has its answer, the others are held back until the host leaves.
+	h = invite(t, first.url, theirs)
+	answers := make(chan int)
+	for range 9 {
+		go func() { answers <- second.call("GET "+strings.TrimPrefix(h.url, first.url)+"?wait=true", "").status }()
+	}
+	statuses := map[int]int{<-answers: 1}
+	must(0, h.cmd.Process.Kill())
+	_ = h.cmd.Wait()
+	for range 8 {
+		statuses[<-answers]++
+	}
+	if statuses[200] != 1 || statuses[404] != 8 {
+		t.Errorf("the watchers got %v", statuses)
+	}
+
 	// A guest whose pipe stays open holds its place, and no time limit ends these rooms.
 	stalled := func() (*host, *exec.Cmd, *bytes.Buffer) {
 		h := invite(t, "--timeout", "0", first.url, theirs)

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"net/http"
 	"time"
 
 	"github.com/setmeet/setmeet/internal/input"
@@ -99,16 +98,14 @@ func (x *intersection) joinRoom(ctx context.Context, check func(*input.Records) 
 
 // whileRoomWaits waits until MINE is read, and gives up if the room has gone meanwhile.
 func (x *intersection) whileRoomWaits(ctx context.Context, mine <-chan loaded) loaded {
-	for {
-		select {
-		case read := <-mine:
-			return read
-		case <-time.After(time.Second):
-		}
-		_, err := x.describeRoom(ctx)
-		refusal, isRefusal := errors.AsType[*transport.StatusError](err)
-		if isRefusal && (refusal.Status == http.StatusNotFound || refusal.Status == http.StatusConflict) {
-			return loaded{err: err}
-		}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	gone := make(chan error, 1)
+	go func() { gone <- transport.WatchRoom(ctx, transport.HTTPClient, x.theirs.url) }()
+	select {
+	case read := <-mine:
+		return read
+	case err := <-gone:
+		return loaded{err: x.blame(err)}
 	}
 }

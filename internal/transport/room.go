@@ -135,6 +135,27 @@ func DescribeRoom(ctx context.Context, client *http.Client, room *url.URL, limit
 	return terms, nil
 }
 
+// WatchRoom returns the server's refusal as soon as a room waits no longer, or else the error of ctx.
+// It bears with any other failure, which says nothing about the host.
+func WatchRoom(ctx context.Context, client *http.Client, room *url.URL) error {
+	held := *room
+	held.RawQuery = "wait=true"
+	for {
+		// A server that answers early is asked only once a second.
+		next := time.After(time.Second)
+		_, err := DescribeRoom(ctx, client, &held, DefaultLimits)
+		refusal, isRefusal := errors.AsType[*StatusError](err)
+		if isRefusal && (refusal.Status == http.StatusNotFound || refusal.Status == http.StatusConflict) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-next:
+		}
+	}
+}
+
 // OverConn returns the link on a connection, which closes with it.
 func OverConn(ctx context.Context, conn net.Conn, limits Limits) *Link {
 	return newLink(ctx, plainConn{conn}, limits)

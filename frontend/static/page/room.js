@@ -1,6 +1,6 @@
 // The guest's side of a room, which the page's address names as #room=ID.
 
-import { sleep } from "../peer/greet.js";
+import { watchRoom } from "../peer/watch.js";
 import { describeRoom, intersect } from "../setmeet.js";
 import { Problem, showError } from "./alert.js";
 import { announceInput, byId, check } from "./dom.js";
@@ -8,8 +8,9 @@ import { blame, optionsFor } from "./fileinput.js";
 import { timeOfDay } from "./format.js";
 import { describeRules } from "./matching.js";
 import { expectKey } from "./mine.js";
+import { taskEnded } from "./task.js";
 
-/** @import { Room } from "../setmeet.js" */
+/** @import { Message, Room } from "../setmeet.js" */
 /** @import { Partner } from "./theirs.js" */
 
 const idInAddress = () => new URLSearchParams(location.hash.slice(1)).get("room");
@@ -56,16 +57,10 @@ export async function enterRoom() {
 /** Tells a guest who is still choosing a file that the host has left. A comparison finds that out by itself. */
 async function watchHost() {
   const { signal } = closed;
-  while (!signal.aborted) {
-    try {
-      await sleep(2000, signal);
-      if (byId("working").hidden) await describeRoom(url, { signal });
-    } catch (error) {
-      const { status } = /** @type {{status?: number}} */ (error);
-      const hasEnded = status === 404 || status === 409;
-      if (hasEnded && byId("working").hidden) showError(explainRefusal(error));
-    }
-  }
+  const refusal = await watchRoom(url.href, signal);
+  // The guest that the room has taken may be this one.
+  await taskEnded();
+  if (refusal && !signal.aborted) showError(explainRefusal(refusal));
 }
 
 /** Takes away the form, which has no use once the room has closed. */
@@ -99,16 +94,24 @@ function explainRefusal(error) {
 export function waitingHost() {
   return {
     name: "Your host",
-    detail: "who sent you the link",
+    // The form goes with the room, so only the result can show that the two keys differed.
+    detail: room?.key_columns?.length ? `by ${room.key_columns.join(", then ")}` : "who sent you the link",
     maySendKeys: () => false,
     async meet(mine, options) {
       const onlyTheirs = byId("fetch-theirs", HTMLInputElement).checked;
+      /** @param {Message} message */
+      function onMessage(message) {
+        // From here on the link is used up, however the session ends.
+        closed.abort();
+        options.onMessage?.(message);
+      }
       try {
-        const result = await intersect(/** @type {Blob} */ (mine.keys), url, { ...optionsFor(mine, options), onlyTheirs });
-        leaveRoom();
-        return { mine: result };
+        const keys = /** @type {Blob} */ (mine.keys);
+        return { mine: await intersect(keys, url, { ...optionsFor(mine, options), onlyTheirs, onMessage }) };
       } catch (error) {
         throw blame(explainRefusal(error), mine);
+      } finally {
+        if (closed.signal.aborted) leaveRoom();
       }
     },
   };

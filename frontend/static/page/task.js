@@ -44,6 +44,11 @@ export async function writesDone() {
   return current.succeeded;
 }
 
+/** Waits until no task is running. */
+export async function taskEnded() {
+  while (current) await current.succeeded;
+}
+
 /**
  * Runs a task, in place of any comparison. While a set is being changed, it does nothing.
  * @param {(signal: AbortSignal) => Promise<void>} work

@@ -2,6 +2,7 @@ import { SetmeetError } from "./error.js";
 import { keepalive, Link, leaving } from "./link.js";
 import { isRoom } from "./options.js";
 import { needWebSocket, openSocket, request } from "./server.js";
+import { watchRoom } from "./watch.js";
 
 /** @import { Intersection, Notice } from "./session.js" */
 
@@ -77,7 +78,7 @@ function meetAtServer(job, signal) {
   /** @type {Link | undefined} */
   let link;
   const gone = new AbortController();
-  const watcher = isGuest ? setInterval(checkRoom, 1000) : undefined;
+  const watching = new AbortController();
 
   /** @param {string} from */
   function get(from) {
@@ -85,11 +86,9 @@ function meetAtServer(job, signal) {
     return request(from, token, { signal: AbortSignal.any(signals.filter((s) => s instanceof AbortSignal)) });
   }
 
-  // A guest takes its place only once it has hashed, so until then it has to ask.
-  function checkRoom() {
-    get(url).catch((error) => {
-      if (!link && (error.status === 404 || error.status === 409)) gone.abort(error);
-    });
+  async function watchHost() {
+    const refusal = await watchRoom(url, watching.signal);
+    if (refusal && !link) gone.abort(refusal);
   }
 
   // Asking for the key rules first keeps the server from waiting while this side hashes.
@@ -102,11 +101,12 @@ function meetAtServer(job, signal) {
       const cause = "this needs the host's keys, which it does not share";
       throw new SetmeetError("session", cause, undefined, { code: "no-elements", cause });
     }
+    if (isGuest) watchHost();
     return description;
   }
 
   async function connect() {
-    clearInterval(watcher);
+    watching.abort();
     const socketURL = isHost ? url : `${url}/intersect`;
     const dialed = performance.now();
     link = socketLink(socketURL, token, numbers.timeout);
@@ -121,7 +121,7 @@ function meetAtServer(job, signal) {
   }
 
   function close() {
-    clearInterval(watcher);
+    watching.abort();
     link?.close();
   }
 

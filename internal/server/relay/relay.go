@@ -30,6 +30,13 @@ const (
 	secretSize = 26
 )
 
+const (
+	// holdMax is the longest that Describe holds its answer back. Proxies allow a request more than that.
+	holdMax = 20 * time.Second
+	// watchersMax is how many answers one room holds back. The others are given at once.
+	watchersMax = 8
+)
+
 // Limits bound each room.
 type Limits struct {
 	// Expiry is how long a room waits for its guest.
@@ -54,9 +61,13 @@ type Relay struct {
 
 type room struct {
 	terms transport.Terms
-	// guest takes one connection, and after that taken is closed.
+	// guest takes one connection.
 	guest chan net.Conn
-	taken chan struct{}
+	// closed is closed when the room waits no longer, and refusal then says why.
+	closed  chan struct{}
+	refusal error
+	// watchers has an element for each answer that is held back.
+	watchers chan struct{}
 }
 
 // New returns a relay. In a cluster, it serves the other replicas' guests until that is closed.
@@ -92,7 +103,6 @@ func (r *Relay) Host(waiting, working context.Context, host *transport.Link) Out
 	defer r.remove(id)
 	conn, err := opened.awaitGuest(waiting, host, id)
 	if err != nil {
-		r.remove(id) // Saying goodbye takes time, in which the room must not seem to have a guest.
 		return Outcome{Ending: host.Refuse(err)}
 	}
 	_ = transport.SendNote(host, transport.Arrival{Guest: true}) // If this fails, so does the next read.
@@ -129,7 +139,7 @@ func receiveTerms(ctx context.Context, host *transport.Link) (transport.Terms, e
 
 func (r *Relay) open(terms transport.Terms) (id string, opened *room) {
 	id = r.name + rand.Text()[:secretSize]
-	opened = &room{terms: terms, guest: make(chan net.Conn), taken: make(chan struct{})}
+	opened = &room{terms: terms, guest: make(chan net.Conn), closed: make(chan struct{}), watchers: make(chan struct{}, watchersMax)}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.rooms[id] = opened
@@ -144,13 +154,15 @@ func (r *Relay) remove(id string) {
 
 // awaitGuest tells the host the room's id, and returns the first guest to come.
 func (m *room) awaitGuest(ctx context.Context, host *transport.Link, id string) (net.Conn, error) {
-	defer close(m.taken)
+	defer close(m.closed)
+	m.refusal = ErrNoRoom
 	err := transport.SendNote(host, transport.Invitation{ID: id, Expires: m.terms.Expires})
 	if err != nil {
 		return nil, errLeft
 	}
 	select {
 	case conn := <-m.guest:
+		m.refusal = ErrTaken
 		return conn, nil
 	case <-host.Context().Done():
 		return nil, errLeft
@@ -168,23 +180,48 @@ func (r *Relay) find(id string) (*room, error) {
 		return nil, ErrNoRoom
 	}
 	select {
-	case <-found.taken:
-		return nil, ErrTaken
+	case <-found.closed:
+		return nil, found.refusal
 	default:
 		return found, nil
 	}
 }
 
-// Describe returns the terms of a room that is waiting, on any replica.
-func (r *Relay) Describe(ctx context.Context, id string) (transport.Terms, error) {
+// Describe returns the terms of a room that is waiting, on any replica. With hold, it answers
+// only when the room stops waiting, or after holdMax.
+func (r *Relay) Describe(ctx context.Context, id string, hold bool) (transport.Terms, error) {
 	if r.isElsewhere(id) {
-		return r.describeElsewhere(ctx, id)
+		return r.describeElsewhere(ctx, id, hold)
 	}
+	return r.describeHere(ctx, id, hold)
+}
+
+func (r *Relay) describeHere(ctx context.Context, id string, hold bool) (transport.Terms, error) {
 	found, err := r.find(id)
+	if err == nil && hold {
+		err = found.watch(ctx)
+	}
 	if err != nil {
 		return transport.Terms{}, err
 	}
 	return found.terms, nil
+}
+
+// watch returns the room's refusal as soon as there is one, or nil if it has stopped watching before that.
+func (m *room) watch(ctx context.Context) error {
+	select {
+	case m.watchers <- struct{}{}:
+		defer func() { <-m.watchers }()
+	default:
+		return nil
+	}
+	select {
+	case <-m.closed:
+		return m.refusal
+	case <-ctx.Done():
+	case <-time.After(holdMax):
+	}
+	return nil
 }
 
 // Guest joins a guest to a room on any replica, and closes its link when the room has ended.
@@ -212,8 +249,8 @@ func (r *Relay) seat(id string, conn net.Conn) {
 		select {
 		case found.guest <- conn:
 			return
-		case <-found.taken:
-			err = ErrTaken
+		case <-found.closed:
+			err = found.refusal
 		}
 	}
 	_, _ = conn.Write(wire.ErrorFrame(session.Ending(session.RoomClosed, "%v", err))) // The guest may have left.

@@ -21,6 +21,7 @@ const answerMax = 5 * time.Second
 type question struct {
 	ID   string `json:"id"`
 	Join bool   `json:"join"`
+	Hold bool   `json:"hold"`
 }
 
 // An answer follows a question without Join. It is empty if there is no such room.
@@ -57,15 +58,23 @@ func (r *Relay) ask(ctx context.Context, q question) (net.Conn, error) {
 	return conn, nil
 }
 
-func (r *Relay) describeElsewhere(ctx context.Context, id string) (transport.Terms, error) {
-	conn, err := r.ask(ctx, question{ID: id})
+func (r *Relay) describeElsewhere(ctx context.Context, id string, hold bool) (transport.Terms, error) {
+	conn, err := r.ask(ctx, question{ID: id, Hold: hold})
 	if err != nil {
 		return transport.Terms{}, err
 	}
 	defer conn.Close()
+	stop := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	defer stop()
+	limit := answerMax
+	if hold {
+		limit += holdMax
+	}
 	var a answer
-	err = receiveSoon(conn, &a)
+	err = receiveWithin(limit, conn, &a)
 	switch {
+	case ctx.Err() != nil:
+		return transport.Terms{}, ctx.Err()
 	case err != nil:
 		return transport.Terms{}, errUnanswered(err)
 	case a.Taken:
@@ -76,8 +85,8 @@ func (r *Relay) describeElsewhere(ctx context.Context, id string) (transport.Ter
 	return *a.Terms, nil
 }
 
-func receiveSoon(conn net.Conn, note any) error {
-	timer := time.AfterFunc(answerMax, func() { _ = conn.Close() })
+func receiveWithin(limit time.Duration, conn net.Conn, note any) error {
+	timer := time.AfterFunc(limit, func() { _ = conn.Close() })
 	defer timer.Stop()
 	return transport.ReceiveNote(conn, note)
 }
@@ -94,7 +103,7 @@ func (r *Relay) answerReplicas(listener net.Listener) {
 
 func (r *Relay) answerReplica(conn net.Conn) {
 	var q question
-	err := receiveSoon(conn, &q)
+	err := receiveWithin(answerMax, conn, &q)
 	if err == nil && q.Join {
 		r.seat(q.ID, conn)
 		return
@@ -103,10 +112,16 @@ func (r *Relay) answerReplica(conn net.Conn) {
 	if err != nil {
 		return
 	}
-	found, err := r.find(q.ID)
+	// The replica that asked sends nothing more, so this read ends when it hangs up.
+	asking, hungUp := context.WithCancel(context.Background())
+	go func() {
+		_, _ = conn.Read(make([]byte, 1))
+		hungUp()
+	}()
+	terms, err := r.describeHere(asking, q.ID, q.Hold)
 	a := answer{Taken: errors.Is(err, ErrTaken)}
-	if found != nil {
-		a.Terms = &found.terms
+	if err == nil {
+		a.Terms = &terms
 	}
 	_ = transport.SendNote(conn, a) // The replica that asked reports a failure.
 }

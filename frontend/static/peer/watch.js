@@ -18,7 +18,9 @@ export async function watchRoom(url, signal) {
   while (!signal.aborted) {
     const askedAt = performance.now();
     try {
-      const response = await respond(`${url}?wait=true`, "", { signal: AbortSignal.any([signal, AbortSignal.timeout(answerMax)]) });
+      const response = await respond(`${url}?wait=true`, "", {
+        signal: AbortSignal.any([signal, AbortSignal.timeout(answerMax)]),
+      });
       await response.blob();
     } catch (error) {
       const refusal = /** @type {SetmeetError} */ (error);

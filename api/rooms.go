@@ -111,6 +111,8 @@ func (s *Server) watchRoom(c echo.Context) error {
 func (s *Server) termsOfRoom(ctx context.Context, id string, hold bool) (transport.Terms, error) {
 	terms, err := s.relay.Describe(ctx, id, hold)
 	switch {
+	case errors.Is(err, relay.ErrNoRoom) && !transport.RoomID.MatchString(id):
+		err = problem(http.StatusNotFound, "there is no such room, because the link is damaged; copy all of it, and nothing after it")
 	case errors.Is(err, relay.ErrNoRoom):
 		err = problem(http.StatusNotFound, "%v; ask for a new link", err)
 	case errors.Is(err, relay.ErrTaken):

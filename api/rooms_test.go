@@ -71,7 +71,7 @@ func TestARoomServesOneGuestAndStaysOutOfTheLog(t *testing.T) {
 	s.call("GET "+r.path, "").want(t, 200, `^{"key_rules":"text/1","key_columns":\["mail"\],"shares_keys":false,.*"expires":"2`)
 	s.call("GET "+r.path+"/intersect", "").want(t, 426, "")
 	s.call("GET "+r.path, "", "Origin: https://other.example").want(t, 403, "")
-	s.call("GET "+r.path[:len(r.path)-1], "").want(t, 404, "no such room")
+	s.call("GET "+r.path[:len(r.path)-1], "").want(t, 404, "the link is damaged")
 	s.call("DELETE "+r.path, "", "Authorization: Bearer t").want(t, 405, "")
 	s.call("GET /v2/room/"+id, "").want(t, 404, "")
 	request := must(http.NewRequest(http.MethodGet, r.url.String(), nil))

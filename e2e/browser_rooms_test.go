@@ -63,6 +63,7 @@ func TestTwoPeopleMeetInThePage(t *testing.T) {
 	host.wantText("records", "1,Ann@confidential.example")
 	for _, b := range []tab{host, guest} {
 		b.wantText("headline", "1 key in common")
+		b.wantText("visit-runs", "2 and 2 keys")
 		b.wantText("ladder", "hello", "You sent", "They sent")
 		b.wantText("cost-card", "naive, estimated")
 	}
@@ -74,6 +75,8 @@ func TestTwoPeopleMeetInThePage(t *testing.T) {
 	guest.do(chromedp.Reload())
 	guest.until(`!$("alert").hidden`)
 	guest.wantText("alert", "no longer works")
+	guest.do(chromedp.Navigate(link[:len(link)-1]))
+	guest.until(`$("alert-title")?.textContent === "This link is damaged."`)
 }
 
 func TestThePageMeetsTheCommand(t *testing.T) {

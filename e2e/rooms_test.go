@@ -91,9 +91,14 @@ func TestRoomBetweenCommands(t *testing.T) {
 	fails(t, "--share-keys", "intersect", "--only-theirs", subscribers, h.url)
 	fails(t, "--share-keys", "diff", subscribers, h.url)
 	fails(t, "ignores case", "intersect", "--no-ignore-case", subscribers, h.url)
-	fails(t, "email", "intersect", "--key", "email", subscribers, h.url)
+	fails(t, "the host's key is mail", "intersect", "--key", "email", subscribers, h.url)
+	fails(t, "the link is damaged", "intersect", subscribers, h.url+".")
+	if strings.Contains(fails(t, "after your own file", "intersect", h.url, subscribers), filepath.Base(h.url)) {
+		t.Error("an error holds the room's id")
+	}
 
-	said := string(must(exec.Command("setmeet", "intersect", "--token", "elsewhere", subscribers, h.url).CombinedOutput()))
+	inAddressBar := wire.url + "/#room=" + filepath.Base(h.url)
+	said := string(must(exec.Command("setmeet", "intersect", "--token", "elsewhere", subscribers, inAddressBar).CombinedOutput()))
 	if !strings.HasSuffix(said, "\nmail,since\nann@Secret,2020\n") || !strings.Contains(said, "test guesses") {
 		t.Errorf("the guest got %q", said)
 	}
@@ -269,7 +274,7 @@ func TestRoomInEveryPairing(t *testing.T) {
 	b.want(`const url = `+quoted(h.url)+`;
 		const table = new File(["id,mail\n1,Ann@X\n2,bob@x\n"], "a.csv");
 		const refusal = await setmeet.intersect(table, url, { onlyTheirs: true }).catch((e) => e.problem.code);
-		return [refusal, (await setmeet.describeRoom(url)).key_columns, (await setmeet.intersect(table, url)).matches]`,
+		return [refusal, (await setmeet.describeRoom(location.href)).key_columns, (await setmeet.intersect(table, url)).matches]`,
 		`["no-elements",["mail"],["1,Ann@X"]]`)
 	h.want(t, 0, "mail\nANN@x\n", "")
 

@@ -32,7 +32,7 @@ func parseTheirs(text string) (o operand, err error) {
 	o.name = text
 	remote := remoteSyntax.FindStringSubmatch(text)
 	switch {
-	case urlSyntax.MatchString(text) && strings.Contains(text, "/v1/rooms/"):
+	case isRoomURL(text):
 		return parseRoomURL(text)
 	case urlSyntax.MatchString(text):
 		if o.url, err = parseSetURL(text); err == nil {
@@ -50,8 +50,16 @@ func parseTheirs(text string) (o operand, err error) {
 	return o, err
 }
 
+// roomInPage begins a room's id in the address of the page, to which a link sends a browser.
+const roomInPage = "/#room="
+
+func isRoomURL(text string) bool {
+	return urlSyntax.MatchString(text) && (strings.Contains(text, "/v1/rooms/") || strings.Contains(text, roomInPage))
+}
+
 // parseRoomURL keeps the room's id out of messages, which may end up in a log.
 func parseRoomURL(text string) (operand, error) {
+	text = strings.Replace(text, roomInPage, "/v1/rooms/", 1)
 	u, err := url.Parse(strings.TrimSuffix(text, "/"))
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || !roomPath.MatchString(u.Path) {
 		return operand{}, errors.New("a room's URL looks like http://HOST/v1/rooms/ID")
@@ -83,6 +91,8 @@ func findLocal(text string) (*input.Source, error) {
 		return input.Stdin()
 	case text == "":
 		return nil, errors.New("a file's name is empty")
+	case isRoomURL(text):
+		return nil, errors.New("a room's link comes after your own file, as in `setmeet intersect FILE LINK`")
 	case urlSyntax.MatchString(text):
 		return nil, fmt.Errorf("%s: this operand must be a local file; only THEIRS can be remote", text)
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/setmeet/setmeet/internal/input"
@@ -47,6 +48,9 @@ func (x *intersection) adoptTerms(terms transport.Terms) error {
 	options := x.keyFlags.WithKeyOf(terms.KeyColumns, records.Input{Name: x.mine.Name, Directory: x.mine.IsDir()})
 	if options.Key != x.keyFlags.Key {
 		notify("using --key %s, as the host does", options.Key)
+	} else if len(terms.KeyColumns) > 0 {
+		// The two files may name one thing differently, so only the user can tell whether the keys agree.
+		notify("the host's key is %s", strings.Join(terms.KeyColumns, ", then "))
 	}
 	asked, err := x.mine.Format(options, false)
 	if err != nil {

@@ -2,6 +2,7 @@
 
 import { computed, measured, showCost } from "./cost.js";
 import { byId, make } from "./dom.js";
+import { count, plural } from "./format.js";
 import { startLadder } from "./ladder.js";
 import { describeRules } from "./matching.js";
 import { naive } from "./methods.js";
@@ -58,7 +59,10 @@ async function measure(mine, partner, method, { signal, onMessage, prefix = "" }
   const { stats } = results.mine;
   const cost = measured(method.label, stats, messages);
   record(mine.isGenerated ? "generated" : "own", method.id, stats);
-  addRun(`${mine.name} (${mine.key}) and ${partner.name} (${partner.detail}). ${describeRules(stats.key_rules)}`, cost, stats);
+  // The sizes tell apart sides that have one name, such as two guests or two pasted texts.
+  const sides = `${mine.name} (${mine.key}) and ${partner.name} (${partner.detail})`;
+  const sizes = `${count(stats.mine)} and ${plural(stats.theirs, "key")}`;
+  addRun(`${sides}: ${sizes}. ${describeRules(stats.key_rules)}`, cost, stats);
   return { results, cost };
 }
 

@@ -37,7 +37,7 @@ export async function enterRoom() {
   for (const option of document.querySelectorAll("[data-not-in-rooms]")) option.remove();
   check("place", "room");
   try {
-    if (!/^\w+$/.test(id ?? "")) throw damagedLink();
+    if (!/^[A-Z2-7]{34}$/.test(id ?? "")) throw damagedLink();
     room = await describeRoom(url, { signal: AbortSignal.timeout(30_000) });
   } catch (error) {
     byId("room-state").textContent = "Your host cannot be reached just now.";

@@ -65,7 +65,8 @@ export function jobOf(settings) {
  * @param {string | URL} setURL
  */
 export function urlOf(setURL) {
-  const url = new URL(setURL, globalThis.location?.href);
+  // A link sends a browser to the page, whose address then stands for the room too.
+  const url = new URL(String(setURL).replace("/#room=", "/v1/rooms/"), globalThis.location?.href);
   url.pathname = url.pathname.replace(/\/$/, "");
   if (isRoom(url.pathname)) url.search = ""; // Mail programs add queries of their own to links.
   if (!/^https?:$/.test(url.protocol) || !/\/v1\/(sets|rooms)\/[^/]+$/.test(url.pathname) || url.search || url.hash) {

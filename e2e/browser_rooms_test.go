@@ -43,6 +43,7 @@ func TestTwoPeopleMeetInThePage(t *testing.T) {
 	host.pick("file", writeNamed(t, "customers.csv", "id,email\n1,Ann@confidential.example\n2,bob@confidential.example\n"))
 	host.tick("preview", "email")
 	host.wantText("learns", "This server", "can be guessed", "No key leaves either side")
+	host.want(`return [1, 2].map(() => ($("no-header").click(), $("learns-names").checkVisibility()))`, "[false,true]")
 	link := host.getLink()
 
 	guest, _ := host.beside(link)

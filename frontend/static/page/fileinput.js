@@ -100,6 +100,10 @@ export class FileInput {
     return Array.isArray(this.#chosen);
   }
 
+  get hasNamedKey() {
+    return this.#preview.hasNamedKey;
+  }
+
   /** @param {string[]} columns The names of the other side's key, which a table that has them starts with. */
   expectKey(columns) {
     this.#preview.expectedKey = columns;

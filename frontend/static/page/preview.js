@@ -82,6 +82,11 @@ export class Preview {
     return parseColumns(this.#input("key").value);
   }
 
+  /** Whether a key is chosen in a table whose first row names its columns. */
+  get hasNamedKey() {
+    return this.#key.length > 0 && !this.#isJSON && !this.#input("lines").checked && !this.#input("no-header").checked;
+  }
+
   /**
    * Starts on another file, or on none.
    * @param {File} [file]

@@ -88,7 +88,7 @@ func TestBenchInABrowser(t *testing.T) {
 	b.press("save-run")
 	file := filepath.Join(downloads, "run.json")
 	eventually(t, "the download", func() bool { _, err := os.Stat(file); return err == nil })
-	if got := run(t, "bench", "report", "--format", "csv", file); !strings.Contains(got, ",auto-bytes,real,wasm,1000,100000,250,1,") || !strings.Contains(got, ",naive,real,wasm,") {
+	if got := run(t, "bench", "report", "--format", "csv", file); !strings.Contains(got, ",auto,real,wasm,1000,100000,250,1,") || !strings.Contains(got, ",naive,real,wasm,") {
 		t.Errorf("the page's run is\n%s", got)
 	}
 

@@ -48,6 +48,10 @@ func BenchmarkLocalFiles(b *testing.B) {
 			cmd := exec.CommandContext(b.Context(), "sh", "-ec", rival.script)
 			cmd.Dir = dir
 			cmd.Env = append(os.Environ(), "LC_ALL=C", "QUERY="+semiJoin)
+			// Each starts with the inputs in the page cache, and with nothing left for the disk to write.
+			syscall.Sync()
+			sumOfLines(b, filepath.Join(dir, "a"))
+			sumOfLines(b, filepath.Join(dir, "b"))
 			start := time.Now()
 			complaints, err := cmd.CombinedOutput()
 			rival.wall += time.Since(start)

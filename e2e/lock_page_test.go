@@ -19,6 +19,9 @@ import (
 	"github.com/setmeet/setmeet/internal/testkit/cable"
 )
 
+// A test whose tab holds a short lease runs alone. Beside other browsers on two cores, a tab
+// can go unscheduled for long enough to lose its lease.
+
 // show minimizes the tab's window, which hides the tab, or brings it back.
 func (b tab) show(visible bool) {
 	b.Helper()
@@ -40,7 +43,6 @@ func (b tab) hold(url string, ttl int, deaf bool) {
 }
 
 func TestATabThatGoesAwayWithTheToken(t *testing.T) {
-	t.Parallel()
 	s := newScene(t)
 	b := openTab(t, s.url+"/runs")
 	passes := func(b tab, ttl int, deaf bool, goAway func()) {
@@ -71,11 +73,10 @@ func TestATabThatGoesAwayWithTheToken(t *testing.T) {
 }
 
 func TestATabMendsItsLinkOrGetsOut(t *testing.T) {
-	t.Parallel()
 	s := newScene(t)
 	line := cable.To(t, strings.TrimPrefix(s.url, "http://"))
 	b := openTab(t, "http://"+line.Address+"/runs")
-	b.hold("/v1/locks/a", 4000, false)
+	b.hold("/v1/locks/a", 8000, false)
 	line.Reset()
 	eventually(t, "a reset end", func() bool { return strings.Contains(s.call("GET /v1/locks/a", "").body, `"epoch":2,"state":"open"`) })
 	s.want(s.start(s.lock, "", "-n"), 1, "")
@@ -101,7 +102,6 @@ func TestATabIsToldOfARevokedLease(t *testing.T) {
 }
 
 func TestTheLockPage(t *testing.T) {
-	t.Parallel()
 	s := startServer(t, "--public", "--token", "t")
 	b := openTab(t, s.url+"/lock")
 	b.until(`$("state").textContent.startsWith("1 peer")`)
@@ -131,7 +131,6 @@ func TestTheLockPage(t *testing.T) {
 }
 
 func TestTheLockPageUnderAPrefix(t *testing.T) {
-	t.Parallel()
 	s := startServer(t, "--public", "--token", "t")
 	// Every path outside the prefix is a 404.
 	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(s.url)))
@@ -149,7 +148,6 @@ func TestTheLockPageUnderAPrefix(t *testing.T) {
 }
 
 func TestTheLockPageWhenThingsGoWrong(t *testing.T) {
-	t.Parallel()
 	s := startServer(t)
 	const still = `document.querySelector("[value=never]").click()`
 	const isInside = `$("take").textContent === "Release it"`

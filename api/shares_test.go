@@ -11,10 +11,10 @@ import (
 	"github.com/setmeet/setmeet/api"
 )
 
-// beginDownload asks for a sample that is too large for the sockets' buffers, and reads none of it.
-func (s *service) beginDownload(t *testing.T) *http.Response {
+// beginDownload asks for a set that is too large for the sockets' buffers, and reads none of it.
+func (s *service) beginDownload(t *testing.T, name string) *http.Response {
 	t.Helper()
-	request := must(http.NewRequest(http.MethodGet, s.url+"/v1/sets/sample-1m/elements", nil))
+	request := must(http.NewRequest(http.MethodGet, s.url+"/v1/sets/"+name+"/elements", nil))
 	request.Header.Set("Accept-Encoding", "identity")
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
@@ -26,7 +26,7 @@ func (s *service) beginDownload(t *testing.T) *http.Response {
 func TestVisitorsCannotShutOutTheOwner(t *testing.T) {
 	t.Parallel()
 	s := serve(t, api.Config{Data: stocked(t), MaxSessions: 2, Public: true, Token: "t"})
-	unread := s.beginDownload(t)
+	unread := s.beginDownload(t, "sample-1m")
 	defer unread.Body.Close()
 	for _, path := range []string{"sets/sample-1k/elements", "sets", "sets/open", "locks", "locks/demo-a", "runs"} {
 		s.call("GET /v1/"+path, "").want(t, 429, "without a token")
@@ -37,8 +37,13 @@ func TestVisitorsCannotShutOutTheOwner(t *testing.T) {
 
 func TestMaxTimeEndsADownload(t *testing.T) {
 	t.Parallel()
-	s := serve(t, api.Config{Timeout: time.Hour, MaxTime: 3 * time.Second})
-	unread := s.beginDownload(t)
+	// A sample is made at its first use, which would count against the time. A file is read at the start.
+	var lines strings.Builder
+	for i := range 360 {
+		fmt.Fprintln(&lines, i, strings.Repeat("x", 100_000))
+	}
+	s := serve(t, api.Config{Timeout: time.Hour, MaxTime: 3 * time.Second, Files: fileSet(t, "large", lines.String())})
+	unread := s.beginDownload(t, "large")
 	defer unread.Body.Close()
 	s.awaitMetric(t, "setmeet_sessions_active 0")
 	if _, err := io.Copy(io.Discard, unread.Body); err == nil {

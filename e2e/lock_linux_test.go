@@ -14,7 +14,10 @@ import (
 // terminal starts an interactive shell on a terminal of its own, to be typed at.
 func (s *scene) terminal() (press func(keys string), want func(file, text string)) {
 	shell := exec.Command(need(s.T, "install util-linux", "script"), "-qfc", "bash --norc -i", "screen")
-	shell.Dir, shell.Env = s.dir, append(os.Environ(), "LOCK="+s.lock, "HISTFILE="+filepath.Join(s.dir, "history"))
+	shell.Dir = s.dir
+	// The shell outlives its terminal for a moment. It must not save its history then,
+	// while its directory is being removed.
+	shell.Env = append(os.Environ(), "LOCK="+s.lock, "HISTFILE=")
 	keyboard := must(shell.StdinPipe())
 	must(0, shell.Start())
 	s.Cleanup(func() { _ = shell.Process.Kill(); _ = shell.Wait() })

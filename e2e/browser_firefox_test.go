@@ -39,7 +39,7 @@ func openFirefox(t *testing.T) *firefox {
 	path := need(t, "install Firefox", "firefox-esr", "firefox")
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	t.Cleanup(cancel)
-	profile := t.TempDir()
+	profile := busyDir(t)
 	must(0, os.WriteFile(filepath.Join(profile, "user.js"), []byte(firefoxPreferences), 0o600))
 	cmd := exec.CommandContext(ctx, path, "--headless", "--no-remote", "--profile", profile, "--remote-debugging-port", "0")
 	cmd.Env = append(cmd.Environ(), "HOME="+profile)

@@ -18,7 +18,7 @@ type app struct{ dir string }
 // installApp follows docs/browser.md. Like npm 12, the npm here may install nothing from a URL.
 func installApp(t *testing.T, s *server) app {
 	need(t, "install Node.js and npm", "npm")
-	a := app{t.TempDir()}
+	a := app{busyDir(t)}
 	must(0, os.CopyFS(a.dir, os.DirFS("../frontend/testdata/app")))
 	must(0, os.WriteFile(filepath.Join(a.dir, "package.json"), []byte(`{"type": "module"}`), 0o600))
 	packed := s.call("GET /setmeet.tgz", "").want(t, 200, "").body

@@ -70,6 +70,16 @@ func writeFile(t testing.TB, text string) string {
 	return path
 }
 
+// busyDir is t.TempDir for programs whose children can outlive them for a moment. A file that
+// one of those writes while the directory is being removed would otherwise fail the test.
+func busyDir(t testing.TB) string {
+	dir := t.TempDir()
+	t.Cleanup(func() {
+		eventually(t, dir+" removed", func() bool { return os.RemoveAll(dir) == nil })
+	})
+	return dir
+}
+
 // numbers returns the lines from first up to, and without, end.
 func numbers(first, end int) string {
 	var text []byte

@@ -31,7 +31,7 @@ func togetherOnBothStores(t *testing.T, scenes map[string]func(s *scene, other s
 		all.Go(func() {
 			t.Run(name+"/cluster", func(t *testing.T) {
 				nats := natstest.Lone(t).URL()
-				s := &scene{T: t, dir: t.TempDir(), server: startServer(t, "--nats", nats)}
+				s := &scene{T: t, dir: busyDir(t), server: startServer(t, "--nats", nats)}
 				s.lock = s.url + "/v1/locks/a"
 				play(s, startServer(t, "--nats", nats).url)
 			})

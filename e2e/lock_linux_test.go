@@ -15,8 +15,7 @@ import (
 func (s *scene) terminal() (press func(keys string), want func(file, text string)) {
 	shell := exec.Command(need(s.T, "install util-linux", "script"), "-qfc", "bash --norc -i", "screen")
 	shell.Dir = s.dir
-	// The shell outlives its terminal for a moment. It must not save its history then,
-	// while its directory is being removed.
+	// The shell would otherwise save these lines in the developer's own history.
 	shell.Env = append(os.Environ(), "LOCK="+s.lock, "HISTFILE=")
 	keyboard := must(shell.StdinPipe())
 	must(0, shell.Start())

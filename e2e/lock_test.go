@@ -30,7 +30,7 @@ type scene struct {
 }
 
 func newScene(t *testing.T) *scene {
-	s := &scene{T: t, dir: t.TempDir()}
+	s := &scene{T: t, dir: busyDir(t)}
 	s.server = startServer(t, "--data", filepath.Join(s.dir, "data"))
 	s.lock = s.url + "/v1/locks/a"
 	return s

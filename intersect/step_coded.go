@@ -147,6 +147,8 @@ func (m *machine) sendInvertible(move plan.Move) {
 	m.sendShape(shape, shape.Groups*shape.Depth*coded.Quarters)
 	table := coded.NewInvertible(m.members(), m.count(), shape.Groups, shape.Width, shape.Depth, m.seed())
 	table.Write(m.out)
+	// The slots can travel, and be decoded, while this side hashes its table.
+	m.flushEarly()
 	table.WriteHash(m.out)
 	m.coding.sent = &table.Table
 	m.coding.undecoded = float64(shape.Groups * shape.Depth * coded.Quarters)

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/setmeet/setmeet/internal/ids"
 	"github.com/setmeet/setmeet/internal/keys"
 	"github.com/setmeet/setmeet/internal/parallel"
 	"github.com/setmeet/setmeet/internal/session"
@@ -80,10 +81,11 @@ func runOwnClient(s *Session, optionsFor func(*Session) intersect.Options) error
 	// The baselines end by knowing of each key whether it is shared, so this is timed too.
 	shared := slices.Repeat([]bool{result.Common > 0}, len(s.Mine))
 	if result.Common > 0 && result.Common < result.Mine {
+		marks := ids.Bitmap(result.SharedBits())
 		parallel.Each(len(firsts), func(_ *struct{}, p int) {
 			part := partOf(shared, p)
-			for i := range part {
-				part[i] = result.SharedAt(int(indexes[firsts[p]+i]))
+			for i, index := range indexes[firsts[p]:][:len(part)] {
+				part[i] = marks.Has(int(index))
 			}
 		})
 	}
@@ -93,7 +95,7 @@ func runOwnClient(s *Session, optionsFor func(*Session) intersect.Options) error
 
 // partSize is how many keys one core works on at a time. It is small, so that the cores share
 // a few long keys evenly.
-const partSize = 1024
+const partSize = 256
 
 func partOf[T any](all []T, p int) []T {
 	return all[p*partSize : min((p+1)*partSize, len(all))]

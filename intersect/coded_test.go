@@ -83,9 +83,7 @@ func TestChosenIDs(t *testing.T) {
 				s := newSession(client, server, link.Options, seed)
 				s.runExactOnIDs(t)
 				// The ids alone would take 80,000 bytes.
-				if s.bytes() > 30_000 || s.machines[0].overdue() {
-					t.Errorf("%s, on %s: the planner did not recover\n%v", c.name, link.name, s)
-				}
+				s.wantRecovery(t, c.name+", on "+link.name, 30_000)
 			}
 		}
 	}

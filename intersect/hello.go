@@ -76,7 +76,7 @@ func (m *machine) sendHello() error {
 	}
 	digest := m.set.digest()
 	m.out.Bytes(digest[:])
-	levels := m.set.gauge[:gauge.Levels(m.set.Len())]
+	levels := m.set.gauge()[:gauge.Levels(m.set.Len())]
 	m.out.Int(len(levels))
 	for _, word := range levels {
 		m.out.Bits(word, 64)
@@ -177,10 +177,10 @@ func (m *machine) sendOpening() error {
 	case n == 0 || theirs == 0:
 		m.proveEmpty()
 	case o.Method == Paper:
-	case n == theirs && slices.Equal(m.set.gauge[:len(m.peer.gauge)], m.peer.gauge) && m.set.digest() == m.peer.digest:
+	case n == theirs && slices.Equal(m.set.gauge()[:len(m.peer.gauge)], m.peer.gauge) && m.set.digest() == m.peer.digest:
 		m.proven = true
 	default:
-		mean, deviation := m.set.gauge.Estimate(m.peer.gauge, max(math.Abs(n-theirs), 1), n+theirs)
+		mean, deviation := m.set.gauge().Estimate(m.peer.gauge, max(math.Abs(n-theirs), 1), n+theirs)
 		t.difference = uint64(math.Round(mean))
 		t.deviation = uint64(math.Ceil(deviation))
 	}

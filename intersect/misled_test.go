@@ -10,6 +10,7 @@ import (
 
 	"github.com/setmeet/setmeet/intersect/internal/codes/bch"
 	"github.com/setmeet/setmeet/intersect/internal/codes/coded"
+	"github.com/setmeet/setmeet/intersect/internal/codes/gauge"
 	"github.com/setmeet/setmeet/intersect/internal/codes/ribbon"
 	"github.com/setmeet/setmeet/intersect/internal/plan"
 )
@@ -99,6 +100,14 @@ func TestPlansThatGetNowhereAreOverruled(t *testing.T) {
 	}
 }
 
+// wantRecovery checks that a misled session has ended within so many bytes, and by the planner's own moves.
+func (s *session) wantRecovery(t *testing.T, name string, bytes int) {
+	t.Helper()
+	if s.bytes() > bytes || s.machines[0].overdue() {
+		t.Errorf("%s: the planner did not recover\n%v", name, s)
+	}
+}
+
 func TestWildlyWrongGauge(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
@@ -113,17 +122,17 @@ func TestWildlyWrongGauge(t *testing.T) {
 		client, server := generate(t, 10_000, 10_000, c.common, 1)
 		misleading := server
 		misleading.set = new(*server.set)
-		for level, word := range client.set.gauge {
-			misleading.set.gauge[level] = word ^ c.flip
+		var levels gauge.Gauge
+		for level, word := range client.set.gauge() {
+			levels[level] = word ^ c.flip
 		}
+		misleading.set.gauge = func() *gauge.Gauge { return &levels }
 		for _, link := range links[:trials(uint64(len(links)))] {
 			for seed := range trials(3) {
 				s := newSession(client, misleading, link.Options, seed)
 				s.runExact(t)
 				// The ids alone would take 160,000 bytes.
-				if s.bytes() > 80_000 || s.machines[0].overdue() {
-					t.Errorf("%s, on %s: the planner did not recover\n%v", c.name, link.name, s)
-				}
+				s.wantRecovery(t, c.name+", on "+link.name, 80_000)
 			}
 		}
 	}

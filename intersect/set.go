@@ -23,7 +23,7 @@ type Set struct {
 	flat   []byte
 	sorted []ids.ID
 	digest func() ids.Digest
-	gauge  gauge.Gauge
+	gauge  func() *gauge.Gauge
 }
 
 // The flat form is this header and then the sorted ids.
@@ -38,19 +38,23 @@ const (
 
 // seal makes a Set of sorted ids that lie in room, after space for a header.
 func seal(room, sorted []ids.ID) *Set {
-	s := &Set{flat: ids.Bytes(room[:headerIDs+len(sorted)]), sorted: sorted, gauge: gauge.Of(sorted)}
-	// A client seldom needs the digest of its whole set.
+	s := &Set{flat: ids.Bytes(room[:headerIDs+len(sorted)]), sorted: sorted}
+	// A client seldom needs the digest of its whole set, and two local sets need no gauge either.
 	s.digest = sync.OnceValue(func() ids.Digest {
 		all := ids.All(sorted)
 		digest := all.Digest()
 		copy(s.flat[digestAt:], digest[:])
 		return digest
 	})
+	s.gauge = sync.OnceValue(func() *gauge.Gauge {
+		levels := gauge.Of(sorted)
+		for level, word := range levels {
+			binary.LittleEndian.PutUint64(s.flat[gaugeAt+8*level:], word)
+		}
+		return &levels
+	})
 	copy(s.flat, magic)
 	binary.LittleEndian.PutUint64(s.flat[countAt:], uint64(s.Len()))
-	for level, word := range s.gauge {
-		binary.LittleEndian.PutUint64(s.flat[gaugeAt+8*level:], word)
-	}
 	return s
 }
 
@@ -73,16 +77,20 @@ func LoadSet(flat []byte) (*Set, error) {
 	s := &Set{flat: flat, sorted: ids.FromBytes(flat[headerSize:])}
 	digest := ids.Digest(flat[digestAt:gaugeAt])
 	s.digest = func() ids.Digest { return digest }
-	for level := range s.gauge {
-		s.gauge[level] = binary.LittleEndian.Uint64(flat[gaugeAt+8*level:])
+	var levels gauge.Gauge
+	for level := range levels {
+		levels[level] = binary.LittleEndian.Uint64(flat[gaugeAt+8*level:])
 	}
+	s.gauge = func() *gauge.Gauge { return &levels }
 	return s, nil
 }
 
 // Bytes returns the Set's own memory, for LoadSet. It is the same on every
 // machine, and must not be changed.
 func (s *Set) Bytes() []byte {
+	// Each of these fills in its part of the header.
 	s.digest()
+	s.gauge()
 	return s.flat
 }
 

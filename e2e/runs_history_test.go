@@ -137,12 +137,15 @@ func TestDocumentedJobFailsOnARegression(t *testing.T) {
 		must(s.ownersClient().ImportRun(t.Context(), baseline.JSON(), client.RunImport{Branch: "main", Commit: commit}))
 	}
 	job("main", "first", 0, "nothing was judged")
+	for _, mistyped := range [][]string{{"--baseline", "mian"}, {"--baseline", "main", "--branch", "topic", "--testbed", "cj"}} {
+		fails(t, "nothing was judged", append([]string{"bench", "upload", "--token", "full", s.url, filepath.Join(dir, "run.json")}, mistyped...)...)
+	}
 	setBaseline("worse", 500)
 	job("topic", "harmless", 0, "# Two runs compared: pass")
 	setBaseline("better", -500)
 	job("main", "harmful", 1, "# Two runs compared: regression")
 	job("main", "harmful", 1, "# Two runs compared: regression") // To run it again does not make it pass.
-	if got := must(s.ownersClient().Runs(t.Context(), client.RunFilter{Testbed: "ci"})); len(got) != 6 {
+	if got := must(s.ownersClient().Runs(t.Context(), client.RunFilter{Testbed: "ci"})); len(got) != 7 {
 		t.Errorf("the server has %d runs of the testbed", len(got))
 	}
 }

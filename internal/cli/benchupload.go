@@ -19,7 +19,8 @@ const benchUploadHelp = `Have a server keep run files that were made elsewhere, 
 
 With --baseline, it also compares one run with the newest that the server has of that
 branch and of the run's testbed. It then prints the verdict, and exits as bench compare
-does: with 1 for a regression. If the server has no such run yet, it says so and exits with 0.`
+does: with 1 for a regression. If the server has no such run, it exits with 2, unless this
+run is itself of that branch and so becomes the first baseline.`
 
 const benchUploadExamples = `  setmeet bench upload http://127.0.0.1:8080 run.json
   setmeet bench upload --baseline main --format md http://127.0.0.1:8080 run.json`
@@ -155,8 +156,7 @@ func (u *runUpload) sendAndJudge(ctx context.Context, path string, run *bench.Ru
 	}
 	notify("the run is at %s", address)
 	if baselineID == "" {
-		notify("nothing was judged: the server has no earlier run of the branch %q on the testbed %q", u.baseline, run.Testbed)
-		return nil
+		return u.withoutBaseline(run)
 	}
 	notify("its baseline is %s", u.addressOf(baselineID))
 	baseline, err := fetchRun(ctx, u.server, baselineID)
@@ -173,6 +173,17 @@ func (u *runUpload) sendAndJudge(ctx context.Context, path string, run *bench.Ru
 	if comparison.Regressions > 0 {
 		return exitStatus(1)
 	}
+	return nil
+}
+
+// withoutBaseline lets only the run pass that the next job will be judged against. For any other,
+// a mistyped branch or testbed would leave the gate open for ever.
+func (u *runUpload) withoutBaseline(run *bench.Run) error {
+	lack := fmt.Sprintf("nothing was judged: the server has no earlier run of the branch %q on the testbed %q", u.baseline, run.Testbed)
+	if run.Branch != u.baseline {
+		return fmt.Errorf("%s; check --baseline and --testbed, or first upload a run with --branch %q", lack, u.baseline)
+	}
+	notify("%s, so this one is the first baseline", lack)
 	return nil
 }
 

@@ -50,6 +50,13 @@ func (r router) addRooms() {
 		},
 	}, r.describeRoom)
 
+	// Some programs add a slash to a link. That is no operation of its own, so it is not described.
+	slashed := huma.Operation{Method: http.MethodGet, Path: roomsPath + "/{id}/"}
+	r.restrict(anyone, &slashed)
+	r.echo.GET(echoPath(slashed.Path), func(c echo.Context) error {
+		return c.Redirect(http.StatusTemporaryRedirect, "../"+url.PathEscape(c.Param("id")))
+	})
+
 	guest := webSocket("join-room", roomsPath+"/{id}/intersect", "Be a room's guest, for one session on a WebSocket")
 	guest.Description = "The subprotocol is " + transport.Subprotocol + "."
 	guest.Parameters = id

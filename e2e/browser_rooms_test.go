@@ -40,13 +40,25 @@ func TestTwoPeopleMeetInThePage(t *testing.T) {
 	tap := startTap(t, s)
 	host := openPage(t, tap.url)
 	host.eval(`document.querySelector("[value=person]").click(); $("fold").click()`)
+
+	// A first row is not sent as the key's names unless the host says that it is a header.
+	host.pick("file", writeNamed(t, "bare.csv", "1,ann@confidential.example\n2,bob@confidential.example\n"))
+	host.tick("preview", "ann@confidential.example")
+	host.findShared()
+	host.wantText("alert", "first row a header?")
+	host.wantText("consent-label", "“ann@confidential.example” is a heading")
+	host.eval(`$("no-header").click()`)
+	host.getLink()
+
 	host.pick("file", writeNamed(t, "customers.csv", "id,email\n1,Ann@confidential.example\n2,bob@confidential.example\n"))
 	host.tick("preview", "email")
 	host.wantText("learns", "This server", "can be guessed", "No key leaves either side")
-	host.want(`return [1, 2].map(() => ($("no-header").click(), $("learns-names").checkVisibility()))`, "[false,true]")
+	host.want(`$("consent").click(); return [1, 2].map(() => ($("no-header").click(), $("consent").checked))`, "[false,false]")
+	host.until(`$("consent-text").textContent.startsWith("“email” is")`)
+	host.eval(`$("consent").click()`)
 	link := host.getLink()
 
-	guest, _ := host.beside(link)
+	guest, _ := host.beside(link + "/")
 	guest.until(hostIsWaiting)
 	guest.wantText("theirs", "has a table", "The key is email", "Case is ignored", "can be guessed", "No key leaves either side")
 	guest.want(`return [[...$("method").options].map(({ value }) => value), $("fetch-theirs").checkVisibility()]`, `[["auto","auto-bytes"],false]`)

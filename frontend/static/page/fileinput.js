@@ -100,8 +100,8 @@ export class FileInput {
     return Array.isArray(this.#chosen);
   }
 
-  get hasNamedKey() {
-    return this.#preview.hasNamedKey;
+  get keyHeadings() {
+    return this.#preview.keyHeadings;
   }
 
   /** @param {string[]} columns The names of the other side's key, which a table that has them starts with. */

@@ -1,7 +1,8 @@
 // The demo page: its form, and what starts and ends a comparison.
 
-import { Problem, showError } from "./alert.js";
+import { showError } from "./alert.js";
 import { compare, hideResult } from "./compare.js";
+import { requireConsent, showConsent } from "./consent.js";
 import { byId, check } from "./dom.js";
 import { chosenMethod } from "./methods.js";
 import { isGenerated, mySide, showMine } from "./mine.js";
@@ -10,9 +11,6 @@ import { chosenSet, loadSets } from "./sets.js";
 import { interrupt, perform, writesDone } from "./task.js";
 import { chosenPartner, doWithoutServer, isWithPerson, place, sampleSize, showTheirs } from "./theirs.js";
 
-const consent = byId("consent", HTMLInputElement);
-const needsConsent = () => Boolean(chosenMethod().sendsKeys) && place() === "server" && !isGenerated();
-
 function showForm() {
   // Another person has no sample for generated keys to overlap with.
   if (isWithPerson() && isGenerated()) check("source", "file");
@@ -20,13 +18,11 @@ function showForm() {
   showTheirs();
   byId("run").textContent = place() === "person" ? "Get a link" : "Find what they share";
   byId("method-note").textContent = chosenMethod().note;
-  byId("consent-label").hidden = !needsConsent();
+  showConsent();
 }
 
 byId("form").addEventListener("input", (event) => {
   const control = /** @type {HTMLElement} */ (event.target);
-  // Consent to sending keys holds for these keys, this set and this method alone.
-  if (control !== consent) consent.checked = false;
   // The list of sets may arrive while another kind of side is chosen.
   const isOfASide =
     control.closest("#mine, #theirs") && !control.closest("[data-keeps-result], [data-place][hidden], form[hidden]");
@@ -42,12 +38,10 @@ byId("form").addEventListener("input", (event) => {
 async function run(signal) {
   hideResult();
   const method = chosenMethod();
-  if (needsConsent() && !consent.checked) {
-    const advice = "Tick the box to allow that, or choose a method that sends none.";
-    throw new Problem("This method sends your keys to the server.", advice, consent);
-  }
   const partner = await chosenPartner(signal);
   const mine = await mySide(sampleSize(), signal);
+  // Only now is the preview sure to show the file as it will be read.
+  requireConsent();
   await compare(mine, partner, method, signal);
 }
 

@@ -16,7 +16,7 @@ const input = new FileInput("", { onTake: () => check("source", "file") });
 
 export const isGenerated = () => checked("source") === "generate";
 export const isFolder = () => checked("source") === "file" && input.isFolder;
-export const hasNamedKey = () => checked("source") === "file" && input.hasNamedKey;
+export const keyHeadings = () => (checked("source") === "file" ? input.keyHeadings : []);
 
 /** @param {string[]} columns The names of the other side's key. */
 export const expectKey = (columns) => input.expectKey(columns);

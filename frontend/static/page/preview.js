@@ -82,9 +82,10 @@ export class Preview {
     return parseColumns(this.#input("key").value);
   }
 
-  /** Whether a key is chosen in a table whose first row names its columns. */
-  get hasNamedKey() {
-    return this.#key.length > 0 && !this.#isJSON && !this.#input("lines").checked && !this.#input("no-header").checked;
+  /** The header's cells above the key. They are somebody's key if the table has no header after all. */
+  get keyHeadings() {
+    if (this.#isJSON || this.#input("lines").checked || this.#input("no-header").checked) return [];
+    return this.#key.map((column) => this.#names[placeOf(column, this.#names)] || labelOf(column));
   }
 
   /**
@@ -159,6 +160,7 @@ export class Preview {
     if (table.delimiter || mediaTypeOf(this.#name) !== "text/plain") this.#part("preview").hidden = false;
     this.#showLines(new TextDecoder().decode(start ?? undefined), Number(options.skip ?? table.skip));
     this.#showTable();
+    this.#panel.dispatchEvent(new Event("preview", { bubbles: true }));
   }
 
   /**

@@ -6,7 +6,7 @@ import { announceInput, byId, check, checked, onDrop } from "./dom.js";
 import { blame, FileInput, optionsFor } from "./fileinput.js";
 import { guestToCome, sharesMyKeys } from "./invitation.js";
 import { Matching } from "./matching.js";
-import { generate, hasNamedKey, isFolder, isGenerated, takeDropped } from "./mine.js";
+import { generate, isFolder, isGenerated, takeDropped } from "./mine.js";
 import { hostSharesKeys, waitingHost } from "./room.js";
 import { chosenSet, setURL, token } from "./sets.js";
 import { uploadInput } from "./upload.js";
@@ -54,8 +54,6 @@ export function showTheirs() {
   byId("choose-second").hidden = second.value === "file";
   matching.showFor(place() === "person" ? isFolder() : second.value === "file" && secondInput.isFolder);
   byId("learns-keys").textContent = whichKeysLeave();
-  // In a table with no header, those names would be somebody's key.
-  byId("learns-names").hidden = place() !== "person" || !hasNamedKey();
 }
 
 function whichKeysLeave() {

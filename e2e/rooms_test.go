@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +13,8 @@ import (
 	"testing"
 
 	"github.com/setmeet/setmeet/internal/testkit/natstest"
+	"github.com/setmeet/setmeet/internal/transport"
+	"github.com/setmeet/setmeet/intersect"
 )
 
 // A host is a process that has printed the link to its room.
@@ -90,8 +93,16 @@ func TestRoomBetweenCommands(t *testing.T) {
 	// None of these mistakes uses up the link.
 	fails(t, "--share-keys", "intersect", "--only-theirs", subscribers, h.url)
 	fails(t, "--share-keys", "diff", subscribers, h.url)
-	fails(t, "ignores case", "intersect", "--no-ignore-case", subscribers, h.url)
+	fails(t, "the host ignores case", "intersect", "--no-ignore-case", subscribers, h.url)
 	fails(t, "the host's key is mail", "intersect", "--key", "email", subscribers, h.url)
+	fails(t, "the host's keys are single texts", "intersect", "--key", "mail,since", subscribers, h.url)
+	fails(t, "the host holds text", "intersect", t.TempDir(), h.url)
+	fails(t, "a header that names the host's key", "intersect", writeFile(t, "mail,since\nann@secret,2020\n"), h.url)
+	piped := exec.Command("setmeet", "intersect", "--key", "email", "-", h.url)
+	piped.Stdin = strings.NewReader("mail,since\n")
+	if said, err := piped.CombinedOutput(); err == nil || !strings.Contains(string(said), `no column "email"`) {
+		t.Errorf("a guest with a pipe got %v and %q", err, said)
+	}
 	fails(t, "the link is damaged", "intersect", subscribers, h.url+".")
 	if strings.Contains(fails(t, "after your own file", "intersect", h.url, subscribers), filepath.Base(h.url)) {
 		t.Error("an error holds the room's id")
@@ -102,7 +113,7 @@ func TestRoomBetweenCommands(t *testing.T) {
 	if !strings.HasSuffix(said, "\nmail,since\nann@Secret,2020\n") || !strings.Contains(said, "test guesses") {
 		t.Errorf("the guest got %q", said)
 	}
-	h.want(t, 0, "id,mail\n1,ANN@secret\n", "test guesses")
+	h.want(t, 0, "id,mail\n1,ANN@secret\n", "test guesses at your keys; no key is sent\nsetmeet: both are told the key's headings: mail")
 	requests, frames := wire.heard()
 	if !strings.Contains(frames, "text/1+fold") || strings.Contains(strings.ToLower(frames), "secret") || strings.Contains(requests, "elsewhere") {
 		t.Errorf("the server got %q and %q", requests, frames)
@@ -184,26 +195,36 @@ func TestRoomAcrossReplicas(t *testing.T) {
 		t.Errorf("the watchers got %v", statuses)
 	}
 
-	// A guest whose pipe stays open holds its place, and no time limit ends these rooms.
-	stalled := func() (*host, *exec.Cmd, *bytes.Buffer) {
-		h := invite(t, "--timeout", "0", first.url, theirs)
-		guest := exec.CommandContext(t.Context(), "setmeet", "intersect", "--timeout", "0", "-", viaSecond(h))
-		said := new(bytes.Buffer)
-		guest.Stderr = said
-		must(guest.StdinPipe())
-		must(0, guest.Start())
-		eventually(t, "the guest arrive", func() bool { return second.call("GET "+strings.TrimPrefix(h.url, first.url), "").status == 409 })
-		return h, guest, said
+	// A guest who is still reading hears that the host has left.
+	h = invite(t, first.url, theirs)
+	reading := exec.CommandContext(t.Context(), "setmeet", "intersect", "-", viaSecond(h))
+	must(reading.StdinPipe())
+	said := bufio.NewReader(must(reading.StderrPipe()))
+	must(0, reading.Start())
+	must(said.ReadString('\n')) // By its first notice it has the host's terms.
+	must(0, h.cmd.Process.Kill())
+	_ = h.cmd.Wait()
+	if rest := must(io.ReadAll(said)); reading.Wait() == nil || !strings.Contains(string(rest), "its host has left") {
+		t.Errorf("the guest said %q", rest)
 	}
-	h, guest, _ := stalled()
-	must(0, guest.Process.Kill())
+
+	// This guest holds its place and says nothing, and no time limit ends these rooms.
+	stalled := func() (*host, *transport.Link) {
+		h := invite(t, "--timeout", "0", first.url, theirs)
+		guest := must(transport.Dial(t.Context(), transport.HTTPClient, must(url.Parse(viaSecond(h))), "", transport.Limits{}))
+		must(intersect.ReadOffer(guest))
+		second.call("GET "+strings.TrimPrefix(h.url, first.url), "").want(t, 409, "already has its guest")
+		return h, guest
+	}
+	h, guest := stalled()
+	_ = guest.Close(nil)
 	h.want(t, 2, "", "the other side has left")
-	_ = guest.Wait()
 	for _, leave := range []func(*host){func(h *host) { must(0, h.cmd.Process.Kill()) }, func(*host) { first.kill() }} {
-		h, guest, said := stalled()
+		h, guest := stalled()
 		leave(h)
-		if guest.Wait() == nil || !strings.Contains(said.String(), "the other side has left") {
-			t.Errorf("the guest said %q", said)
+		_, err := guest.ReadFrame()
+		if !strings.Contains(fmt.Sprint(guest.Close(err)), "the other side has left") {
+			t.Errorf("the guest got %v", err)
 		}
 		_ = h.cmd.Wait()
 	}

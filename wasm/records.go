@@ -60,12 +60,16 @@ func newSide(h *host, descriptor string) (*side, error) {
 	}
 	s := &side{host: h, list: job.Get("list").Truthy()}
 	input := records.Input{Name: job.Get("name").String(), Directory: job.Get("files").Truthy()}
-	if job.Get("isGuest").Truthy() && !s.list {
+	isGuest := job.Get("isGuest").Truthy()
+	if isGuest && !s.list {
 		options = options.WithKeyOf(stringsOf(job.Get("setColumns")), input)
 	}
 	s.format, err = options.Format(input)
 	if err != nil {
 		return nil, err
+	}
+	if isGuest {
+		s.format = s.format.ForGuest(stringsOf(job.Get("setColumns")))
 	}
 	asked := job.Get("keyRules").Get("descriptor")
 	if descriptor == "" && asked.Truthy() {

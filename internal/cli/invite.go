@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -149,6 +150,9 @@ func (h *hosting) invite(host *transport.Host, terms transport.Terms) error {
 	fmt.Fprintln(os.Stderr, "invite:", room)
 	notify("the link serves one guest, until %s", expires.Local().Format("15:04 MST on 2 January"))
 	tellWhatIsLearned("guest", h.whatIsShared(terms))
+	if len(terms.KeyColumns) > 0 {
+		notify("both are told the key's headings: %s", strings.Join(terms.KeyColumns, ", "))
+	}
 	h.meter.begin("", "waiting for the guest")
 	return host.AwaitGuest()
 }

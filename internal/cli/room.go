@@ -9,7 +9,6 @@ import (
 	"github.com/setmeet/setmeet/internal/input"
 	"github.com/setmeet/setmeet/internal/records"
 	"github.com/setmeet/setmeet/internal/transport"
-	"github.com/setmeet/setmeet/intersect"
 )
 
 const keysStay = "no key is sent"
@@ -56,16 +55,15 @@ func (x *intersection) adoptTerms(terms transport.Terms) error {
 	if err != nil {
 		return err
 	}
-	x.format, err = adoptFrom("host", asked, terms.KeyRules, terms.KeyColumns)
+	x.format, err = adopt(asked.ForGuest(terms.KeyColumns), terms.KeyRules, terms.KeyColumns)
 	if err != nil {
 		return x.blame(err)
 	}
 	return nil
 }
 
-// joinRoom takes the room's one place only after it has read a file, so that a mistake in the
-// file or the flags does not use up the link. A pipe can be read only once, so it waits for the place.
-// Check is the rest of the reading, and runs on MINE once that is loaded.
+// joinRoom takes the room's one place only after it has read MINE, so that a mistake in the
+// input or the flags does not use up the link. Check is the rest of the reading.
 func (x *intersection) joinRoom(ctx context.Context, check func(*input.Records) error) (*meeting, error) {
 	whatIsSent := "none of yours is sent"
 	if x.sendsKeys() {
@@ -73,43 +71,38 @@ func (x *intersection) joinRoom(ctx context.Context, check func(*input.Records) 
 	}
 	tellWhatIsLearned("host", whatIsSent)
 
-	load := func() (*input.Records, error) {
-		read := <-x.load(ctx, x.format)
-		if read.err != nil {
-			return nil, read.err
-		}
-		return read.records, check(read.records)
+	mine, err := x.readWhileRoomWaits(ctx)
+	if err == nil {
+		err = check(mine)
 	}
-	if x.mine.IsFile() || x.mine.IsDir() {
-		read := x.whileRoomWaits(ctx, inBackground(load))
-		if read.err != nil {
-			return nil, read.err
-		}
-		load = func() (*input.Records, error) { return read.records, nil }
+	if err != nil {
+		return nil, err
 	}
+	x.meter.begin("", "waiting for the other side")
 	// No token goes along: the link is enough, and its server may be a stranger's.
 	link, err := transport.Dial(ctx, transport.HTTPClient, x.theirs.url, "", x.limits)
 	if err != nil {
 		return nil, x.blame(err)
 	}
 	// The link measures the way to the relay, and the host is taken to be as far beyond it.
-	m := &meeting{link: link, roundTrip: func() time.Duration { return 2 * link.RoundTrip() }, hangUp: link.Close}
-	return m, x.await(m, inBackground(load), link, func() (err error) {
-		m.offer, err = intersect.ReadOffer(link)
-		return err
-	})
+	m := &meeting{mine: mine, link: link, roundTrip: func() time.Duration { return 2 * link.RoundTrip() }, hangUp: link.Close}
+	if err := m.readOffer(link); err != nil {
+		return nil, x.blame(link.Close(err))
+	}
+	return m, nil
 }
 
-// whileRoomWaits waits until MINE is read, and gives up if the room has gone meanwhile.
-func (x *intersection) whileRoomWaits(ctx context.Context, mine <-chan loaded) loaded {
+// readWhileRoomWaits reads MINE, and gives up if the room has gone meanwhile.
+func (x *intersection) readWhileRoomWaits(ctx context.Context) (*input.Records, error) {
+	mine := x.load(ctx, x.format)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	gone := make(chan error, 1)
 	go func() { gone <- transport.WatchRoom(ctx, transport.HTTPClient, x.theirs.url) }()
 	select {
 	case read := <-mine:
-		return read
+		return read.records, read.err
 	case err := <-gone:
-		return loaded{err: x.blame(err)}
+		return nil, x.blame(err)
 	}
 }

@@ -70,19 +70,14 @@ func theirFormat(source *input.Source, options records.Options) (records.Format,
 	return format.WithOwnRules()
 }
 
-// adopt gives a format the rules of a stored set, and says so where they are not the default.
+// adopt gives a format the rules of a stored set or a room's host, and says so where they are not the default.
 func adopt(asked records.Format, descriptor string, keyColumns []string) (records.Format, error) {
-	return adoptFrom("set", asked, descriptor, keyColumns)
-}
-
-// adoptFrom is adopt for a set, or for a room's host.
-func adoptFrom(owner string, asked records.Format, descriptor string, keyColumns []string) (records.Format, error) {
 	format, err := asked.WithRulesOf(descriptor, keyColumns)
 	if err != nil {
 		return format, err
 	}
 	if own, _ := asked.WithOwnRules(); own.Rules != format.Rules {
-		notify("using %s, as the %s does", strings.Join(flagsFor(format.Rules), " "), owner)
+		notify("using %s, as %s does", strings.Join(flagsFor(format.Rules), " "), asked.Request().Owner())
 	}
 	return format, nil
 }

@@ -30,6 +30,7 @@ type Request struct {
 	Columns    int  // Columns is as in Rules.
 	Files      bool // Files says that the records are files.
 	By         By   // By is what identifies them, or 0 to leave that open.
+	Guest      bool // Guest says that the rules to adopt are a room's host's, and not a stored set's.
 }
 
 // Rules fills in the defaults: text is trimmed and paths are not, and a file is
@@ -75,41 +76,55 @@ func (q Request) Adopt(descriptor string) (Rules, error) {
 	if err := q.checkKind(rules); err != nil {
 		return Rules{}, err
 	}
+	without := "it was made without "
+	if q.Guest {
+		without = "leave out "
+	}
 	switch {
 	case q.Raw && !rules.Raw:
-		return Rules{}, conflict("compares text, not exact bytes", "it was made without {raw}")
+		return Rules{}, q.conflict("compares text, not exact bytes", without+"{raw}")
 	case q.Fold == Yes && !rules.Fold:
-		return Rules{}, conflict("tells upper case from lower", "it was made without {ignore-case}")
+		return Rules{}, q.conflict("tells upper case from lower", without+"{ignore-case}")
 	case q.Fold == No && rules.Fold:
-		return Rules{}, conflict("ignores case", "leave out {no-ignore-case}")
+		return Rules{}, q.conflict("ignores case", "leave out {no-ignore-case}")
 	case q.Trim == Yes && !rules.Trim:
-		return Rules{}, conflict("keeps the space around its keys", "it was made without {trim}")
+		return Rules{}, q.conflict("keeps the space around its keys", without+"{trim}")
 	case q.Trim == No && rules.Trim:
-		return Rules{}, conflict("ignores the space around its keys", "it was made without {no-trim}")
+		return Rules{}, q.conflict("ignores the space around its keys", without+"{no-trim}")
 	}
 	return rules, nil
 }
 
-func conflict(whatTheSetDoes, advice string) error {
-	return failure.New(failure.KeyRules, "the set %s, so its keys cannot be compared that way", whatTheSetDoes).Advise(advice)
+// Owner returns what a message calls the side whose rules are adopted.
+func (q Request) Owner() string {
+	if q.Guest {
+		return "the host"
+	}
+	return "the set"
+}
+
+func (q Request) conflict(whatTheOwnerDoes, advice string) error {
+	return failure.New(failure.KeyRules, "%s %s, so its keys cannot be compared that way", q.Owner(), whatTheOwnerDoes).Advise(advice)
 }
 
 func (q Request) checkKind(stored Rules) error {
 	switch {
 	case stored.Files != 0 && !q.Files:
-		return failure.New(failure.KeyRules, "the set holds files, by %v, so the other side must be a directory", stored.Files)
+		return failure.New(failure.KeyRules, "%s holds files, by %v, so this side must be a directory", q.Owner(), stored.Files)
+	case stored.Files == 0 && q.Files && q.Guest:
+		return failure.New(failure.KeyRules, "the host holds text, so this side must be a file of lines or a table")
 	case stored.Files == 0 && q.Files:
 		return failure.New(failure.KeyRules, "the set holds text, not files").
 			Advise("compare it with a file of lines or a table, or store it from a directory")
 	case q.By != 0 && q.By != stored.Files:
-		return failure.New(failure.KeyRules, "the set's files are identified by %v", stored.Files).
+		return failure.New(failure.KeyRules, "%s's files are identified by %v", q.Owner(), stored.Files).
 			Advise("leave out {by}")
 	case stored.Columns == q.Columns:
 		return nil
 	case stored.Columns == 0:
-		return failure.New(failure.KeyRules, "the set's keys are single texts, and these have %d columns", q.Columns).
+		return failure.New(failure.KeyRules, "%s's keys are single texts, and these have %d columns", q.Owner(), q.Columns).
 			Advise("name one column in {key}")
 	}
-	return failure.New(failure.KeyRules, "the set's keys have %d columns", stored.Columns).
+	return failure.New(failure.KeyRules, "%s's keys have %d columns", q.Owner(), stored.Columns).
 		Advise("name as many in {key}")
 }

@@ -100,7 +100,7 @@ func plainName(name []byte) string {
 
 // inOrderOf puts the columns in the order of a stored set's, if they have the same
 // names. Columns that are given by number stay in their order.
-func inOrderOf(stored []string, columns []column) ([]column, error) {
+func inOrderOf(owner string, stored []string, columns []column) ([]column, error) {
 	if len(stored) != len(columns) {
 		return columns, nil
 	}
@@ -125,7 +125,7 @@ func inOrderOf(stored []string, columns []column) ([]column, error) {
 	case len(left) == 0:
 		return ordered, nil
 	case moved:
-		return nil, failure.New(failure.KeyRules, "the set's key is the columns %s, and some of them are named here in another order", quoteNames(stored)).
+		return nil, failure.New(failure.KeyRules, "%s's key is the columns %s, and some of them are named here in another order", owner, quoteNames(stored)).
 			Advise("give {key} in that order, or by numbers")
 	}
 	return columns, nil

@@ -45,6 +45,8 @@ type Format struct {
 	globs     []glob // of the files to leave out
 	// converted is what the table was, if it is read by OpenConverted.
 	converted Binary
+	// hostColumns are the names of the key of a room's host, if this is its guest's input.
+	hostColumns []string
 }
 
 // Format checks the options against each other and against the input's name.
@@ -195,7 +197,7 @@ func (f Format) WithRulesOf(descriptor string, keyColumns []string) (_ Format, e
 	if err != nil {
 		return f, err
 	}
-	f.columns, err = inOrderOf(keyColumns, f.columns)
+	f.columns, err = inOrderOf(f.request.Owner(), keyColumns, f.columns)
 	return f, err
 }
 
@@ -234,6 +236,9 @@ func (f Format) Open(source io.Reader) (r Reader, err error) {
 	input := &stream{lineEnds: f.lineEnds(), source: source}
 	if err := f.checkStart(input); err != nil {
 		return nil, f.advise(err)
+	}
+	if err := f.checkAgainstHost(input); err != nil {
+		return nil, err
 	}
 	if f.columns == nil {
 		return advising{&lineReader{format: f, input: input}, f}, nil

@@ -157,6 +157,6 @@ func (f Format) CheckFirstLine(line []byte, keyColumns []string) error {
 	if !slices.ContainsFunc([]byte(usualSeparators), isHeader) {
 		return nil
 	}
-	return failure.New(failure.NeedsKey, "it is a header that names the set's key, %s", quoteNames(keyColumns)).
-		Advise("name the key's columns with {key}, or pass {lines} to store whole lines").AtLine(1)
+	return failure.New(failure.NeedsKey, "it is a header that names %s's key, %s", f.request.Owner(), quoteNames(keyColumns)).
+		Advise("name the key's columns with {key}, or pass {lines} to match whole lines").AtLine(1)
 }

@@ -1,6 +1,7 @@
 package records
 
 import (
+	"bytes"
 	"errors"
 	"strings"
 
@@ -23,4 +24,24 @@ func (o Options) WithKeyOf(hostColumns []string, input Input) Options {
 	}
 	o.Key = strings.Join(cells, ",")
 	return o
+}
+
+// ForGuest returns the format for a guest in a room, which then adopts the host's rules.
+func (f Format) ForGuest(hostColumns []string) Format {
+	f.request.Guest = true
+	f.hostColumns = hostColumns
+	return f
+}
+
+// checkAgainstHost refuses a guest's table that came without its name. As lines, it would match nothing.
+func (f Format) checkAgainstHost(input *stream) error {
+	if f.columns != nil || len(f.hostColumns) == 0 {
+		return nil
+	}
+	head, _, err := input.peek(headSize)
+	if err != nil {
+		return err
+	}
+	line, _, _ := bytes.Cut(head, []byte{f.options.End()})
+	return f.CheckFirstLine(line, f.hostColumns)
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -215,13 +216,16 @@ func TestALongTextHasTheKeyOfTheWhole(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the texts are long")
 	}
-	letters := []string{"A", "\u0301", "\u0323", "\u0345", "\u0344", "\u0390", "\uac01", "\u1100", "\u1161", "\u11a8", "\u0dd9", "\u0dcf", "\u0f73", "\u00df", "\xe2"}
+	letters := []string{"A", "\u0301", "\u0323", "\u0345", "\u0344", "\u0390", "\uac01", "\u1100", "\u1161", "\u11a8", "\u0dd9", "\u0dcf", "\u0f73", "\u00df", "\xe2", "\u3160", "\uff9e"}
 	for seed := range uint64(20) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		var text []byte
 		for len(text) < 5*pieceSize {
 			text = append(text, strings.Repeat(letters[random.IntN(len(letters))], 1+random.IntN(2)*random.IntN(40))...)
 		}
+		// Most of these runs have nowhere to cut.
+		run := strings.Repeat(letters[int(seed)%len(letters)]+"\u0316", pieceSize/2)
+		text = slices.Insert(text, random.IntN(len(text)), []byte(run)...)
 		if !bytes.Equal(inPieces(text, fold), fold(text)) || !bytes.Equal(inPieces(text, compose), norm.NFC.Bytes(text)) {
 			t.Errorf("seed %d", seed)
 		}

@@ -72,43 +72,7 @@ func Fold(text []byte) []byte {
 	return m.normalize(text)
 }
 
-// pieceSize is about how much of a long text is changed at once.
-const pieceSize = 16 << 10
-
-// inPieces spares a long text the several copies that folding makes of it. It cuts only
-// before a character that nothing combines with, so the result is the same.
-func inPieces(text []byte, change func([]byte) []byte) []byte {
-	if len(text) <= pieceSize {
-		return inFixedUnicode(text, change)
-	}
-	changed := make([]byte, 0, len(text)+len(text)/8)
-	for len(text) > 0 {
-		end := min(pieceSize, len(text))
-		for end < len(text) && !beginsAfresh(text[end:]) {
-			end++
-		}
-		piece := inFixedUnicode(text[:end], change)
-		if end == len(text) && len(changed) == 0 {
-			return piece
-		}
-		changed = append(changed, piece...)
-		text = text[end:]
-	}
-	return changed
-}
-
-func beginsAfresh(text []byte) bool {
-	r, _ := utf8.DecodeRune(text)
-	return r != utf8.RuneError && norm.NFC.Properties(text).BoundaryBefore() && norm.NFD.Properties(text).BoundaryBefore()
-}
-
-func compose(text []byte) []byte {
-	if len(text) <= 2*pieceSize {
-		return norm.NFC.Bytes(text)
-	}
-	// Only a run of combining marks is so long. It may double, and growing would leave copies.
-	return norm.NFC.Append(make([]byte, 0, 2*len(text)+len(text)/4), text...)
-}
+func compose(text []byte) []byte { return norm.NFC.Bytes(text) }
 
 // inFixedUnicode applies a change as it is in unicodeVersion, although x/text follows
 // the compiler's version. Unicode never changes how an assigned character folds or

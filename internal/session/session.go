@@ -25,6 +25,12 @@ func (t *Tally) Add(keys ...[]byte) {
 	t.Bytes += int64(size)
 }
 
+// Merge counts the keys of another tally too.
+func (t *Tally) Merge(other Tally) {
+	t.Count += other.Count
+	t.Bytes += other.Bytes
+}
+
 // BytesOf returns about the size of so many of the keys, taking them to be of average length.
 func (t Tally) BytesOf(keys int) int64 {
 	return int64(float64(t.Bytes) * float64(keys) / float64(max(t.Count, 1)))

@@ -70,6 +70,8 @@ func newSide(h *host, descriptor string) (*side, error) {
 	}
 	if isGuest {
 		s.format = s.format.ForGuest(stringsOf(job.Get("setColumns")))
+	} else if job.Get("inbox").Truthy() {
+		s.format = s.format.ForChannel()
 	}
 	asked := job.Get("keyRules").Get("descriptor")
 	if descriptor == "" && asked.Truthy() {

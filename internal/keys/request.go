@@ -30,7 +30,8 @@ type Request struct {
 	Columns    int  // Columns is as in Rules.
 	Files      bool // Files says that the records are files.
 	By         By   // By is what identifies them, or 0 to leave that open.
-	Guest      bool // Guest says that the rules to adopt are a room's host's, and not a stored set's.
+	// Peer is what a message calls the side whose rules are adopted. It is empty for a stored set.
+	Peer string
 }
 
 // Rules fills in the defaults: text is trimmed and paths are not, and a file is
@@ -77,7 +78,7 @@ func (q Request) Adopt(descriptor string) (Rules, error) {
 		return Rules{}, err
 	}
 	without := "it was made without "
-	if q.Guest {
+	if q.Peer != "" {
 		without = "leave out "
 	}
 	switch {
@@ -96,12 +97,7 @@ func (q Request) Adopt(descriptor string) (Rules, error) {
 }
 
 // Owner returns what a message calls the side whose rules are adopted.
-func (q Request) Owner() string {
-	if q.Guest {
-		return "the host"
-	}
-	return "the set"
-}
+func (q Request) Owner() string { return cmp.Or(q.Peer, "the set") }
 
 func (q Request) conflict(whatTheOwnerDoes, advice string) error {
 	return failure.New(failure.KeyRules, "%s %s, so its keys cannot be compared that way", q.Owner(), whatTheOwnerDoes).Advise(advice)
@@ -111,8 +107,8 @@ func (q Request) checkKind(stored Rules) error {
 	switch {
 	case stored.Files != 0 && !q.Files:
 		return failure.New(failure.KeyRules, "%s holds files, by %v, so this side must be a directory", q.Owner(), stored.Files)
-	case stored.Files == 0 && q.Files && q.Guest:
-		return failure.New(failure.KeyRules, "the host holds text, so this side must be a file of lines or a table")
+	case stored.Files == 0 && q.Files && q.Peer != "":
+		return failure.New(failure.KeyRules, "%s holds text, so this side must be a file of lines or a table", q.Peer)
 	case stored.Files == 0 && q.Files:
 		return failure.New(failure.KeyRules, "the set holds text, not files").
 			Advise("compare it with a file of lines or a table, or store it from a directory")

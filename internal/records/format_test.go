@@ -106,3 +106,16 @@ func TestTheManualHasEveryOption(t *testing.T) {
 		}
 	}
 }
+
+func TestARefusalNamesWhoseRulesTheyAre(t *testing.T) {
+	format, err := Options{IgnoreCase: true}.Format(Input{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for owner, asked := range map[string]Format{"the set": format, "the host": format.ForGuest(nil), "the other side": format.ForChannel()} {
+		_, err := asked.WithRulesOf("text/1+trim", nil)
+		if err == nil || !strings.HasPrefix(err.Error(), owner+" tells upper case from lower") {
+			t.Errorf("%s: got %v", owner, err)
+		}
+	}
+}

@@ -28,8 +28,14 @@ func (o Options) WithKeyOf(hostColumns []string, input Input) Options {
 
 // ForGuest returns the format for a guest in a room, which then adopts the host's rules.
 func (f Format) ForGuest(hostColumns []string) Format {
-	f.request.Guest = true
+	f.request.Peer = "the host"
 	f.hostColumns = hostColumns
+	return f
+}
+
+// ForChannel returns the format for a side that adopts the rules of whoever serves it directly.
+func (f Format) ForChannel() Format {
+	f.request.Peer = "the other side"
 	return f
 }
 

@@ -49,6 +49,8 @@ func TestTwoPeopleMeetInThePage(t *testing.T) {
 	host.wantText("consent-label", "“ann@confidential.example” is a heading")
 	host.eval(`$("no-header").click()`)
 	host.getLink()
+	// The second half of a double click may land on another button, since the page moves.
+	host.want(`$("cancel").dispatchEvent(new MouseEvent("click", { bubbles: true, detail: 2 })); return $("invitation").hidden`, "false")
 
 	host.pick("file", writeNamed(t, "customers.csv", "id,email\n1,Ann@confidential.example\n2,bob@confidential.example\n"))
 	host.tick("preview", "email")

@@ -154,7 +154,7 @@ func theListFollowsTheServer(t *testing.T, b tab, file string) {
 	b.want(`return $("alert").hidden`, "true")
 
 	b.doubleClick(buttonOf("newer", "Delete"), `!`+rowOf("newer"))
-	b.until(`$("report").hidden && $("downloads").hidden && $("status").textContent.includes("not on the server")`)
+	b.until(`!$("report").checkVisibility() && $("downloads").hidden && $("status").textContent.includes("not on the server")`)
 	b.click(buttonOf("older", "Report"))
 	b.untilFramed("older")
 	s.call("GET /v1/runs", "").want(t, 200, `"label":"long".*"label":"older"`)
@@ -186,7 +186,7 @@ func theViewFollowsTheAddress(t *testing.T, b tab, file string) {
 	})
 
 	b.compare("first", "unlike")
-	b.until(`!$("alert").hidden && $("alert").innerText.includes("cannot be compared") && $("report").hidden`)
+	b.until(`!$("alert").hidden && $("alert").innerText.includes("cannot be compared") && !$("report").checkVisibility()`)
 	b.eval(`history.back()`)
 	b.untilFramed("1 regression")
 	b.want(`return $("alert").hidden`, "true")
@@ -204,7 +204,7 @@ func theViewFollowsTheAddress(t *testing.T, b tab, file string) {
 
 	// A run that is deleted elsewhere leaves the screen too.
 	s.call("DELETE /v1/runs/"+second, "").want(t, 204, "")
-	b.until(`$("report").hidden && $("status").textContent.includes("not on the server")`)
+	b.until(`!$("report").checkVisibility() && $("status").textContent.includes("not on the server")`)
 }
 
 func aSharedAddressAsksForTheToken(t *testing.T, b tab, file string) {
@@ -212,7 +212,7 @@ func aSharedAddressAsksForTheToken(t *testing.T, b tab, file string) {
 	id := s.keepRun(t, "private", strings.ReplaceAll(file, "300,200,50", "a.txt and b.txt"))
 	b.do(chromedp.Navigate(s.url + "/runs#report=" + id))
 	b.until(`$("alert").innerText.includes("needs a token") && $("token").checkVisibility()`)
-	b.want(`return [$("runs").children.length, $("report").hidden]`, "[1,true]")
+	b.want(`return [$("runs").children.length, !$("report").checkVisibility()]`, "[1,true]")
 	b.choose("token", "full")
 	b.click(`$("use-token")`)
 	b.untilFramed("a.txt and b.txt")

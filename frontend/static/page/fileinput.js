@@ -32,6 +32,10 @@ const uploaded = { file: "It will be sent to the server, and stored there.", fol
  */
 export function blame(error, { name, panel }) {
   const { problem } = /** @type {SetmeetError} */ (error);
+  // Pasted text has no controls with which to read it as a table.
+  if (problem?.code === "needs-key" && !panel) {
+    return new Problem(`${name} is a table.`, "Paste only the key's column, or save the table as a file and choose that.");
+  }
   const isOfTheSession = /^(peer-left|no-elements|room-)/.test(problem?.code ?? "");
   return problem && !isOfTheSession ? refusalOf(problem, panel ?? byId("mine"), name) : error;
 }

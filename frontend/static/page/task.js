@@ -27,6 +27,21 @@ byId("cancel").addEventListener("click", () => {
   byId("run").focus();
 });
 
+// The start of a task moves the page, so the second half of a double click may land on another button.
+/** @type {Element | null} */
+let firstPressed = null;
+/** @param {MouseEvent} event */
+function dropStrayClick(event) {
+  const button = /** @type {Element} */ (event.target).closest("button");
+  if (event.detail <= 1) {
+    firstPressed = button;
+  } else if (button && button !== firstPressed) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}
+document.addEventListener("click", dropStrayClick, { capture: true });
+
 /**
  * Ends the running comparison, if there is one, and says why.
  * @param {string} why

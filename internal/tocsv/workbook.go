@@ -39,6 +39,10 @@ func (j Job) Workbook(ctx context.Context, sheet string) error {
 		}
 		defer file.Close()
 		writer := sheetWriter{out: out, book: book, formats: adjustFormats(file)}
+		writer.scratch, err = newScratchCell()
+		if err != nil {
+			return err
+		}
 		writer.shown, err = file.Rows(chosen.name)
 		if err != nil {
 			return err
@@ -55,6 +59,7 @@ type sheetWriter struct {
 	book    *archive
 	formats []numberFormat // by style
 	shown   *excelize.Rows
+	scratch scratchCell
 
 	rows  int // how many have been written
 	width int // that of the widest of them
@@ -92,7 +97,7 @@ func (w *sheetWriter) writeRow(number int, stored []storedCell) error {
 			cells = append(cells, "") // Its format hides it.
 		}
 		text := &cells[cell.column-1]
-		*text, err = w.formats[cell.style].correct(*text, cell.value, w.book.calendar)
+		*text, err = w.formats[cell.style].correct(*text, cell.value, w.book.calendar, w.scratch)
 		if err != nil {
 			return errCell(cell, number, err.Error())
 		}

@@ -59,6 +59,9 @@ func TestCellsThatOtherProgramsWrite(t *testing.T) {
 		`<c s="14"><v>61</v></c>`:                                     "1900-03-01",
 		`<c s="15"><v>45351</v></c>`:                                  "29-Feb-24",
 		`<c s="14" t="d"><v>2024-02-29T00:00:00Z</v></c>`:             "2024-02-29",
+		`<c s="2"><v>1.0049999999999999</v></c>`:                      "1.01",
+		`<c s="44"><v>0</v></c>`:                                      `" $-   "`,
+		`<c s="47"><v>0.00071</v></c>`:                                "01:01.3",
 		`<c t="s"><v>0</v></c>`:                                       `"rich, text"`,
 		`<c t="inlineStr"><is><t>007</t></is></c>`:                    "007",
 		`<c t="str"><f>""</f><v></v></c><c r="C1" t="b"><v>0</v></c>`: ",,FALSE",
@@ -66,6 +69,31 @@ func TestCellsThatOtherProgramsWrite(t *testing.T) {
 		got, err := fromWorkbook(workbookOf("<si><r><t>rich,</t></r><r><t> text</t></r></si>", "<row>"+cell+"</row>"), "")
 		if err != nil || got != want+"\n" {
 			t.Errorf("%s: got %q, %v", cell, got, err)
+		}
+	}
+}
+
+// These are the texts that LibreOffice exports.
+func TestNumbersThatTheLibraryShowsWrongly(t *testing.T) {
+	const phone = "[<=9999999]###-####;(###) ###-####"
+	scratch := must(newScratchCell())
+	for _, c := range []struct{ code, stored, want string }{
+		{phone, "5551234567", "(555) 123-4567"},
+		{phone, "5551234", "555-1234"},
+		{`[>=1000000]0.0,,"M";[>=1000]0.0,"K";0`, "45351.5", "45.4K"},
+		{"+0;-0;0", "0", "0"},
+		{"0;-0;;@", "0", ""},
+		{`0;-0;"?"??`, "0", "?  "},
+		{`"No. "General`, "123456789012", "No. 123456789012"},
+		{"0.00;(0.00)", "-1.005", "(1.01)"},
+		{`General;General;"-"`, "0.5", "0.5"},
+		{"hh:mm:ss.000", "45351.5521", "13:15:01.440"},
+		{"h:mm:ss.000 AM/PM", "45351.5521", "1:15:01.440 PM"},
+		{"[H]:MM:SS.00", "1.50071", "36:01:01.34"},
+	} {
+		got, err := parseFormat(c.code).correct("the library's text", c.stored, calendar{}, scratch)
+		if err != nil || got != c.want {
+			t.Errorf("%s as %s: got %q, %v", c.stored, c.code, got, err)
 		}
 	}
 }

@@ -16,19 +16,32 @@ const shortDate = "yyyy-mm-dd"
 
 // A numberFormat is what must be known of a style to correct the library's text of a number.
 type numberFormat struct {
+	code string
+
 	general bool // it shows a number as it is
 	digits  bool // it shows only the digits of a whole number
 	date    bool // it shows a day or a year
 	clock   bool // it shows a time of day
-	// fraction is how many digits of a second it shows.
-	fraction int
+	// fraction is how many digits of a second it shows, and places how many decimals of another number.
+	fraction, places int
 	// layout is time.Format's, for a date that is only numbers. The library takes as long over one
 	// date as over four other cells, so it is not asked for these.
 	layout string
+	// sections are its parts for positive numbers, for negative ones and for zero, as far as it has them.
+	sections []section
 }
 
 // builtInCodes stand for those of the formats that a workbook gives only by number.
-var builtInCodes = map[int]string{0: "General", 1: "0", 14: shortDate, 15: "d-mmm-yy", 16: "d-mmm", 17: "mmm-yy", 22: shortDate + " hh:mm", 49: "@"}
+var builtInCodes = map[int]string{
+	0: "General", 1: "0", 2: "0.00", 4: "#,##0.00",
+	14: shortDate, 15: "d-mmm-yy", 16: "d-mmm", 17: "mmm-yy", 22: shortDate + " hh:mm",
+	39: "#,##0.00 ;(#,##0.00)", 40: "#,##0.00 ;(#,##0.00)",
+	41: `_(* #,##0_);_(* \(#,##0\);_(* "-"_)`,
+	42: `_("$"* #,##0_);_("$"* \(#,##0\);_("$"* "-"_)`,
+	43: `_(* #,##0.00_);_(* \(#,##0.00\);_(* "-"??_)`,
+	44: `_("$"* #,##0.00_);_("$"* \(#,##0.00\);_("$"* "-"??_)`,
+	47: "mm:ss.0", 49: "@",
+}
 
 // adjustFormats returns the format of each style, and replaces those that the library shows wrongly.
 func adjustFormats(file *excelize.File) []numberFormat {
@@ -77,8 +90,8 @@ func adjustFormats(file *excelize.File) []numberFormat {
 
 var (
 	// literals are the parts of a format's code that are not placeholders.
-	literals        = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].|general`)
-	secondsFraction = regexp.MustCompile(`s\.(0{1,3})`)
+	literals        = regexp.MustCompile(`(?i)"[^"]*"|\[[^\]]*\]|[\\_*].|general`)
+	secondsFraction = regexp.MustCompile(`([sS])\.(0{1,3})`)
 	// numericDate has three parts of a day, and perhaps a time of day.
 	numericDate = regexp.MustCompile(`^((?:yyyy|yy|mm?|dd?)(?:[-/.](?:yyyy|yy|mm?|dd?)){2})( hh:mm(?::ss(?:\.0{1,3})?)?)?(?:;@)?$`)
 	dayLayout   = strings.NewReplacer("yyyy", "2006", "yy", "06", "mm", "01", "m", "1", "dd", "02", "d", "2")
@@ -86,18 +99,21 @@ var (
 	separators  = strings.NewReplacer(`\-`, "-", `\/`, "/", `\.`, ".", `\ `, " ")
 )
 
-func parseFormat(code string) numberFormat {
-	code = strings.ToLower(code)
+func parseFormat(written string) numberFormat {
+	code := strings.ToLower(written)
 	placeholders := literals.ReplaceAllString(code, "")
 	format := numberFormat{
-		general: code == "general" || code == "@",
-		digits:  code != "" && strings.Trim(code, "0#") == "",
-		date:    strings.ContainsAny(placeholders, "dy"),
-		clock:   strings.ContainsAny(placeholders, "hs"),
+		code:     written,
+		general:  code == "general" || code == "@",
+		digits:   code != "" && strings.Trim(code, "0#") == "",
+		date:     strings.ContainsAny(placeholders, "dy"),
+		clock:    strings.ContainsAny(placeholders, "hs"),
+		places:   placesOf(placeholders),
+		sections: sectionsOf(written),
 	}
 	found := secondsFraction.FindStringSubmatch(placeholders)
 	if found != nil {
-		format.fraction = len(found[1])
+		format.fraction = len(found[2])
 	}
 	found = numericDate.FindStringSubmatch(separators.Replace(code))
 	if found != nil {
@@ -107,17 +123,25 @@ func parseFormat(code string) numberFormat {
 }
 
 // correct returns the text of a number, given the library's text and the number as it is stored.
-func (f numberFormat) correct(shown, stored string, c calendar) (string, error) {
+func (f numberFormat) correct(shown, stored string, c calendar, scratch scratchCell) (string, error) {
 	// The library keeps no more digits than this.
 	const exactBelow = 1e15
 	number, err := strconv.ParseFloat(stored, 64)
 	large := math.Abs(number) >= exactBelow
 	whole := !strings.ContainsAny(stored, ".eE")
+	own, hasOwn := f.sectionFor(number)
+	untied := f.breakTie(number)
 	switch {
 	case err != nil:
 		return shown, nil //nolint:nilerr // It is no number after all, and is shown as it is.
 	case large && (f.general || f.digits && whole):
 		return stored, nil
+	case hasOwn:
+		return scratch.showSection(own, untied)
+	case untied != number:
+		return scratch.show(f.code, untied)
+	case !f.date && f.fraction > 0 && number >= 0:
+		return scratch.showTime(f.code, number, f.fraction)
 	case !f.date:
 		return shown, nil
 	case f.layout != "":

@@ -1,6 +1,7 @@
 package keys
 
 import (
+	"bytes"
 	"unicode"
 	"unicode/utf8"
 
@@ -19,6 +20,7 @@ var marks = &unicode.RangeTable{R16: []unicode.Range16{
 	{Lo: 0x034f, Hi: 0x034f, Stride: 1}, // the grapheme joiner
 	{Lo: 0x061c, Hi: 0x061c, Stride: 1}, // the Arabic letter mark
 	{Lo: 0x115f, Hi: 0x1160, Stride: 1}, // Hangul fillers
+	{Lo: 0x17b4, Hi: 0x17b5, Stride: 1}, // Khmer's inherent vowels
 	{Lo: 0x180b, Hi: 0x180f, Stride: 1}, // Mongolian variation selectors, and the vowel separator
 	{Lo: 0x200b, Hi: 0x200f, Stride: 1}, // zero-width characters and direction marks
 	{Lo: 0x202a, Hi: 0x202e, Stride: 1}, // direction embeddings
@@ -29,15 +31,24 @@ var marks = &unicode.RangeTable{R16: []unicode.Range16{
 	{Lo: 0xffa0, Hi: 0xffa0, Stride: 1}, // a Hangul filler
 	{Lo: 0xfff9, Hi: 0xfffb, Stride: 1}, // annotation marks
 }, R32: []unicode.Range32{
-	{Lo: 0xe0001, Hi: 0xe0001, Stride: 1}, // the language tag
+	{Lo: 0x1bca0, Hi: 0x1bca3, Stride: 1}, // shorthand's format controls
+	{Lo: 0x1d173, Hi: 0x1d17a, Stride: 1}, // music's format controls
+	{Lo: 0xe0001, Hi: 0xe007f, Stride: 1}, // tags
+	{Lo: 0xe0100, Hi: 0xe01ef, Stride: 1}, // variation selectors of ideographs
 }}
 
 // shapers are the marks that change how the character before them is drawn, as in
-// an emoji or at the end of a Persian or Malayalam word.
+// an emoji, a Japanese name, or at the end of a Persian or Malayalam word.
 var shapers = &unicode.RangeTable{R16: []unicode.Range16{
+	{Lo: 0x17b4, Hi: 0x17b5, Stride: 1},
 	{Lo: 0x180b, Hi: 0x180f, Stride: 1},
 	{Lo: 0x200c, Hi: 0x200d, Stride: 1},
 	{Lo: 0xfe00, Hi: 0xfe0f, Stride: 1},
+}, R32: []unicode.Range32{
+	{Lo: 0x1bca0, Hi: 0x1bca3, Stride: 1},
+	{Lo: 0x1d173, Hi: 0x1d17a, Stride: 1},
+	{Lo: 0xe0020, Hi: 0xe007f, Stride: 1},
+	{Lo: 0xe0100, Hi: 0xe01ef, Stride: 1},
 }}
 
 // HasPlainEnds reports whether a text begins and ends with a visible ASCII character.
@@ -52,12 +63,14 @@ func checkMarks(key []byte) error {
 	if unicode.Is(marks, first) {
 		return markError(key, "begins", first)
 	}
-	last, size := utf8.DecodeLastRune(key)
+	last, _ := utf8.DecodeLastRune(key)
 	if !unicode.Is(marks, last) {
 		return nil
 	}
-	before, _ := utf8.DecodeLastRune(key[:len(key)-size])
-	canBeShaped := before >= utf8.RuneSelf && !unicode.IsSpace(before) && !unicode.In(before, unicode.Latin, unicode.Greek, unicode.Cyrillic)
+	// A mark cannot excuse the one after it, so it is the character before them all that counts.
+	unshaped := bytes.TrimRightFunc(key, func(r rune) bool { return unicode.Is(shapers, r) })
+	before, _ := utf8.DecodeLastRune(unshaped)
+	canBeShaped := before >= utf8.RuneSelf && !unicode.IsSpace(before) && !unicode.In(before, marks, unicode.Latin, unicode.Greek, unicode.Cyrillic)
 	if unicode.Is(shapers, last) && canBeShaped {
 		return nil
 	}

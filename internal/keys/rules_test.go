@@ -121,6 +121,7 @@ func TestAnInvisibleMarkAtTheEndOfATrimmedKeyIsRefused(t *testing.T) {
 	for text, refused := range map[string]bool{
 		"\u202aA-100\u202c": true, "A-200\u200b": true, " \u200e a": true, "a \ufeff ": true, "a\u00ad": true, "a\x00": true, "\x1b[1ma": true,
 		"a\u200d": true, "caf\u00e9\u200c": true, "A-1\ufe0f": true, "\u2066a\u2069": true, "\u200b": true, "a\x1a": true, "a\U000e0001": true, "a\u180b": true,
+		"a\u200d\u200d": true, "a\u200b\ufe0f": true, "a\U000e0061\U000e0062": true, "a\U000e0100": true, "\U0001d173a": true, "\u845b\U000e0100": false,
 		"a\u200bb": false, "\u2764\ufe0f": false, "\u0d05\u0d35\u0d28\u0d4d\u200d": false, "\u0645\u06cc\u200c": false, "\u06001": false,
 		"\U0001f3f4\U000e0067\U000e0062\U000e007f": false, "\U0001f468\u200d\U0001f3a8": false,
 	} {

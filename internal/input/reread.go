@@ -2,6 +2,7 @@ package input
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"strings"
 
@@ -110,6 +111,10 @@ func (r *Records) scanUnchanged(work func(records.Reader, *records.Batch), drain
 		return err
 	}
 	reader, err := r.open(context.Background(), r.source.reader())
+	// The first read accepted the file's head, so it is no longer the same.
+	if _, refused := errors.AsType[*failure.Error](err); refused {
+		return ErrChanged
+	}
 	if err != nil {
 		return err
 	}

@@ -98,6 +98,7 @@ func (h *head) layoutWithHeader() (header headRow, l layout, err error) {
 	case header.exists():
 		l.names = h.cells(header)
 		l.places, err = h.locateKey(l.names)
+		err = cmp.Or(err, h.checkSeparatorUnder(header))
 	case h.whole:
 		err = failure.New(failure.Header, "it has no header, and so no columns")
 	default:
@@ -122,6 +123,27 @@ func (h *head) locateKey(names []string) (places []int, err error) {
 		places = append(places, place)
 	}
 	return places, nil
+}
+
+// checkSeparatorUnder refuses rows that have another separator than their header, as where one
+// was typed above an export. Each would be a short row, with all its text in the first column.
+func (h *head) checkSeparatorUnder(header headRow) error {
+	first := h.firstRow(header.separator, header.end)
+	settled := h.format.separator == header.separator || h.format.options.Ragged
+	if header.width < 2 || first.width != 1 || settled {
+		return nil
+	}
+	if width, _ := h.usualWidth(header.separator, header.end); width != 1 {
+		return nil
+	}
+	for _, other := range []byte(usualSeparators) {
+		width, _ := h.usualWidth(other, header.end)
+		if width == header.width && !looksLikeProse(h.text[first.start:first.end], other) {
+			return failure.New(failure.Delimiter, "the rows are separated by %q, and their header by %q", other, header.separator).
+				Advise("give both the same separator, or pass {ragged} or the header's {delimiter} if each row is one cell").AtLine(h.lineOf(first))
+		}
+	}
+	return nil
 }
 
 func (h *head) checkQuotesAbove(header headRow) error {

@@ -152,6 +152,8 @@ func TestRefusedTables(t *testing.T) {
 		{Options{Key: "1", Header: true}, "Export\n\nid, email\n1, a\n", failure.WideRow, 3, "--skip"},
 		{Options{Key: "2", Header: true}, "Export,,\n,,\nid,email,x\n1,a,b\n", failure.WideRow, 3, "--skip"},
 
+		{email, "id,email\n1|a\n2|b\n", failure.Delimiter, 2, `by '|', and their header by ','`},
+		{email, "email;name\n\"a\",\"Ann\"\nb,Bob\n", failure.Delimiter, 2, "--delimiter"},
 		{email, "name,email,note\nLee, Ann,a,\nBob,b,hi\nCy,c,\n", failure.WideRow, 2, "--ragged"},
 		{email, "email,channel\na,email,x\nb,sms\n", failure.WideRow, 2, ""},
 		{email, "id,note,email\n1,call\rback,a\n", failure.LineEnds, 2, "carriage return"},

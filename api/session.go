@@ -40,7 +40,7 @@ func (s *Server) runSession(c echo.Context, found *set) (*intersect.Result, erro
 	if roleOf(c) == owner || found.ShareKeys {
 		options.Elements = s.explainKeys(c, found.keys)
 	}
-	if len(found.KeyColumns) > 1 {
+	if len(found.KeyColumns) > 0 {
 		c.Response().Header().Set(transport.KeyColumnsHeader, transport.EncodeColumns(found.KeyColumns))
 	}
 	limits := transport.Limits{Silence: s.config.Timeout, Total: s.config.MaxTime}

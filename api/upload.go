@@ -48,9 +48,6 @@ func contentType(c echo.Context) (mediaType string, parameters map[string]string
 type upload struct {
 	io.Closer
 	reader records.Reader
-	format records.Format
-	// setColumns are the key columns of the set that it adds to or replaces.
-	setColumns []string
 
 	// These count what feed has read.
 	keys, keyless int64
@@ -66,21 +63,17 @@ func (s *Server) openUpload(c echo.Context, format records.Format, target store.
 	if err != nil {
 		return nil, errors.Join(err, body.Close())
 	}
+	format.TheirKeyColumns = target.KeyColumns
 	reader, closer, err := s.openRecords(c.Request().Context(), content, body, format)
 	if err != nil {
 		return nil, errors.Join(err, closer.Close())
 	}
-	return &upload{Closer: closer, reader: reader, format: format, setColumns: target.KeyColumns}, nil
+	return &upload{Closer: closer, reader: reader}, nil
 }
 
 // feed is the upload's store.Feed.
 func (u *upload) feed(add func(key []byte) error) error {
 	return records.Scan(u.reader, func(*records.Batch) {}, func(b *records.Batch) error {
-		if u.keys == 0 && len(b.Keys) > 0 {
-			if err := u.format.CheckFirstLine(b.Keys[0], u.setColumns); err != nil {
-				return err
-			}
-		}
 		u.keys += int64(len(b.Keys))
 		u.keyless += int64(b.Keyless())
 		for _, key := range b.Keys {

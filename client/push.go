@@ -63,15 +63,6 @@ func (c *Client) withFile(ctx context.Context, name string, file File, apply edi
 	if err != nil {
 		return Outcome{}, err
 	}
-	for first, err := range mine.Keys() {
-		if err == nil {
-			err = format.CheckFirstLine(first, set.KeyColumns)
-		}
-		if err != nil {
-			return Outcome{}, fmt.Errorf("%s: %w", source.Name, err)
-		}
-		break
-	}
 	outcome, err := apply(ctx, set, file, mine)
 	outcome.Count = outcome.Set.Count
 	outcome.Keyless = mine.Keyless

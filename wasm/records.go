@@ -69,7 +69,7 @@ func newSide(h *host, descriptor string) (*side, error) {
 		return nil, err
 	}
 	if isGuest {
-		s.format = s.format.ForGuest(stringsOf(job.Get("setColumns")))
+		s.format = s.format.ForGuest()
 	} else if job.Get("inbox").Truthy() {
 		s.format = s.format.ForChannel()
 	}

@@ -65,7 +65,7 @@ func (x *intersection) meetServer(ctx context.Context) (*meeting, error) {
 	if err != nil {
 		return nil, x.blame(link.Close(err))
 	}
-	if mine != nil && !guess.SameKeys(x.format) {
+	if mine != nil && !guess.ReadsLike(x.format) {
 		abandon()
 		<-mine
 		mine = nil

@@ -55,7 +55,7 @@ func (x *intersection) adoptTerms(terms transport.Terms) error {
 	if err != nil {
 		return err
 	}
-	x.format, err = adopt(asked.ForGuest(terms.KeyColumns), terms.KeyRules, terms.KeyColumns)
+	x.format, err = adopt(asked.ForGuest(), terms.KeyRules, terms.KeyColumns)
 	if err != nil {
 		return x.blame(err)
 	}

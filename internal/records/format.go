@@ -35,6 +35,8 @@ type Format struct {
 	KeysOnly bool
 	// OnlyColumns and IgnoredColumns likewise say which of them are compared. They are written as the key is.
 	OnlyColumns, IgnoredColumns string
+	// TheirKeyColumns are the names of the key of the set or the host that the input will meet.
+	TheirKeyColumns []string
 
 	options Options
 	input   Input
@@ -45,8 +47,6 @@ type Format struct {
 	globs     []glob // of the files to leave out
 	// converted is what the table was, if it is read by OpenConverted.
 	converted Binary
-	// hostColumns are the names of the key of a room's host, if this is its guest's input.
-	hostColumns []string
 }
 
 // Format checks the options against each other and against the input's name.
@@ -197,6 +197,7 @@ func (f Format) WithRulesOf(descriptor string, keyColumns []string) (_ Format, e
 	if err != nil {
 		return f, err
 	}
+	f.TheirKeyColumns = keyColumns
 	f.columns, err = inOrderOf(f.request.Owner(), keyColumns, f.columns)
 	return f, err
 }
@@ -214,9 +215,9 @@ func (f Format) AsListOf(descriptor string) (_ Format, err error) {
 // Request returns what the options ask of the rules.
 func (f Format) Request() keys.Request { return f.request }
 
-// SameKeys reports whether two formats from the same options make the same keys.
-func (f Format) SameKeys(other Format) bool {
-	return f.Rules == other.Rules && slices.Equal(f.columns, other.columns)
+// ReadsLike reports whether two formats from the same options make the same keys, and refuse the same inputs.
+func (f Format) ReadsLike(other Format) bool {
+	return f.Rules == other.Rules && slices.Equal(f.columns, other.columns) && f.doubtsFirstLine() == other.doubtsFirstLine()
 }
 
 // Options returns those that the format was made from.
@@ -236,9 +237,6 @@ func (f Format) Open(source io.Reader) (r Reader, err error) {
 	input := &stream{lineEnds: f.lineEnds(), source: source}
 	if err := f.checkStart(input); err != nil {
 		return nil, f.advise(err)
-	}
-	if err := f.checkAgainstHost(input); err != nil {
-		return nil, err
 	}
 	if f.columns == nil {
 		return advising{&lineReader{format: f, input: input}, f}, nil

@@ -112,7 +112,7 @@ func TestARefusalNamesWhoseRulesTheyAre(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for owner, asked := range map[string]Format{"the set": format, "the host": format.ForGuest(nil), "the other side": format.ForChannel()} {
+	for owner, asked := range map[string]Format{"the set": format, "the host": format.ForGuest(), "the other side": format.ForChannel()} {
 		_, err := asked.WithRulesOf("text/1+trim", nil)
 		if err == nil || !strings.HasPrefix(err.Error(), owner+" tells upper case from lower") {
 			t.Errorf("%s: got %v", owner, err)

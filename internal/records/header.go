@@ -143,20 +143,25 @@ func (h *head) looksLikeTitle(row headRow, tableWidth int) bool {
 	return row.filled < next.values && hasNumber(row) && !hasNumber(next)
 }
 
-// CheckFirstLine refuses a list whose first line is a header that names a stored set's
+// doubtsFirstLine reports whether the input is read as lines only by default, and meets a table's keys.
+func (f Format) doubtsFirstLine() bool {
+	return f.columns == nil && !f.options.Lines && len(f.TheirKeyColumns) > 0
+}
+
+// checkFirstLine refuses a list whose first line is a header that names the other side's
 // key columns. It is then a table that came without its name, and its lines are not keys.
-func (f Format) CheckFirstLine(line []byte, keyColumns []string) error {
-	if f.columns != nil || f.options.Lines || len(keyColumns) == 0 {
+func (f Format) checkFirstLine(line []byte) error {
+	if !f.doubtsFirstLine() {
 		return nil
 	}
 	h := head{format: f, text: append(bytes.Clone(line[:min(len(line), headSize)]), f.options.End())}
 	isHeader := func(separator byte) bool {
 		row := h.firstRow(separator, 0)
-		return row.filled > 1 && row.holds(h.text, keyColumns)
+		return row.filled > 1 && row.holds(h.text, f.TheirKeyColumns)
 	}
 	if !slices.ContainsFunc([]byte(usualSeparators), isHeader) {
 		return nil
 	}
-	return failure.New(failure.NeedsKey, "it is a header that names %s's key, %s", f.request.Owner(), quoteNames(keyColumns)).
+	return failure.New(failure.NeedsKey, "it is a header that names %s's key, %s", f.request.Owner(), quoteNames(f.TheirKeyColumns)).
 		Advise("name the key's columns with {key}, or pass {lines} to match whole lines").AtLine(1)
 }

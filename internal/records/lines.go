@@ -22,6 +22,14 @@ func (*lineReader) Cells(_ *Batch, _ []byte, row []Cell) ([]Cell, error) { retur
 func (r *lineReader) Fill(b *Batch) error { return r.input.fill(b, r.input.cutLines) }
 
 func (r *lineReader) Split(b *Batch) error {
+	err := r.splitLines(b)
+	if err == nil && b.Number == 0 && len(b.Keys) > 0 {
+		return r.format.checkFirstLine(b.Keys[0])
+	}
+	return err
+}
+
+func (r *lineReader) splitLines(b *Batch) error {
 	if r.splitPlain(b) {
 		return nil
 	}

@@ -1,7 +1,6 @@
 package records
 
 import (
-	"bytes"
 	"errors"
 	"strings"
 
@@ -27,9 +26,8 @@ func (o Options) WithKeyOf(hostColumns []string, input Input) Options {
 }
 
 // ForGuest returns the format for a guest in a room, which then adopts the host's rules.
-func (f Format) ForGuest(hostColumns []string) Format {
+func (f Format) ForGuest() Format {
 	f.request.Peer = "the host"
-	f.hostColumns = hostColumns
 	return f
 }
 
@@ -37,17 +35,4 @@ func (f Format) ForGuest(hostColumns []string) Format {
 func (f Format) ForChannel() Format {
 	f.request.Peer = "the other side"
 	return f
-}
-
-// checkAgainstHost refuses a guest's table that came without its name. As lines, it would match nothing.
-func (f Format) checkAgainstHost(input *stream) error {
-	if f.columns != nil || len(f.hostColumns) == 0 {
-		return nil
-	}
-	head, _, err := input.peek(headSize)
-	if err != nil {
-		return err
-	}
-	line, _, _ := bytes.Cut(head, []byte{f.options.End()})
-	return f.CheckFirstLine(line, f.hostColumns)
 }

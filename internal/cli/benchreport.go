@@ -104,7 +104,7 @@ func readRuns(paths []string, output string) ([]*bench.Run, error) {
 		run, err := readRun(source)
 		source.Close()
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
+			return nil, err
 		}
 		runs = append(runs, run)
 	}
@@ -125,5 +125,9 @@ func readRun(source *input.Source) (*bench.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return bench.ParseRun(data)
+	run, err := bench.ParseRun(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", source.Name, err)
+	}
+	return run, nil
 }

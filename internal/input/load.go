@@ -103,7 +103,7 @@ func (r *Records) hashKeys(ctx context.Context, data io.Reader, builder *interse
 	}
 	count := func(b *records.Batch) error {
 		r.batches = append(r.batches, batch{b.First, b.Sum})
-		r.Tally.Merge(b.Kept.(session.Tally))
+		r.Merge(b.Kept.(session.Tally))
 		r.Keyless += int64(b.Keyless())
 		if r.Count > intersect.MaxLen {
 			return errTooMany

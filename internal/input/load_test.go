@@ -3,6 +3,7 @@ package input
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -113,5 +114,20 @@ func TestAReplacedFileIsStillRead(t *testing.T) {
 	}
 	if got, err := again(loaded); got != "old\n" || err != nil {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestAFileThatCannotBeUnpackedWholeIsNamed(t *testing.T) {
+	source, err := Find(write(t, filepath.Join(t.TempDir(), "f.bz2"), "BZh9"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer source.Close()
+	content, err := source.Whole()
+	if err == nil {
+		_, err = io.ReadAll(content)
+	}
+	if err == nil || !strings.Contains(err.Error(), "f.bz2: it is cut short") {
+		t.Errorf("got %v", err)
 	}
 }

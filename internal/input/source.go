@@ -141,16 +141,24 @@ func (s *Source) Whole() (io.Reader, error) {
 	if err != nil {
 		return nil, s.blame(err)
 	}
-	return io.MultiReader(data, endCheck{s}), nil
+	return wholeReader{s, data}, nil
 }
 
-type endCheck struct{ *Source }
+// A wholeReader names its source in its errors, and ends only if that has not changed.
+type wholeReader struct {
+	source *Source
+	data   io.Reader
+}
 
-func (e endCheck) Read([]byte) (int, error) {
-	if err := e.checkUnchanged(); err != nil {
-		return 0, e.blame(err)
+func (w wholeReader) Read(p []byte) (int, error) {
+	n, err := w.data.Read(p)
+	if err == io.EOF { //nolint:errorlint // A reader's end is never wrapped.
+		err = cmp.Or(w.source.checkUnchanged(), io.EOF)
 	}
-	return 0, io.EOF
+	if err == nil || err == io.EOF { //nolint:errorlint // A reader's end is never wrapped.
+		return n, err
+	}
+	return n, w.source.blame(err)
 }
 
 // reader reads the content from its start. Many may do so at once.

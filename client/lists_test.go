@@ -136,6 +136,32 @@ func (r racing) RoundTrip(request *http.Request) (*http.Response, error) {
 	return http.DefaultTransport.RoundTrip(request)
 }
 
+// A writingContext counts as cancelled while a folder holds a second file, as it does once a pull writes.
+type writingContext struct {
+	context.Context
+	folder string
+}
+
+func (c writingContext) Err() error {
+	files, _ := os.ReadDir(c.folder) // The transport may still ask once the test has removed it.
+	if len(files) > 1 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestAPullThatIsCancelledWhileItWritesLeavesNothingBehind(t *testing.T) {
+	t.Parallel()
+	c := clientWithin(1 << 30)
+	must(c.Put(t.Context(), "cancelled", lines("a\nb\n")))
+	file := listFile(t, "a\n")
+	_, err := c.Pull(writingContext{context.Background(), filepath.Dir(file.Path)}, "cancelled", file)
+	left := must(os.ReadDir(filepath.Dir(file.Path)))
+	if !errors.Is(err, context.Canceled) || string(must(os.ReadFile(file.Path))) != "a\n" || len(left) != 1 {
+		t.Errorf("got %v, and the files %v", err, left)
+	}
+}
+
 func TestAPushThatIsOvertakenBeginsAgainOrFails(t *testing.T) {
 	t.Parallel()
 	other := clientWithin(1 << 30)

@@ -80,7 +80,7 @@ func (c *Client) pull(ctx context.Context, name string, file File) (Outcome, err
 	}
 	return outcome, input.Replace(file.Path, func(w io.Writer) error {
 		defer source.Close() // Windows replaces no file that is open.
-		return writeList(w, mine, result, io.NewSectionReader(spool, 0, math.MaxInt64), format)
+		return writeList(stoppableWriter{ctx, w}, mine, result, io.NewSectionReader(spool, 0, math.MaxInt64), format)
 	})
 }
 
@@ -154,6 +154,19 @@ func writeList(w io.Writer, mine *input.Records, result *intersect.Result, fetch
 		return err
 	}
 	return out.Flush()
+}
+
+// A stoppableWriter fails once its context has ended.
+type stoppableWriter struct {
+	ctx context.Context
+	to  io.Writer
+}
+
+func (w stoppableWriter) Write(data []byte) (int, error) {
+	if err := context.Cause(w.ctx); err != nil {
+		return 0, err
+	}
+	return w.to.Write(data)
 }
 
 // A crlfWriter writes each line feed as CRLF.

@@ -3,6 +3,10 @@ package cli
 import (
 	"context"
 	"errors"
+	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/dustin/go-humanize"
 
@@ -17,8 +21,7 @@ func (s *setCall) file() client.File {
 func (s *setCall) push(ctx context.Context) error {
 	_, err := s.client.Describe(ctx, s.name)
 	if errors.Is(err, client.ErrNotFound) {
-		s.fenced.IfNoneMatch = "*"
-		return s.put(ctx)
+		return s.create(ctx)
 	}
 	if err != nil {
 		return err
@@ -27,12 +30,29 @@ func (s *setCall) push(ctx context.Context) error {
 	return s.report(s.name, outcome, err)
 }
 
+func (s *setCall) create(ctx context.Context) error {
+	s.fenced.IfNoneMatch = "*"
+	err := s.put(ctx)
+	if refused, ok := errors.AsType[*client.Error](err); ok && refused.Status == http.StatusPreconditionFailed {
+		return errors.New("another writer has just created the set, so nothing was pushed; push again")
+	}
+	return err
+}
+
 func (s *setCall) remove(ctx context.Context) error {
 	outcome, err := s.client.Remove(ctx, s.name, s.file())
 	return s.report(s.name, outcome, err)
 }
 
 func (s *setCall) pull(ctx context.Context) error {
+	// To die of a signal would leave a part of the new list beside the file.
+	for _, ending := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
+		if !signal.Ignored(ending) {
+			var stop context.CancelFunc
+			ctx, stop = signal.NotifyContext(ctx, ending)
+			defer stop()
+		}
+	}
 	outcome, err := s.client.Pull(ctx, s.name, s.file())
 	return s.report(s.path, outcome, err)
 }

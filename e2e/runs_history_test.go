@@ -109,6 +109,9 @@ func TestCancellingNeverRemovesARun(t *testing.T) {
 // TestDocumentedJobFailsOnARegression runs the manual's commands for CI. To stand for a change
 // of the code, it gives the branch main a run that was better or worse than the job's.
 func TestDocumentedJobFailsOnARegression(t *testing.T) {
+	if testing.Short() {
+		t.Skip("measures four runs")
+	}
 	t.Parallel()
 	script := regexp.MustCompile("(?s)```sh ci\n(.*?)```").FindSubmatch(must(os.ReadFile("../docs/runs.md")))[1]
 	s := startServer(t, "--token", "full")

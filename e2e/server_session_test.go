@@ -13,6 +13,7 @@ import (
 )
 
 func TestWordListsOverEveryTransport(t *testing.T) {
+	t.Parallel()
 	us := workload.WordList("american-english")
 	uk := workload.WordList("british-english")
 	grep := exec.Command("grep", "-Fxf", uk, us)

@@ -79,7 +79,7 @@ func TestChosenIDs(t *testing.T) {
 	} {
 		for seed := range trials(3) {
 			client, server := crowded(n, n, common, c.bits, seed, c.neighbour)
-			for _, link := range links {
+			for _, link := range links[:trials(uint64(len(links)))] {
 				s := newSession(client, server, link.Options, seed)
 				s.runExactOnIDs(t)
 				// The ids alone would take 80,000 bytes.

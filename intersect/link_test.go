@@ -78,6 +78,9 @@ func (l tcpLink) medianSession(t testing.TB, client, server party, options Optio
 
 // One filter of 80,000 keys that is strong enough to finish would take five round trips.
 func TestMessagesFitTheWindow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("only counts bytes, on large sets")
+	}
 	t.Parallel()
 	for _, c := range []struct{ common, roundTrips int }{{0, 2}, {40_000, 4}, {78_000, 2}, {79_900, 1}} {
 		client, server := generate(t, 80_000, 80_000, c.common, 1)
@@ -93,6 +96,9 @@ func TestMessagesFitTheWindow(t *testing.T) {
 
 // An invertible table takes as much of the window as it can, and a ping may hold one of the ten packets.
 func TestAnOpeningLeavesRoomForItsEnvelope(t *testing.T) {
+	if testing.Short() {
+		t.Skip("only counts bytes, on large sets")
+	}
 	t.Parallel()
 	const windowBytes, webSocketBytes = 9 * 1448, 8
 	client, server := generate(t, 30_000, 30_000, 29_000, 1)

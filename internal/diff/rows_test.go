@@ -152,11 +152,15 @@ func slowDiff(mine, theirs []string) (changes []string, same int64) {
 
 func TestRandomTablesDifferAsTheSlowWaySays(t *testing.T) {
 	t.Parallel()
-	spills := 0
-	for seed := range uint64(200) {
+	var spills uint64
+	seeds, largeSeeds := uint64(200), uint64(4)
+	if testing.Short() {
+		seeds, largeSeeds = 40, 1
+	}
+	for seed := range seeds {
 		random := rand.New(rand.NewPCG(seed, 0))
 		size := random.IntN(60)
-		if seed < 4 {
+		if seed < largeSeeds {
 			size = 30_000 // This takes several batches.
 		}
 		j := job{options: records.Options{Key: "id", IgnoreCase: seed%2 == 0}}
@@ -201,12 +205,15 @@ func TestRandomTablesDifferAsTheSlowWaySays(t *testing.T) {
 			t.Fatalf("seed %d: got %d and %.40q, %v; want %d and %.40q", seed, same, got[:min(len(got), 50)], err, wantSame, want[:min(len(want), 50)])
 		}
 	}
-	if spills < 20 || spills > 180 {
-		t.Errorf("%d of the 200 have spilled", spills)
+	if spills < seeds/10 || spills > seeds*9/10 {
+		t.Errorf("%d of the %d have spilled", spills, seeds)
 	}
 }
 
 func TestLittleCrossesBesidesTheirOddRows(t *testing.T) {
+	if testing.Short() {
+		t.Skip("only counts bytes, on large tables")
+	}
 	t.Parallel()
 	const rows, changedEvery = 100_000, 1000
 	var mine, theirs strings.Builder

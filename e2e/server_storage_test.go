@@ -171,7 +171,8 @@ func TestShutdownFinishesTheWorkUnderWay(t *testing.T) {
 	s.upload(t, "two\n")
 	must(0, s.cmd.Process.Signal(syscall.SIGTERM))
 	s.ended()
-	if _, err := held.finish("one", intersect.Options{}); err == nil || !strings.Contains(err.Error(), "shutting down") || !s.cmd.ProcessState.Success() {
+	// The sets differ, because for equal ones the hello is all that a client needs.
+	if _, err := held.finish("one other", intersect.Options{}); err == nil || !strings.Contains(err.Error(), "shutting down") || !s.cmd.ProcessState.Success() {
 		t.Errorf("after the grace: %v, and %v", err, s.cmd.ProcessState)
 	}
 	startServer(t, "--data", dir).wantElements(t, "a", "one\n")

@@ -32,6 +32,9 @@ func must[T any](value T, err error) T {
 type service struct {
 	url     string
 	handler *api.Handler
+	// client is the service's own. Each httptest.Server that closes also closes the idle
+	// connections of http.DefaultClient, which can fail a request of another test.
+	client *http.Client
 	// log may be read once the handler has been closed.
 	log bytes.Buffer
 }
@@ -64,6 +67,7 @@ func serveUnder(t *testing.T, prefix string, config api.Config) *service {
 		host.Close()
 	})
 	s.url = host.URL + prefix
+	s.client = host.Client()
 	return s
 }
 
@@ -118,7 +122,7 @@ func (s *service) send(request string, body io.Reader, headers ...string) reply 
 	}
 	r.Host = r.Header.Get("Host")
 	got := reply{request: fmt.Sprint(request, headers)}
-	response, err := http.DefaultClient.Do(r)
+	response, err := s.client.Do(r)
 	if err != nil {
 		got.body = err.Error()
 		return got
@@ -170,15 +174,21 @@ func eventually(t *testing.T, what string, happened func() bool) {
 	}
 }
 
-// upload begins a PUT of the set a, and returns once it is the server's one write.
-func (s *service) upload(t *testing.T, start string) (*io.PipeWriter, <-chan reply) {
-	t.Helper()
-	s.awaitMetric(t, "setmeet_writes_active 0")
+// beginUpload sends the start of a PUT of the set a.
+func (s *service) beginUpload(t *testing.T, start string) (*io.PipeWriter, <-chan reply) {
 	body, feed := io.Pipe()
 	t.Cleanup(func() { feed.Close() })
 	answered := make(chan reply, 1)
 	go func() { answered <- s.send("PUT /v1/sets/a", body) }()
 	must(io.WriteString(feed, start))
+	return feed, answered
+}
+
+// upload is beginUpload, but returns only once that is the server's one write.
+func (s *service) upload(t *testing.T, start string) (*io.PipeWriter, <-chan reply) {
+	t.Helper()
+	s.awaitMetric(t, "setmeet_writes_active 0")
+	feed, answered := s.beginUpload(t, start)
 	s.awaitMetric(t, "setmeet_writes_active 1")
 	return feed, answered
 }

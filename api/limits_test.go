@@ -3,7 +3,6 @@ package api_test
 import (
 	"io"
 	"net"
-	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -59,18 +58,17 @@ func TestLimitsOnWorkAtOnce(t *testing.T) {
 
 func TestIdleClientsAreDropped(t *testing.T) {
 	t.Parallel()
-	s := serve(t, api.Config{Timeout: time.Second})
-	s.call("PUT /v1/sets/long", strings.ReplaceAll(numbers(300), "\n", strings.Repeat("x", 100_000)+"\n")).want(t, 201, "")
-	_, answered := s.upload(t, "x\n")
+	// The set is a file, because an upload of it would have to keep to the short limit.
+	long := strings.ReplaceAll(numbers(300), "\n", strings.Repeat("x", 100_000)+"\n")
+	s := serve(t, api.Config{Timeout: time.Second, Files: fileSet(t, "long", long)})
+	_, answered := s.beginUpload(t, "x\n")
 
 	bodiless := must(net.Dial("tcp", strings.TrimPrefix(s.url, "http://")))
 	defer bodiless.Close()
 	must(io.WriteString(bodiless, "GET /v1/sets/x/intersect HTTP/1.1\r\nHost: localhost\r\nUpgrade: websocket\r\nContent-Length: 9\r\n\r\n"))
 	must(io.ReadAll(bodiless))
 
-	request := must(http.NewRequest(http.MethodGet, s.url+"/v1/sets/long/elements", nil))
-	request.Header.Set("Accept-Encoding", "identity")
-	unread, err := http.DefaultClient.Do(request)
+	unread, err := s.beginDownload("long")
 	if err != nil {
 		t.Fatal(err)
 	}

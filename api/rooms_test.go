@@ -132,15 +132,11 @@ func TestOnlyOneOfManyGuestsGetsIn(t *testing.T) {
 
 func TestAWatcherHearsWhyARoomWaitsNoLonger(t *testing.T) {
 	t.Parallel()
-	// The wait is longer than the limit on a request's silence.
-	s := serve(t, api.Config{Timeout: 400 * time.Millisecond})
-	endings := map[int]func(room){
-		404: func(r room) { r.host.Close(nil) },
-		409: func(r room) { r.join(t) },
-	}
-	for status, end := range endings {
-		r := s.invite(t, "")
-		const held = 8
+	// A host must send its terms within this limit, so it leaves room for a busy machine.
+	const silence = 3 * time.Second
+	s := serve(t, api.Config{Timeout: silence})
+	const held = 8
+	watch := func(r room) <-chan int {
 		answers := make(chan int)
 		for range held + 1 {
 			go func() { answers <- s.call("GET "+r.path+"?wait=true", "").status }()
@@ -148,8 +144,16 @@ func TestAWatcherHearsWhyARoomWaitsNoLonger(t *testing.T) {
 		if got := <-answers; got != 200 {
 			t.Errorf("the watcher past the limit got %d", got)
 		}
-		time.Sleep(500 * time.Millisecond)
-		end(r)
+		return answers
+	}
+	left := s.invite(t, "")
+	taken := s.invite(t, "")
+	watchers := map[int]<-chan int{404: watch(left), 409: watch(taken)}
+	// The wait is longer than the limit on a request's silence.
+	time.Sleep(silence + 100*time.Millisecond)
+	left.host.Close(nil)
+	taken.join(t)
+	for status, answers := range watchers {
 		for range held {
 			if got := <-answers; got != status {
 				t.Errorf("a watcher got %d, want %d", got, status)

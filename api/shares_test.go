@@ -12,21 +12,19 @@ import (
 )
 
 // beginDownload asks for a set that is too large for the sockets' buffers, and reads none of it.
-func (s *service) beginDownload(t *testing.T, name string) *http.Response {
-	t.Helper()
+func (s *service) beginDownload(name string) (*http.Response, error) {
 	request := must(http.NewRequest(http.MethodGet, s.url+"/v1/sets/"+name+"/elements", nil))
 	request.Header.Set("Accept-Encoding", "identity")
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return response
+	return s.client.Do(request)
 }
 
 func TestVisitorsCannotShutOutTheOwner(t *testing.T) {
 	t.Parallel()
 	s := serve(t, api.Config{Data: stocked(t), MaxSessions: 2, Public: true, Token: "t"})
-	unread := s.beginDownload(t, "sample-1m")
+	unread, err := s.beginDownload("sample-1m")
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer unread.Body.Close()
 	for _, path := range []string{"sets/sample-1k/elements", "sets", "sets/open", "locks", "locks/demo-a", "runs"} {
 		s.call("GET /v1/"+path, "").want(t, 429, "without a token")
@@ -42,12 +40,21 @@ func TestMaxTimeEndsADownload(t *testing.T) {
 	for i := range 360 {
 		fmt.Fprintln(&lines, i, strings.Repeat("x", 100_000))
 	}
-	s := serve(t, api.Config{Timeout: time.Hour, MaxTime: 3 * time.Second, Files: fileSet(t, "large", lines.String())})
-	unread := s.beginDownload(t, "large")
-	defer unread.Body.Close()
+	const maxTime = 3 * time.Second
+	s := serve(t, api.Config{Timeout: time.Hour, MaxTime: maxTime, Files: fileSet(t, "large", lines.String())})
+	start := time.Now()
+	// On a busy machine, the time may be over before the answer begins.
+	unread, err := s.beginDownload("large")
 	s.awaitMetric(t, "setmeet_sessions_active 0")
-	if _, err := io.Copy(io.Discard, unread.Body); err == nil {
+	if err == nil {
+		defer unread.Body.Close()
+		_, err = io.Copy(io.Discard, unread.Body)
+	}
+	if err == nil {
 		t.Error("a download that was ended looks whole")
+	}
+	if took := time.Since(start); took < maxTime {
+		t.Errorf("it ended after only %v, with %v", took, err)
 	}
 }
 

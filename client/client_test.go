@@ -28,7 +28,7 @@ var serverURL string
 func TestMain(m *testing.M) {
 	dir := must(os.MkdirTemp("", "setmeet-"))
 	defer os.RemoveAll(dir)
-	config := api.Config{Listen: "127.0.0.1:0", Data: dir, Token: "secret", Timeout: 2 * time.Second, Logger: slog.New(slog.DiscardHandler)}
+	config := api.Config{Listen: "127.0.0.1:0", Data: dir, Token: "secret", Logger: slog.New(slog.DiscardHandler)}
 	server := must(api.New(context.Background(), config))
 	serverURL = server.URL()
 	go func() { log.Fatal(server.Run(context.Background())) }()
@@ -99,6 +99,7 @@ func TestARedirectedWriteIsNoSuccess(t *testing.T) {
 }
 
 func TestSilenceEndsACallAndSlownessDoesNot(t *testing.T) {
+	t.Parallel()
 	deaf := must(net.Listen("tcp", "127.0.0.1:0"))
 	defer deaf.Close()
 	_, err := must(client.New("http://"+deaf.Addr().String(), client.Options{Timeout: 100 * time.Millisecond})).List(t.Context())
@@ -106,15 +107,25 @@ func TestSilenceEndsACallAndSlownessDoesNot(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 
+	// The upload outlasts both sides' limit. The client gives the server half of that to answer a probe.
+	const limit = 4 * time.Second
+	handler := must(api.NewHandler(t.Context(), api.Config{Data: t.TempDir(), Timeout: limit, Logger: slog.New(slog.DiscardHandler)}))
+	defer handler.Close()
+	// An httptest.Server would close the idle connections of http.DefaultTransport, which another test is using.
+	server := &http.Server{Handler: handler}
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	go server.Serve(listener) //nolint:errcheck // It ends when the server closes.
+	defer server.Close()
 	slow, feed := io.Pipe()
 	go func() {
 		defer feed.Close()
-		for range 30 {
-			time.Sleep(100 * time.Millisecond)
-			must(io.WriteString(feed, "line\n"))
+		const pause = 100 * time.Millisecond
+		for range limit/pause + 5 {
+			time.Sleep(pause)
+			_, _ = io.WriteString(feed, "line\n") // Put reports any failure.
 		}
 	}()
-	if _, err := must(client.New(serverURL, client.Options{Token: "secret", Timeout: 2 * time.Second})).Put(t.Context(), "slow", client.Upload{Lines: slow}); err != nil {
+	if _, err := must(client.New("http://"+listener.Addr().String(), client.Options{Timeout: limit})).Put(t.Context(), "slow", client.Upload{Lines: slow}); err != nil {
 		t.Error(err)
 	}
 }

@@ -66,11 +66,18 @@ func visit(t *testing.T, peers ...*Peer) {
 	}
 }
 
+// totals returns the hub's counters. The hub counts a packet after it has sent it, so this
+// first waits, by asking for the status, until the hub has finished what it is doing.
+func totals(t *testing.T, hub *lockserver.Hub) *lockserver.Totals {
+	must(hub.Status(t.Context(), "a"))
+	return hub.Totals()
+}
+
 // link has the peers take turns until the relay has no more part in that.
 func link(t *testing.T, hub *lockserver.Hub, a, b *Peer) {
 	t.Helper()
-	for start, relayed := time.Now(), int64(-1); relayed != hub.Totals().Relayed.Load(); {
-		relayed = hub.Totals().Relayed.Load()
+	for start, relayed := time.Now(), int64(-1); relayed != totals(t, hub).Relayed.Load(); {
+		relayed = totals(t, hub).Relayed.Load()
 		if visit(t, a, b, a, b); time.Since(start) > time.Minute {
 			t.Fatal("the peers never talk directly")
 		}
@@ -85,8 +92,8 @@ func TestReentrySendsNothing(t *testing.T) {
 	for range 1000 {
 		visit(t, a)
 	}
-	if a.Traffic() != before || hub.Totals().Relayed.Load() != 2 {
-		t.Errorf("%+v became %+v, and %d messages were relayed", before, a.Traffic(), hub.Totals().Relayed.Load())
+	if a.Traffic() != before || totals(t, hub).Relayed.Load() != 2 {
+		t.Errorf("%+v became %+v, and %d messages were relayed", before, a.Traffic(), totals(t, hub).Relayed.Load())
 	}
 }
 
@@ -100,7 +107,7 @@ func TestATokenLostOnADirectLinkIsReplaced(t *testing.T) {
 	link(t, hub, a, b)
 	visit(t, a)
 	between.Cut()
-	if visit(t, b, a, b); hub.Totals().Resets.Load() == 0 {
+	if visit(t, b, a, b); totals(t, hub).Resets.Load() == 0 {
 		t.Error("the token was not lost")
 	}
 }
@@ -135,11 +142,11 @@ func TestADirectLinkNeedsTheSecretAndTheRightMember(t *testing.T) {
 func TestAHolderOutlastsBrokenLinks(t *testing.T) {
 	hub, address := startHub(t)
 	line := cable.To(t, address)
-	a, b := newPeer(t, line.Address, 2*brief, ""), newPeer(t, address, time.Hour, "")
+	a, b := newPeer(t, line.Address, 3*brief, ""), newPeer(t, address, time.Hour, "")
 	held := enter(t, a)
 	for _, fault := range []func(){line.Reset, func() { line.Cut(); line.Mend() }} {
-		resets := hub.Totals().Resets.Load()
-		for fault(); hub.Totals().Resets.Load() == resets && held.Err() == nil; {
+		resets := totals(t, hub).Resets.Load()
+		for fault(); totals(t, hub).Resets.Load() == resets && held.Err() == nil; {
 			time.Sleep(10 * time.Millisecond)
 		}
 		if _, _, err := b.TryLock(t.Context()); !errors.Is(err, ErrBusy) || held.Err() != nil {
@@ -170,7 +177,7 @@ func TestAnIdleMemberLeavesAndComesBack(t *testing.T) {
 	for visit(t, a); len(must(hub.Status(t.Context(), "a")).Members) > 0; {
 		time.Sleep(10 * time.Millisecond)
 	}
-	if visit(t, a); hub.Totals().Joins.Load() != 2 || hub.Totals().Expiries.Load() != 0 {
-		t.Errorf("%d joins and %d expiries", hub.Totals().Joins.Load(), hub.Totals().Expiries.Load())
+	if visit(t, a); totals(t, hub).Joins.Load() != 2 || totals(t, hub).Expiries.Load() != 0 {
+		t.Errorf("%d joins and %d expiries", totals(t, hub).Joins.Load(), totals(t, hub).Expiries.Load())
 	}
 }

@@ -62,6 +62,12 @@ func (s *site) try(name string, ttl time.Duration) (uint64, error) {
 	return fence, err
 }
 
+// hold keeps a lock for the rest of the test.
+func (s *site) hold(name string, ttl time.Duration) {
+	_, _, err := s.peer(name, ttl).TryLock(s.Context())
+	must(0, err)
+}
+
 func (s *site) greet(name string, hello any) (*transport.LockSocket, lockproto.Notice) {
 	socket := must(transport.DialLock(s.Context(), transport.HTTPClient, must(url.Parse(s.url+"/"+name)), "", transport.Limits{}))
 	s.Cleanup(socket.Abort)
@@ -137,12 +143,14 @@ func TestDemoLocksAreCappedAndRelayed(t *testing.T) {
 	if m := must(s.Status(t.Context(), "demo-0")).Members[0]; m.Address != "" || m.Label != "" {
 		t.Errorf("the status shows %+v", m)
 	}
+	// The members stay, because a lock falls out of use two seconds after its last one has left.
 	for i := 1; i < demoLimits.locks; i++ {
-		must(s.try(fmt.Sprint("demo-", i), demoLimits.MaxTTL))
+		s.hold(fmt.Sprint("demo-", i), demoLimits.MaxTTL)
 	}
 	_, err = s.try("demo-more", demoLimits.MaxTTL)
 	wantError(t, err, "16 locks of this kind")
-	if must(s.try("other", time.Hour)); len(must(os.ReadDir(filepath.Join(dir, "locks")))) != 2 {
+	s.hold("other", time.Hour)
+	if len(must(os.ReadDir(filepath.Join(dir, "locks")))) != 2 {
 		t.Error("the demo locks have more than one file")
 	}
 }

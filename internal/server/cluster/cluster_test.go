@@ -25,8 +25,14 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func connect(t *testing.T, url string) *Cluster {
-	c := must(Connect(t.Context(), Config{URL: url, Lease: 2 * time.Second, Collect: time.Hour}, slog.New(slog.DiscardHandler)))
+// connect returns a replica whose lease outlasts any pause of a busy machine.
+func connect(t *testing.T, url string) *Cluster { return connectWithLease(t, url, time.Minute) }
+
+// brief is for the leases that a test waits on.
+const brief = 2 * time.Second
+
+func connectWithLease(t *testing.T, url string, lease time.Duration) *Cluster {
+	c := must(Connect(t.Context(), Config{URL: url, Lease: lease, Collect: time.Hour}, slog.New(slog.DiscardHandler)))
 	t.Cleanup(c.Close)
 	return c
 }
@@ -37,6 +43,18 @@ func eventually(t *testing.T, what string, happened func() bool) {
 		if time.Since(start) > time.Minute {
 			t.Fatalf("never saw %s", what)
 		}
+	}
+}
+
+// awaitRenewals has each replica renew its lease, which tells a collector what has settled there.
+func awaitRenewals(t *testing.T, replicas ...*Cluster) {
+	t.Helper()
+	for _, c := range replicas {
+		must(0, c.Sync())
+		key := termKey(c.Term().ID)
+		before := c.Get(key).Revision
+		signal(c.renewNow)
+		eventually(t, "a renewal", func() bool { return c.Get(key).Revision > before })
 	}
 }
 
@@ -102,14 +120,17 @@ func TestTheCollectorTakesOnlyWhatNoWriteCanList(t *testing.T) {
 	before := stored(t, c)
 	for range 4 {
 		must(0, collector.collect(t.Context(), known))
-		time.Sleep(300 * time.Millisecond) // for a renewal
+		awaitRenewals(t, c, collector)
 	}
 	if got := stored(t, c); len(got) != 7 || !slices.Equal(got, before) {
 		t.Fatalf("during an upload, %q became %q", before, got)
 	}
 	must(0, list(t, slow, pending))
 	slow.End()
-	eventually(t, "the garbage go", func() bool { return collector.collect(t.Context(), known) == nil && len(stored(t, c)) == 4 })
+	eventually(t, "the garbage go", func() bool {
+		awaitRenewals(t, c, collector)
+		return collector.collect(t.Context(), known) == nil && len(stored(t, c)) == 4
+	})
 	for key, want := range map[string]string{"k.a": "new", "k.slow": "slow"} {
 		var got bytes.Buffer
 		if err := collector.Download(t.Context(), key, collector.Get(key).Files["f"], &got); err != nil || got.String() != want {
@@ -122,12 +143,17 @@ func TestAWriteThatComesAfterItsFilesHaveGoneFails(t *testing.T) {
 	t.Parallel()
 	node := natstest.Lone(t)
 	line := cable.To(t, node.Address)
-	paused, collector, known := connect(t, line.Address), connect(t, node.URL()), suspects{}
+	collector := connect(t, node.URL())
+	paused := connectWithLease(t, line.Address, brief)
+	known := suspects{}
 	u, term := paused.Upload("k.a"), paused.Term()
 	file := must(u.Put(t.Context(), strings.NewReader("text")))
 	late := Entry{Value: []byte("true"), Files: map[string]File{"f": file}}
 	line.Cut()
-	eventually(t, "the upload go", func() bool { return collector.collect(t.Context(), known) == nil && len(stored(t, collector)) == 0 })
+	eventually(t, "the upload go", func() bool {
+		awaitRenewals(t, collector) // After each, it ends the terms that have run out.
+		return collector.collect(t.Context(), known) == nil && len(stored(t, collector)) == 0
+	})
 	if _, err := collector.swap("k.a", late); term.Held() || !errors.Is(err, errConflict) {
 		t.Errorf("a swap that was on its way got %v, and its term is held: %v", err, term.Held())
 	}
@@ -154,7 +180,7 @@ func TestLostWritesStopAReplica(t *testing.T) {
 	for _, othersWrite := range []int{0, 100} {
 		node := natstest.Lone(t)
 		line := cable.To(t, node.Address)
-		c := connect(t, line.Address)
+		c := connectWithLease(t, line.Address, brief)
 		if !c.Lasts(c.Term().ID) {
 			t.Error("a new replica does not know its own term")
 		}
@@ -179,7 +205,8 @@ func TestATunnelCarriesAllOrEnds(t *testing.T) {
 	t.Parallel()
 	node := natstest.Lone(t)
 	line := cable.To(t, node.Address)
-	near, far := connect(t, node.URL()), connect(t, line.Address)
+	near := connectWithLease(t, node.URL(), brief) // A silent tunnel is tested after half a lease.
+	far := connect(t, line.Address)
 	if _, err := near.Dial(t.Context(), far.Term().ID); !errors.Is(err, ErrUnavailable) {
 		t.Fatalf("with no listener, got %v", err)
 	}

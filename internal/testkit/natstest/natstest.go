@@ -147,11 +147,18 @@ func (n *Node) Mend() {
 	}
 }
 
+// offered holds the addresses that FreeAddress has drawn. One may look free because its node has yet to start.
+var offered sync.Map
+
 // FreeAddress returns an address below the ports that the system hands out, so that none of the other
 // tests takes it while its node is down.
 func FreeAddress(t testing.TB) string {
 	for range 100 {
 		address := fmt.Sprint("127.0.0.1:", 10000+rand.N(20000))
+		_, repeated := offered.LoadOrStore(address, true)
+		if repeated {
+			continue
+		}
 		if listener, err := net.Listen("tcp", address); err == nil {
 			_ = listener.Close()
 			return address

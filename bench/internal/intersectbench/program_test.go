@@ -100,7 +100,7 @@ func TestAProgramsFailureIsExplained(t *testing.T) {
 	const answer = begin + "echo answer 1100 >&2"
 	for name, c := range map[string]struct{ command, want string }{
 		"missing":        {"no-such-program", `crashed \(exit status 127\).*last words were ".*no-such-program.*not found"`},
-		"crash":          {sides(begin+"cat", begin+`printf 'a\nb\nc\n\033[2Jd' >&2; exit 3`), `server crashed \(exit status 3\).*server's last words were "b" "c" "\\x1b\[2Jd"$`},
+		"crash":          {sides(begin+"sleep 600", begin+`printf 'a\nb\nc\n\033[2Jd' >&2; exit 3`), `server crashed \(exit status 3\).*server's last words were "b" "c" "\\x1b\[2Jd"$`},
 		"signal":         {sides(begin+"kill -s KILL $$", begin+"cat"), `client crashed \(signal: killed\)$`},
 		"late crash":     {sides(answer, begin+"cat; exit 1"), `server crashed`},
 		"never ready":    {sides("true", begin+"cat"), `client ended without writing the line "ready"`},
@@ -110,15 +110,15 @@ func TestAProgramsFailureIsExplained(t *testing.T) {
 		"twice":          {answer + "; echo answer 1100 >&2", `answered twice`},
 		"wrong":          {begin + "echo sure >&2; echo answer 1011 >&2", `lacks 1 of the 2 shared keys, and has 2 of the 2 others; the client's last words were "sure"`},
 		"flood":          {sides(begin+"cat /dev/zero", begin+"cat >/dev/null"), `client does not stop sending`},
-		"hang at start":  {"echo ready; echo loading >&2; sleep 600", `client hung: after 2s it had not written the line "ready".*"loading"`},
-		"hang in middle": {begin + "echo waiting >&2; cat", `it hung: neither side sent anything for 2s.*"waiting"`},
-		"hang at end":    {sides(answer, begin+"sleep 600"), `server hung: it had not ended 2s after the session`},
+		"hang at start":  {"echo ready; echo loading >&2; sleep 600", `client hung: after 3s it had not written the line "ready".*"loading"`},
+		"hang in middle": {begin + "echo waiting >&2; cat", `it hung: neither side sent anything for 3s.*"waiting"`},
+		"hang at end":    {sides(answer, begin+"sleep 600"), `server hung: it had not ended 3s after the session`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			var timeout time.Duration
 			if name[:4] == "hang" {
-				timeout = 2 * time.Second
+				timeout = 3 * time.Second // The programs must also start within this, on a busy machine.
 			}
 			_, err := measureProgram(t.Context(), c.command, timeout, runfile.Request{})
 			if err == nil || !regexp.MustCompile(`^4,4,2: mine on loopback: .*`+c.want).MatchString(err.Error()) {

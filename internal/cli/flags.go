@@ -30,7 +30,7 @@ func timeoutFlag(flags *pflag.FlagSet, silence *time.Duration) {
 
 // tokenFlag adds the flags with which a command and a server know each other: --token and --ca-cert.
 func tokenFlag(flags *pflag.FlagSet, token *string) {
-	flags.StringVar(token, "token", "", "the server's access token; SETMEET_TOKEN keeps it out of the process list")
+	flags.StringVar(token, "token", "", "the server's access `TOKEN`; SETMEET_TOKEN keeps it out of the process list")
 	flags.String(caCertFlag, "", "also trust the authority whose certificate is in `FILE`, for HTTPS; or set SETMEET_CA_CERT")
 }
 

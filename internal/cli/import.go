@@ -30,7 +30,7 @@ func natsFlags(flags *pflag.FlagSet, config *cluster.Config) {
 	flags.StringVar(&config.TLSCert, "nats-tls-cert", "", "show NATS the certificate in this PEM `FILE`")
 	flags.StringVar(&config.TLSKey, "nats-tls-key", "", "read that certificate's key from this PEM `FILE`")
 	flags.StringVar(&config.Name, "nats-name", config.Name, "use this `NAME` for the buckets and subjects; servers with the same one are a cluster")
-	flags.IntVar(&config.Replicas, "nats-replicas", 0, "keep a new cluster's data on this many NATS nodes (default: 3, or 1 on a lone node)")
+	flags.IntVar(&config.Replicas, "nats-replicas", 0, "keep a new cluster's data on this many NATS nodes (default: 3, or 1 on a lone node or leaf)")
 	flags.Var((*byteSize)(&config.MaxBytes), "nats-max-bytes", "let sets and runs take at most this much in NATS; keep it below the nodes' own limit")
 	flags.DurationVar(&config.Lease, "nats-lease", config.Lease, "take over a server's locks and run once it has been silent for this long")
 	flags.DurationVar(&config.Collect, "nats-collect", config.Collect, "remove old versions and abandoned uploads this often")
@@ -57,6 +57,7 @@ func importCommand() *cobra.Command {
 	}
 	cmd.Flags().SortFlags = false
 	natsFlags(cmd.Flags(), &config)
+	cmd.Flags().Lookup("nats").Usage = "copy into the cluster on the NATS at this `URL`, or several between commas"
 	return cmd
 }
 

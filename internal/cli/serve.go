@@ -84,7 +84,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&config.TLSCert, "tls-cert", "", "serve HTTPS with the certificate in this PEM `FILE`")
 	flags.StringVar(&config.TLSKey, "tls-key", "", "read the certificate's key from this PEM `FILE`")
 	flags.StringVar(&config.Token, "token", "", "let whoever has this `TOKEN` do everything")
-	flags.StringVar(&config.ReadToken, "read-token", "", "let whoever has this `TOKEN` intersect with any set")
+	flags.StringVar(&config.ReadToken, "read-token", "", "let whoever has this `TOKEN` list and intersect with any set, open rooms, and read reports, locks' status and metrics")
 	flags.BoolVar(&config.Public, "public", false, "let anyone intersect with sets marked public or given as NAME=PATH, open rooms, and join locks named demo-*")
 	flags.StringSliceVar(&config.AllowOrigins, "allow-origin", nil, "let pages from this `ORIGIN` call the API")
 	flags.StringSliceVar(&config.AllowHosts, "allow-host", nil, "accept this Host `NAME` from a reverse proxy")
@@ -93,11 +93,12 @@ func serveCommand() *cobra.Command {
 	keyFlags(cmd, &format)
 	flags.Var((*byteSize)(&config.MaxUpload), "max-upload", "refuse an upload that is larger than this after decompression")
 	flags.Int64Var(&config.MaxKeys, "max-keys", config.MaxKeys, "refuse a stored set or an upload that has more keys than this")
-	flags.IntVar(&config.MaxSessions, "max-sessions", config.MaxSessions, "allow this many intersections at once, and as many writes")
+	flags.IntVar(&config.MaxSessions, "max-sessions", config.MaxSessions, "allow this many intersections and downloads at once, and as many writes")
 	flags.IntVar(&config.MaxRooms, "max-rooms", config.MaxRooms, "allow this many rooms at once")
 	flags.Var((*byteSize)(&config.MaxRoomBytes), "max-room-bytes", "end a room that has passed on more than this")
 	flags.Var((*timeLimit)(&config.RoomExpiry), "room-expiry", "close a room whose guest has not come after this long")
 	limitFlags(flags, &limits)
+	flags.Lookup("max-time").Usage = "end a session, a download or a room's meeting after this long; 0 never does"
 	flags.Var((*timeLimit)(&config.Grace), "grace", "let work under way go on for this long after SIGTERM or Ctrl-C")
 	return cmd
 }

@@ -124,7 +124,9 @@ func TestAnOutageLeavesNothingStuck(t *testing.T) {
 	args := []string{"--nats", node.URL(), "--nats-lease", "1m"}
 	s := &server{replicas: []*server{startServer(t, args...), startServer(t, args...)}}
 	s.call("PUT /v1/sets/a", "x").want(t, 201, "")
-	held, _, err := s.mutex(t, time.Minute).Lock(t.Context())
+	// Both members use the replica in charge of the lock, which the other cannot reach without NATS.
+	inCharge := s.replicas[0]
+	held, _, err := inCharge.mutex(t, time.Minute).Lock(t.Context())
 	must(0, err)
 	var writers sync.WaitGroup
 	var written atomic.Int64
@@ -137,7 +139,7 @@ func TestAnOutageLeavesNothingStuck(t *testing.T) {
 	}
 	eventually(t, "writes", func() bool { return written.Load() > 20 })
 	node.Kill()
-	longer, tried := s.mutex(t, time.Hour), make(chan error) // whose lease must be saved
+	longer, tried := inCharge.mutex(t, time.Hour), make(chan error) // whose lease must be saved
 	go func() { _, _, err := longer.TryLock(t.Context()); tried <- err }()
 	writers.Wait()
 	node.Start()

@@ -45,8 +45,7 @@ func TestDocumentedPostgreSQLExample(t *testing.T) {
 
 func runExamples(t *testing.T, tag string, env ...string) {
 	// Any host is this machine.
-	ssh := filepath.Join(t.TempDir(), "ssh")
-	must(0, os.WriteFile(ssh, []byte("#!/bin/sh\nshift; exec sh -c \"$*\"\n"), 0o700))
+	ssh := writeProgram(t, "ssh", `shift; exec sh -c "$*"`)
 	ran := 0
 	for _, page := range must(filepath.Glob("../docs/*.md")) {
 		var script, want strings.Builder

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -16,12 +17,17 @@ import (
 // releasedCommit is the oldest release that must go on working with this program.
 const releasedCommit = "dffe5ad"
 
+// buildingRelease keeps one test from running the program while another is still writing it.
+var buildingRelease sync.Mutex
+
 // releasedProgram builds that release from the history, once for each machine.
 func releasedProgram(t testing.TB) string {
 	need(t, "install git", "git")
 	if exec.Command("git", "cat-file", "-e", releasedCommit).Run() != nil {
 		t.Skip("this checkout does not have the project's history")
 	}
+	buildingRelease.Lock()
+	defer buildingRelease.Unlock()
 	program := filepath.Join(must(os.UserCacheDir()), "setmeet", "setmeet-"+releasedCommit)
 	if _, err := os.Stat(program); err == nil {
 		return program

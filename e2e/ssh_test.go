@@ -10,7 +10,6 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -113,8 +112,7 @@ func TestTimeAtSSHsPromptsDoesNotCount(t *testing.T) {
 func TestTimeInAnAskpassProgramDoesNotCount(t *testing.T) {
 	t.Parallel()
 	keys := writeFile(t, "apple\n")
-	dialog := filepath.Join(t.TempDir(), "dialog")
-	must(0, os.WriteFile(dialog, []byte("#!/bin/sh\nsleep "+hesitation.String()+"; echo secret\n"), 0o700))
+	dialog := writeProgram(t, "dialog", "sleep "+hesitation.String()+"; echo secret")
 	cmd := exec.Command("setmeet", "intersect", sshTimeout, "-e", startSSH(t)+" -o StrictHostKeyChecking=no", keys, "127.0.0.1:"+keys)
 	cmd.Env = append(cmd.Environ(), "SSH_ASKPASS="+dialog, "SSH_ASKPASS_REQUIRE=force")
 	out, err := cmd.CombinedOutput()

@@ -213,7 +213,7 @@ func (l *load) check() {
 
 func leader(t *testing.T, nodes []*natstest.Node) (node int) {
 	eventually(t, "a leader", func() bool {
-		conn := must(nats.Connect(nodes[0].URL()))
+		conn := must(nats.Connect(nodes[0].URL(), nats.Timeout(time.Minute)))
 		defer conn.Close()
 		stream, err := must(jetstream.New(conn)).Stream(t.Context(), "KV_setmeet")
 		if err != nil {

@@ -54,11 +54,13 @@ func TestAReplicaThatIsCutOffLosesItsLock(t *testing.T) {
 	t.Parallel()
 	node := natstest.Lone(t)
 	line := cable.To(t, node.Address)
-	first, second := startServer(t, "--nats", line.Address, "--nats-lease", "2s"), startServer(t, "--nats", node.URL(), "--nats-lease", "2s")
+	first := startServer(t, "--nats", line.Address, "--nats-lease", "2s")
+	// This lease must not run out, but it also sets how often the replica looks at the other's.
+	second := startServer(t, "--nats", node.URL(), "--nats-lease", "5s")
 	held, before, err := first.mutex(t, 2*time.Second).Lock(t.Context())
 	must(0, err)
 	line.Cut() // its member can still reach it
-	waiter := second.mutex(t, 2*time.Second)
+	waiter := second.mutex(t, time.Minute)
 	_, after, err := waiter.Lock(t.Context())
 	if err != nil || after <= before || held.Err() == nil {
 		t.Fatalf("the fence %d followed %d, with %v; the first holder has %v", after, before, err, held.Err())
@@ -105,7 +107,7 @@ func TestAReplicaThatStopsHandsOverAtOnce(t *testing.T) {
 
 // fence takes a lock from the shell.
 func (s *server) fence(t *testing.T, name string) (n uint64) {
-	must(fmt.Sscan(run(t, "lock", "--ttl", "2s", "-w", "60", s.url+"/v1/locks/"+name, "--", "sh", "-c", "echo $SETMEET_FENCE"), &n))
+	must(fmt.Sscan(run(t, "lock", briefTTL, "-w", "60", s.url+"/v1/locks/"+name, "--", "sh", "-c", "echo $SETMEET_FENCE"), &n))
 	return n
 }
 
@@ -217,8 +219,8 @@ func TestNATSCredentials(t *testing.T) {
 	key := must(nkeys.CreateUser())
 	certificate, secret := selfSigned(t)
 	node := natstest.Lone(t,
-		fmt.Sprintf(`authorization { users: [{user: me, password: hunter2}, {nkey: %s}] }`, must(key.PublicKey())),
-		fmt.Sprintf(`tls { cert_file: %q, key_file: %q, ca_file: %q, verify: true }`, certificate, secret, certificate))
+		fmt.Sprintf(`authorization { users: [{user: me, password: hunter2}, {nkey: %s}], timeout: 60 }`, must(key.PublicKey())),
+		fmt.Sprintf(`tls { cert_file: %q, key_file: %q, ca_file: %q, verify: true, timeout: 60 }`, certificate, secret, certificate))
 	withTLS := func(args ...string) []string {
 		return append(args, "--nats-tls-ca", certificate, "--nats-tls-cert", certificate, "--nats-tls-key", secret)
 	}

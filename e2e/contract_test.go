@@ -41,8 +41,13 @@ func TestContract(t *testing.T) {
 		t.Run(name+"/cluster", func(t *testing.T) {
 			t.Parallel()
 			node := natstest.Lone(t)
+			// Only these wait for the lease of a killed replica. The others must not lose one to a stall.
+			lease := "1m"
+			if name == "runs" || name == "restart" {
+				lease = briefLease.String()
+			}
 			test(t, func(args ...string) *server {
-				args = append(args, "--nats", node.URL(), "--nats-lease", "3s")
+				args = append(args, "--nats", node.URL(), "--nats-lease", lease)
 				return &server{replicas: []*server{startServer(t, args...), startServer(t, args...)}}
 			})
 		})

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -65,7 +66,7 @@ type message struct {
 }
 
 func connect(t *testing.T, url string) jetstream.JetStream {
-	conn := must(nats.Connect(url))
+	conn := must(nats.Connect(url, nats.Timeout(time.Minute)))
 	t.Cleanup(conn.Close)
 	return must(jetstream.New(conn))
 }

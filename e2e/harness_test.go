@@ -178,6 +178,11 @@ func eventually(t testing.TB, what string, happened func() bool) {
 	}
 }
 
+// briefLease is for leases that a test waits on. Its holder bears a stall of half that time.
+const briefLease = 4 * time.Second
+
+var briefTTL = "--ttl=" + briefLease.String()
+
 // handshake is the headers that ask for a WebSocket.
 var handshake = []string{"Connection: Upgrade", "Upgrade: websocket", "Sec-WebSocket-Version: 13", "Sec-WebSocket-Key: c2V0bWVldCBzZXRtZWV0IQ=="}
 

@@ -19,9 +19,6 @@ import (
 	"github.com/setmeet/setmeet/internal/testkit/cable"
 )
 
-// briefTTL is for leases that a test waits on. A busy machine must not miss one.
-const briefTTL = "--ttl=4s"
-
 // A scene is a server, and a directory in which commands leave their traces.
 type scene struct {
 	*testing.T
@@ -215,7 +212,7 @@ func serverRestart(s *scene) {
 func serverGone(s *scene) {
 	holder := s.start(s.lock, `echo >inside; cat; exit 4`)
 	s.await("inside")
-	timed, patient := s.start(s.lock, "", "-w", "5", "-E", "7"), s.start(s.lock, "", briefTTL, "--timeout=2s")
+	timed, patient := s.start(s.lock, "", "-w", "5", "-E", "7"), s.start(s.lock, "", briefTTL, "--timeout=3s")
 	s.awaitMembers(3)
 	s.kill()
 	must(0, holder.release())

@@ -13,7 +13,7 @@ func TestPageSaysThatTheServerIsFrozen(t *testing.T) {
 	b := openPage(t, s.url)
 	b.choose("set", "sample-1k")
 	b.choose("size", "3")
-	must(0, s.cmd.Process.Signal(syscall.SIGSTOP))
+	pause(s.cmd.Process)
 	b.eval(`$("run").click()`)
 	b.until(`$("silence").checkVisibility()`)
 	must(0, s.cmd.Process.Signal(syscall.SIGCONT))

@@ -77,7 +77,7 @@ func killedWaiter(s *scene, other string) {
 // A paused waiter's link stays whole, so it is a try that has it left out.
 func pausedWaiterIsLeftOut(s *scene, other string) {
 	holder, paused := s.queueBehind(other, `test -e done && echo after`)
-	must(0, paused.Process.Signal(syscall.SIGSTOP))
+	pause(paused.Process)
 	s.want(s.start(s.lock, "", "-n", "-E", "7"), 7, "")
 	must(0, holder.release())
 	next := s.start(s.lock, `echo >next; cat; echo >done`)

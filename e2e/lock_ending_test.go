@@ -118,7 +118,7 @@ func silentServer(s *scene) {
 }
 
 func silentAtFirst(s *scene) {
-	must(0, s.cmd.Process.Signal(syscall.SIGSTOP))
+	pause(s.cmd.Process)
 	defer s.kill()
 	for _, j := range []*job{s.start(s.lock, "", "-n", "--timeout=1h"), s.start(s.lock, "", "-w", "1", "--timeout=1h")} {
 		s.want(j, 69, "has not answered")

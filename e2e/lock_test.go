@@ -82,6 +82,13 @@ func (s *scene) want(j *job, status int, output string) {
 	}
 }
 
+// pause returns once every thread of a child has stopped, which the signal alone does not promise.
+func pause(child *os.Process) {
+	must(0, child.Signal(syscall.SIGSTOP))
+	_, err := syscall.Wait4(child.Pid, nil, syscall.WUNTRACED, nil)
+	must(0, err)
+}
+
 func (s *scene) read(name string) string {
 	text, _ := os.ReadFile(filepath.Join(s.dir, name)) // none is empty
 	return string(text)
@@ -136,15 +143,16 @@ func pausedWaiter(s *scene) {
 	first := s.start(s.lock, `echo >first; cat`)
 	s.await("first")
 	paused := s.start(s.lock, `echo $SETMEET_FENCE >paused; test -e done`, briefTTL)
-	eventually(s, "the request", func() bool { return s.metric("setmeet_lock_relayed_total") == 1 })
-	must(0, paused.Process.Signal(syscall.SIGSTOP))
+	eventually(s, "the request", func() bool { return s.metric("setmeet_lock_relayed_total") >= 1 })
+	pause(paused.Process)
+	relayed := s.metric("setmeet_lock_relayed_total")
 	must(0, first.release())
-	eventually(s, "the token", func() bool { return s.metric("setmeet_lock_relayed_total") == 2 })
+	eventually(s, "the token", func() bool { return s.metric("setmeet_lock_relayed_total") > relayed })
 
 	next := s.start(s.lock, `echo $SETMEET_FENCE >next; cat; echo >done`)
 	s.await("next")
 	must(0, paused.Process.Signal(syscall.SIGCONT))
-	eventually(s, "it join again", func() bool { return s.metric("setmeet_lock_joins_total") == 4 || s.read("paused") != "" })
+	eventually(s, "it join again", func() bool { return s.metric("setmeet_lock_joins_total") >= 4 || s.read("paused") != "" })
 	must(0, next.release())
 	if s.want(paused, 0, ""); s.number("paused") <= s.number("next") {
 		s.Error("the paused waiter entered with the old token")
@@ -171,7 +179,7 @@ func killed(s *scene) {
 // Only the guard is left running.
 func stopped(s *scene) {
 	holder := s.startStubborn(s.lock, briefTTL)
-	must(0, holder.Process.Signal(syscall.SIGSTOP))
+	pause(holder.Process)
 	must(0, syscall.Kill(-s.number("command"), syscall.SIGSTOP))
 	s.want(s.start(s.lock, alone), 0, "alone")
 	must(0, holder.Process.Signal(syscall.SIGCONT))

@@ -50,7 +50,7 @@ func TestARunNamesOnlyTheOperatorsPrograms(t *testing.T) {
 
 func TestCancellingARunRemovesItsProgramsKeys(t *testing.T) {
 	t.Parallel()
-	note := filepath.Join(t.TempDir(), "note")
+	note := filepath.Join(busyDir(t), "note")
 	s := startServer(t, "--external", `stuck=echo "$SETMEET_KEYS" >`+note+`.$SETMEET_SIDE; exec sleep 600`)
 	run := s.startRun(t, `{"workloads": [{"mine": 3, "theirs": 2}], "methods": ["stuck"]}`)
 	keys := ""

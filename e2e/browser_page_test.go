@@ -119,12 +119,18 @@ func TestPageWorksOnTheFirstStart(t *testing.T) {
 	b.choose("set", "sample-1m")
 	b.choose("size", "12")
 	b.choose("overlap", "12")
-	b.eval(`$("run").click()`)
-	b.until(`$("phase").textContent.startsWith("Hashing") && $("progress").value > 0 && $("progress").value < 1`)
+	// The phases pass by themselves, so the page watches for them, and cancels amid the naive exchange.
+	b.eval(`new MutationObserver(() => {
+			const phase = $("phase").textContent;
+			const isMidway = $("progress").value > 0 && $("progress").value < 1;
+			if (isMidway && phase.startsWith("Hashing")) window.showedProgress = true;
+			if (isMidway && phase.includes("naive")) $("cancel").click();
+		}).observe($("phase"), { childList: true });
+		$("run").click()`)
+	b.until(`window.showedProgress`)
 	b.until(`$("range").textContent === "1 to 12 of 999,000"`)
 	b.want(`return document.querySelectorAll("*").length < 1000`, "true")
-	b.until(`$("phase").textContent.includes("naive")`)
-	b.press("cancel")
+	b.until(`$("working").hidden`)
 	b.want(`return [$("alert").hidden, $("status").textContent, $("status").clientWidth > 100, broken]`, `[true,"Cancelled.",true,[]]`)
 }
 

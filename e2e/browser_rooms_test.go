@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"path"
 	"strings"
 	"testing"
 
@@ -30,6 +31,13 @@ func (b tab) findShared() {
 	b.Helper()
 	b.eval(`$("run").click(); await new Promise(setTimeout)`)
 	b.until(`$("working").hidden`)
+}
+
+// awaitRoomsEnd waits until the server has forgotten a room, which is a moment after both sides have left.
+func (s *server) awaitRoomsEnd(t *testing.T, link string) {
+	t.Helper()
+	request := "GET /v1/rooms/" + path.Base(link)
+	eventually(t, "the room's end", func() bool { return strings.Contains(s.call(request, "").body, "no such room: it has been used") })
 }
 
 const hostIsWaiting = `$("room-state")?.textContent.includes("waits until")`
@@ -87,6 +95,7 @@ func TestTwoPeopleMeetInThePage(t *testing.T) {
 		t.Errorf("a key crossed, or the tap heard no room: %q", frames)
 	}
 
+	s.awaitRoomsEnd(t, link)
 	guest.do(chromedp.Reload())
 	guest.until(`!$("alert").hidden`)
 	guest.wantText("alert", "no longer works")
@@ -134,10 +143,10 @@ func TestThePageMeetsTheCommand(t *testing.T) {
 
 	// A link ends with the wait, and with a change of the side that it stands for.
 	for _, end := range []string{"cancel", "fold"} {
-		room := strings.TrimPrefix(b.getLink(), s.url)
+		link := b.getLink()
 		b.eval(`$("` + end + `").click()`)
 		b.wantText("status", "link no longer works")
-		eventually(t, "the room's end", func() bool { return strings.Contains(s.call("GET "+room, "").body, "no such room") })
+		s.awaitRoomsEnd(t, link)
 	}
 	if got := run(t, "intersect", "--only-theirs", writeFile(t, "PEAR\n"), b.getLink()); got != "fig\n" {
 		t.Errorf("the command got %q", got)

@@ -16,8 +16,9 @@ import (
 	"github.com/setmeet/setmeet/internal/testkit/cable"
 )
 
-// framed is the text of the document that the page of runs shows.
-const framed = `($("report").contentDocument?.body?.innerText ?? "")`
+// framed is the text of the document that the page of runs shows. It is empty until that has
+// loaded, because only then does the page adapt its links and commands.
+const framed = `($("report").contentDocument?.readyState === "complete" ? $("report").contentDocument.body.innerText : "")`
 
 // rowOf is the row of the run with a label.
 func rowOf(label string) string {
@@ -167,6 +168,8 @@ func theViewFollowsTheAddress(t *testing.T, b tab, file string) {
 	s.keepRun(t, "unlike", strings.ReplaceAll(file, "auto-bytes", "other"))
 	b.do(chromedp.EmulateViewport(375, 667), chromedp.Navigate(s.url+"/runs"))
 	b.click(buttonOf("first", "Report"))
+	// The published report may have the same word, and it goes when the row is marked.
+	b.until(rowOf("first") + `.ariaCurrent`)
 	b.untilFramed("first")
 	// A link to a section adds no step to the browser's history, since that would outlive the frame.
 	steps := b.eval(`return history.length`)
@@ -182,7 +185,11 @@ func theViewFollowsTheAddress(t *testing.T, b tab, file string) {
 	b.click(`$("downloads").querySelector("[value=json]")`)
 	eventually(t, "the verdict's download", func() bool {
 		names := must(filepath.Glob(filepath.Join(downloads, "comparison-*.json")))
-		return len(names) == 1 && strings.Contains(string(must(os.ReadFile(names[0]))), `"verdict": "regression"`)
+		if len(names) != 1 {
+			return false
+		}
+		content, _ := os.ReadFile(names[0]) // The browser may be replacing it.
+		return strings.Contains(string(content), `"verdict": "regression"`)
 	})
 
 	b.compare("first", "unlike")
@@ -216,5 +223,5 @@ func aSharedAddressAsksForTheToken(t *testing.T, b tab, file string) {
 	b.choose("token", "full")
 	b.click(`$("use-token")`)
 	b.untilFramed("a.txt and b.txt")
-	b.want(`return [$("runs").children.length, $("alert").hidden]`, "[2,true]")
+	b.until(`$("runs").children.length === 2 && $("alert").hidden`)
 }

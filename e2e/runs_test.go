@@ -8,9 +8,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/chromedp/cdproto/browser"
-	"github.com/chromedp/chromedp"
-
 	"github.com/setmeet/setmeet/bench"
 )
 
@@ -83,16 +80,12 @@ func TestBenchInABrowser(t *testing.T) {
 	b := openPage(t, s.url)
 	b.choose("size", "3")
 	b.press("run")
-	downloads := t.TempDir()
-	must(chromedp.CallBrowser(b.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: downloads}))
-	b.press("save-run")
-	file := filepath.Join(downloads, "run.json")
-	eventually(t, "the download", func() bool { _, err := os.Stat(file); return err == nil })
-	if got := run(t, "bench", "report", "--format", "csv", file); !strings.Contains(got, ",auto,real,wasm,1000,100000,250,1,") || !strings.Contains(got, ",naive,real,wasm,") {
+	saved := b.download("save-run", "run.json")
+	if got := run(t, "bench", "report", "--format", "csv", writeFile(t, saved)); !strings.Contains(got, ",auto,real,wasm,1000,100000,250,1,") || !strings.Contains(got, ",naive,real,wasm,") {
 		t.Errorf("the page's run is\n%s", got)
 	}
 
-	s.call("POST /v1/runs/import", string(must(os.ReadFile(file)))).want(t, 201, "")
+	s.call("POST /v1/runs/import", saved).want(t, 201, "")
 
 	r := must(bench.ParseUntrustedRun([]byte(run(t, "bench", "run", "--peer", "wasm", "--workload", "900,800,700", "--link", "lan", "--trials", "1", "-o", "-"))))
 	bytes := map[string]int64{}

@@ -9,9 +9,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -156,14 +158,22 @@ func FreeAddress(t testing.TB) string {
 	for range 100 {
 		address := fmt.Sprint("127.0.0.1:", 10000+rand.N(20000))
 		_, repeated := offered.LoadOrStore(address, true)
-		if repeated {
-			continue
-		}
-		if listener, err := net.Listen("tcp", address); err == nil {
-			_ = listener.Close()
+		if !repeated && isFree(address) {
 			return address
 		}
 	}
 	t.Fatal("no port is free")
 	return ""
+}
+
+// isFree listens at an address for a moment.
+func isFree(address string) bool {
+	// A child that another test forked meanwhile would keep the listener open until it ran its
+	// program. On macOS, Listen takes this lock itself, and to take it twice could deadlock.
+	if runtime.GOOS == "linux" {
+		syscall.ForkLock.RLock()
+		defer syscall.ForkLock.RUnlock()
+	}
+	listener, err := net.Listen("tcp", address)
+	return err == nil && listener.Close() == nil
 }

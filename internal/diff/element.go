@@ -38,10 +38,10 @@ func (t *Table) encoderOf(b *records.Batch) *encoder {
 	e, ok := b.Kept.(*encoder)
 	if !ok {
 		e = &encoder{table: t}
-		e.keyMaker.Rules = keys.Rules{Raw: t.format.Raw, Trim: t.format.Trim}
-		e.cellMaker.Rules = keys.Rules{Raw: t.format.Raw}
 		b.Kept = e
 	}
+	e.keyMaker.Reset(keys.Rules{Raw: t.format.Raw, Trim: t.format.Trim})
+	e.cellMaker.Reset(keys.Rules{Raw: t.format.Raw})
 	e.memory = e.memory[:0]
 	e.elements = e.elements[:0]
 	e.entries = e.entries[:0]

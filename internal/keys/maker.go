@@ -17,7 +17,6 @@ type Maker struct {
 	Rules
 
 	buffer []byte
-	parts  [][]byte
 	// lenient lets through what a new key may not hold, to find a stored key that does.
 	lenient bool
 }
@@ -43,22 +42,45 @@ func (m *Maker) Cells(cells [][]byte) ([]byte, error) {
 	if len(cells) == 1 {
 		return m.Text(cells[0])
 	}
-	m.parts = m.parts[:0]
+	m.reserve(cells)
+	start := len(m.buffer)
 	size := 0
-	for _, cell := range cells {
+	for i, cell := range cells {
+		if i > 0 {
+			m.buffer = append(m.buffer, ',')
+		}
+		partStart := len(m.buffer)
 		part, err := m.Text(cell)
 		if err != nil {
 			return nil, err
 		}
-		m.parts = append(m.parts, part)
+		// Text may have made the part in this very place.
+		m.buffer = append(m.buffer[:partStart], part...)
+		m.buffer = quoteLast(m.buffer, partStart)
 		size += len(part)
 	}
 	if size == 0 {
+		m.buffer = m.buffer[:start]
 		return nil, nil
 	}
-	start := len(m.buffer)
-	m.buffer = appendRow(slices.Grow(m.buffer, size+3*len(cells)), m.parts)
 	return m.buffer[start:], nil
+}
+
+// reserve makes room for a long composite key at once. A buffer that grew with each part would
+// leave copies behind.
+func (m *Maker) reserve(cells [][]byte) {
+	size := 0
+	for _, cell := range cells {
+		size += len(cell)
+	}
+	if size <= pieceSize {
+		return
+	}
+	room := 0
+	for _, cell := range cells {
+		room += roomFor(cell) + bytes.Count(cell, []byte{'"'}) + len(`"",`)
+	}
+	m.buffer = slices.Grow(m.buffer, room)
 }
 
 // Line returns the key of a line without its end, or false if it has none. The line

@@ -1,6 +1,7 @@
 package keys
 
 import (
+	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
@@ -11,11 +12,13 @@ const pieceSize = 16 << 10
 
 // inPieces folds or composes a text, and spares a long one the several copies that this makes.
 // It cuts only before a character that nothing combines with, so the result is the same.
-func inPieces(text []byte, change func([]byte) []byte) []byte {
+// A long text's result is in the Maker's memory.
+func (m *Maker) inPieces(text []byte, change func([]byte) []byte) []byte {
 	if len(text) <= pieceSize {
 		return inFixedUnicode(text, change)
 	}
-	changed := roomFor(text)
+	start := len(m.buffer)
+	m.buffer = slices.Grow(m.buffer, roomFor(text))
 	var pending []byte
 	for len(text) > 0 {
 		// Where nothing can be cut, doubling keeps the time linear.
@@ -32,10 +35,11 @@ func inPieces(text []byte, change func([]byte) []byte) []byte {
 			pending = inFixedUnicode(pending, norm.NFD.Bytes)
 			cut = lastCut(pending)
 		}
-		changed = append(changed, inFixedUnicode(pending[:cut], change)...)
+		m.buffer = append(m.buffer, inFixedUnicode(pending[:cut], change)...)
 		pending = append(pending[:0], pending[cut:]...)
 	}
-	return append(changed, inFixedUnicode(pending, change)...)
+	m.buffer = append(m.buffer, inFixedUnicode(pending, change)...)
+	return m.buffer[start:]
 }
 
 // lastCut returns the last place where a text can be cut, or 0.
@@ -57,9 +61,12 @@ func beginsAfresh(text []byte) bool {
 	return endsRun && norm.NFC.Properties(text).BoundaryBefore() && norm.NFD.Properties(text).BoundaryBefore()
 }
 
-// roomFor returns an empty buffer that the text's key is likely to fit in. A key can be three
+// roomFor returns a size that the text's key is likely to fit in. A key can be three
 // times as long as its text, and a buffer that grew to that would leave copies behind.
-func roomFor(text []byte) []byte {
+func roomFor(text []byte) int {
+	if IsASCII(text) {
+		return len(text)
+	}
 	size := 0
 	for len(text) > 0 {
 		character := norm.NFD.Properties(text)
@@ -67,5 +74,5 @@ func roomFor(text []byte) []byte {
 		size += max(length, len(character.Decomposition()))
 		text = text[length:]
 	}
-	return make([]byte, 0, size+size/16)
+	return size + size/16
 }

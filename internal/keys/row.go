@@ -5,26 +5,26 @@ import (
 	"slices"
 )
 
-// appendRow writes the parts of a composite key, with quotes only where CSV needs them.
-func appendRow(row []byte, parts [][]byte) []byte {
-	for i, part := range parts {
-		if i > 0 {
-			row = append(row, ',')
-		}
-		if !slices.ContainsFunc(part, needsQuotes) {
-			row = append(row, part...)
-			continue
-		}
-		row = slices.Grow(row, len(part)+bytes.Count(part, []byte{'"'})+2)
-		row = append(row, '"')
-		for _, c := range part {
-			if c == '"' {
-				row = append(row, '"')
-			}
-			row = append(row, c)
-		}
-		row = append(row, '"')
+// quoteLast quotes the last part of a composite key, which begins at start, if CSV needs that.
+// It works in place and from the end, so that a long part is not copied.
+func quoteLast(row []byte, start int) []byte {
+	part := row[start:]
+	if !slices.ContainsFunc(part, needsQuotes) {
+		return row
 	}
+	size := len(row) + bytes.Count(part, []byte{'"'}) + 2
+	row = slices.Grow(row, size-len(row))[:size]
+	at := size - 1
+	row[at] = '"'
+	for _, c := range slices.Backward(part) {
+		at--
+		row[at] = c
+		if c == '"' {
+			at--
+			row[at] = '"'
+		}
+	}
+	row[start] = '"'
 	return row
 }
 

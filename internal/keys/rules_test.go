@@ -227,8 +227,53 @@ func TestALongTextHasTheKeyOfTheWhole(t *testing.T) {
 		// Most of these runs have nowhere to cut.
 		run := strings.Repeat(letters[int(seed)%len(letters)]+"\u0316", pieceSize/2)
 		text = slices.Insert(text, random.IntN(len(text)), []byte(run)...)
-		if !bytes.Equal(inPieces(text, fold), fold(text)) || !bytes.Equal(inPieces(text, compose), norm.NFC.Bytes(text)) {
+		var m Maker
+		if !bytes.Equal(m.inPieces(text, fold), fold(text)) || !bytes.Equal(m.inPieces(text, compose), norm.NFC.Bytes(text)) {
 			t.Errorf("seed %d", seed)
+		}
+	}
+}
+
+// The parts are made and quoted where they end up, so no part may damage another or an earlier key.
+func TestACompositeKeyIsItsPartsAsCSV(t *testing.T) {
+	pieces := []string{"", "A", ",", `"`, "\n", " ", "e\u0301", "\U0001d160", strings.Repeat("\u00c9", pieceSize/2+1)}
+	for _, folds := range []bool{false, true} {
+		random := rand.New(rand.NewPCG(1, 2))
+		m := Maker{Rules: Rules{Trim: true, Fold: folds}}
+		var got [][]byte
+		var want []string
+		for range 100 {
+			var cells [][]byte
+			var parts []string
+			for range 2 + random.IntN(2) {
+				cell := ""
+				for range random.IntN(4) {
+					cell += pieces[random.IntN(len(pieces))]
+				}
+				cells = append(cells, []byte(cell))
+				part := norm.NFC.String(strings.TrimSpace(cell))
+				if folds {
+					part = strings.ToLower(part)
+				}
+				if strings.ContainsAny(part, ",\"\n") {
+					part = `"` + strings.ReplaceAll(part, `"`, `""`) + `"`
+				}
+				parts = append(parts, part)
+			}
+			key, err := m.Cells(cells)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if strings.Join(parts, "") == "" {
+				parts = nil
+			}
+			got = append(got, key)
+			want = append(want, strings.Join(parts, ","))
+		}
+		for i := range got {
+			if string(got[i]) != want[i] {
+				t.Fatalf("key %d is %.80q, want %.80q", i, got[i], want[i])
+			}
 		}
 	}
 }

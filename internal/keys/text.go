@@ -28,11 +28,11 @@ func (m *Maker) normalize(text []byte) []byte {
 	case ascii:
 		return text
 	case m.Fold:
-		return inPieces(text, fold)
+		return m.inPieces(text, fold)
 	case hasOnlyComposedLetters(text):
 		return text
 	}
-	return inPieces(text, compose)
+	return m.inPieces(text, compose)
 }
 
 // hasOnlyComposedLetters reports whether a text has nothing but U+0000 to U+02FF, which are

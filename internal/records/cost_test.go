@@ -14,6 +14,7 @@ import (
 var fuzzedOptions = []Options{
 	{Key: "a"}, {Key: "b,a", Ragged: true, Quote: "double"}, {Key: "2", NoHeader: true, Ragged: true}, {Key: "1", Header: true, Quote: "none"},
 	{Key: "a", Zero: true, Raw: true}, {Key: "a", IgnoreCase: true, Skip: 1}, {}, {IgnoreCase: true}, {Zero: true}, {Raw: true}, {By: "path"},
+	{Key: "b,a", IgnoreCase: true},
 }
 
 // A shape is an input that can have any size: its middle repeats.
@@ -23,23 +24,25 @@ type shape struct {
 }
 
 var costlyShapes = map[string]shape{
-	"commas":            {0, "a,b\n1", ",", "\n"},
-	"commas, no key":    {0, "a,b\n", ",", "x\n"},
-	"two-line cells":    {1, "a,b\n1,2", ",\"x\ny\"", "\n"},
-	"checked cells":     {0, "a,b\n1,2", ",\"\n\"", "\n"},
-	"lines in a cell":   {0, "a,b\n1,\"", "x\r", "\"\n"},
-	"quotes in a key":   {1, "a,b\n1,\"", "\"\"", "\"\n"},
-	"spaces":            {0, "a,b\n", " ", "\"x\",1\n"},
-	"names":             {1, "a,b\n", "a,b,", "\n"},
-	"a first row":       {2, "", ",", "\n"},
-	"a key to fold":     {7, "", "Aé", "\n"},
-	"a key to compose":  {6, "", "e\u0301", "\n"},
-	"syllables":         {7, "", "\uac01", "\n"},
-	"combining marks":   {6, "a", "\u0344", "\n"},
-	"marks to fold":     {7, "a", "\u0344", "\nb\n"},
-	"notes that triple": {6, "", "\U0001d160", "\n"},
-	"a long name":       {3, strings.Repeat("A", 200_000) + ",id\n", "1,id\n", ""},
-	"returns":           {6, "a", "\r", "\n"},
+	"commas":              {0, "a,b\n1", ",", "\n"},
+	"commas, no key":      {0, "a,b\n", ",", "x\n"},
+	"two-line cells":      {1, "a,b\n1,2", ",\"x\ny\"", "\n"},
+	"checked cells":       {0, "a,b\n1,2", ",\"\n\"", "\n"},
+	"lines in a cell":     {0, "a,b\n1,\"", "x\r", "\"\n"},
+	"quotes in a key":     {1, "a,b\n1,\"", "\"\"", "\"\n"},
+	"spaces":              {0, "a,b\n", " ", "\"x\",1\n"},
+	"names":               {1, "a,b\n", "a,b,", "\n"},
+	"a first row":         {2, "", ",", "\n"},
+	"a key to fold":       {7, "", "Aé", "\n"},
+	"a key to compose":    {6, "", "e\u0301", "\n"},
+	"syllables":           {7, "", "\uac01", "\n"},
+	"combining marks":     {6, "a", "\u0344", "\n"},
+	"marks to fold":       {7, "a", "\u0344", "\nb\n"},
+	"notes that triple":   {6, "", "\U0001d160", "\n"},
+	"a part that triples": {11, "a,b\n1,", "\U0001d160", "\n"},
+	"a part to quote":     {11, "a,b\n1,\",", "\U0001d160\U0001d160\"\"", "\"\n"},
+	"a long name":         {3, strings.Repeat("A", 200_000) + ",id\n", "1,id\n", ""},
+	"returns":             {6, "a", "\r", "\n"},
 }
 
 // cost reads the shape at about a size. It returns how far the heap grew, under a

@@ -194,6 +194,8 @@ func (m *Member) Tick(now Time) Step {
 		return m.step
 	}
 	if now.Mono >= m.idleUntil() {
+		// The silence may be this member's own pause, and only this link can still carry its Leave.
+		m.step.DropLink = false
 		m.leave()
 		return m.step
 	}

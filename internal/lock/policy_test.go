@@ -69,6 +69,17 @@ func TestOnlyTheCoordinatorsLinkEndsASilence(t *testing.T) {
 	}
 }
 
+func TestAnIdleMemberThatWakesLateLeavesOnItsLink(t *testing.T) {
+	member, err := NewMember(at(0), MemberConfig{ID: 1, TTL: ttl, Idle: ttl / 4})
+	if err != nil {
+		t.Fatal(err)
+	}
+	step := member.Tick(at(ttl / 2))
+	if step.DropLink || len(step.Send) != 1 || step.Send[0].Kind != Leave {
+		t.Errorf("got %+v", step)
+	}
+}
+
 func TestAHolderIsWarnedInTimeAfterASleepOrARestart(t *testing.T) {
 	r := newRig(t, Record{}, CoordinatorConfig{})
 	holder := r.join(1)

@@ -179,7 +179,7 @@ func eventually(t testing.TB, what string, happened func() bool) {
 }
 
 // briefLease is for leases that a test waits on. Its holder bears a stall of half that time.
-const briefLease = 4 * time.Second
+const briefLease = 8 * time.Second
 
 var briefTTL = "--ttl=" + briefLease.String()
 

@@ -45,25 +45,29 @@ func (m *Maker) Cells(cells [][]byte) ([]byte, error) {
 	m.reserve(cells)
 	start := len(m.buffer)
 	size := 0
-	for i, cell := range cells {
-		if i > 0 {
-			m.buffer = append(m.buffer, ',')
-		}
+	for _, cell := range cells {
 		partStart := len(m.buffer)
 		part, err := m.Text(cell)
 		if err != nil {
 			return nil, err
 		}
-		// Text may have made the part in this very place.
-		m.buffer = append(m.buffer[:partStart], part...)
-		m.buffer = quoteLast(m.buffer, partStart)
 		size += len(part)
+		isQuoted := slices.ContainsFunc(part, needsQuotes)
+		// Text may have made the part in this very place.
+		row := m.buffer[:partStart]
+		row = append(row, part...)
+		if isQuoted {
+			row = quoteLast(row, partStart)
+		}
+		row = append(row, ',')
+		m.buffer = row
 	}
 	if size == 0 {
 		m.buffer = m.buffer[:start]
 		return nil, nil
 	}
-	return m.buffer[start:], nil
+	lastComma := len(m.buffer) - 1
+	return m.buffer[start:lastComma], nil
 }
 
 // reserve makes room for a long composite key at once. A buffer that grew with each part would

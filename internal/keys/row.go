@@ -5,13 +5,10 @@ import (
 	"slices"
 )
 
-// quoteLast quotes the last part of a composite key, which begins at start, if CSV needs that.
+// quoteLast quotes the last part of a composite key, which begins at start.
 // It works in place and from the end, so that a long part is not copied.
 func quoteLast(row []byte, start int) []byte {
 	part := row[start:]
-	if !slices.ContainsFunc(part, needsQuotes) {
-		return row
-	}
 	size := len(row) + bytes.Count(part, []byte{'"'}) + 2
 	row = slices.Grow(row, size-len(row))[:size]
 	at := size - 1

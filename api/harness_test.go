@@ -174,6 +174,19 @@ func eventually(t *testing.T, what string, happened func() bool) {
 	}
 }
 
+// beatLimit runs a call that must succeed within one of the server's short limits, which a busy
+// machine can use up. So the call has up to three tries, but only if each failure took that long.
+func beatLimit(limit time.Duration, call func() error) (err error) {
+	for range 3 {
+		start := time.Now()
+		err = call()
+		if err == nil || limit == 0 || time.Since(start) < limit {
+			break
+		}
+	}
+	return err
+}
+
 // beginUpload sends the start of a PUT of the set a.
 func (s *service) beginUpload(t *testing.T, start string) (*io.PipeWriter, <-chan reply) {
 	body, feed := io.Pipe()

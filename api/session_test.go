@@ -60,12 +60,12 @@ func TestServerOutlivesBadClients(t *testing.T) {
 				t.Errorf("got %v, want %q", err, c.want)
 			}
 
-			start := time.Now()
-			result, err := s.open(t, "fruit", "").finish("apple pear", intersect.Options{})
-			// On a busy machine, a good client can meet the short limit too.
-			limit := max(c.timeout, c.maxTime)
-			metLimit := err != nil && limit > 0 && time.Since(start) >= limit
-			if !metLimit && (err != nil || result.Common != 2) {
+			var result *intersect.Result
+			err = beatLimit(max(c.timeout, c.maxTime), func() (err error) {
+				result, err = s.open(t, "fruit", "").finish("apple pear", intersect.Options{})
+				return err
+			})
+			if err != nil || result.Common != 2 {
 				t.Errorf("afterwards, got %+v, %v", result, err)
 			}
 		})

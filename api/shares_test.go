@@ -42,14 +42,19 @@ func TestMaxTimeEndsADownload(t *testing.T) {
 	}
 	const maxTime = 3 * time.Second
 	s := serve(t, api.Config{Timeout: time.Hour, MaxTime: maxTime, Files: fileSet(t, "large", lines.String())})
-	start := time.Now()
-	// On a busy machine, the time may be over before the answer begins.
-	unread, err := s.beginDownload("large")
-	s.awaitMetric(t, "setmeet_sessions_active 0")
-	if err == nil {
-		defer unread.Body.Close()
-		_, err = io.Copy(io.Discard, unread.Body)
+	var start time.Time
+	var unread *http.Response
+	err := beatLimit(maxTime, func() (err error) {
+		start = time.Now()
+		unread, err = s.beginDownload("large") //nolint:bodyclose // It is closed below.
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
+	defer unread.Body.Close()
+	s.awaitMetric(t, "setmeet_sessions_active 0")
+	_, err = io.Copy(io.Discard, unread.Body)
 	if err == nil {
 		t.Error("a download that was ended looks whole")
 	}

@@ -1,11 +1,9 @@
 package e2e
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync"
 	"testing"
 
@@ -68,13 +66,6 @@ func TestTheReleaseWorksAsEitherSide(t *testing.T) {
 func TestTheReleaseMeetsSetsThatNearlyAgree(t *testing.T) {
 	t.Parallel()
 	released := releasedProgram(t)
-	numbers := func(from, to int) string {
-		var text strings.Builder
-		for i := from; i < to; i++ {
-			fmt.Fprintln(&text, i)
-		}
-		return text.String()
-	}
 	const n, lead = 30_000, 40
 	mine := writeFile(t, numbers(0, n))
 	// The other set has strangers on both sides, lacks a few, or has a few more.

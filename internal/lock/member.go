@@ -189,14 +189,14 @@ func (m *Member) Reconnected(now Time) Step {
 // Tick renews the lease, and notices its end or a silent link. Calling it early does no harm.
 func (m *Member) Tick(now Time) Step {
 	m.beginStep(now)
-	m.step.DropLink = now.Mono-m.lastHeard > m.lease.timing.SilenceMax
-	if !m.alive() {
+	// This comes before the link is judged. A silence may be this member's own pause, and only
+	// this link can still carry its Leave.
+	if m.alive() && now.Mono >= m.idleUntil() {
+		m.leave()
 		return m.step
 	}
-	if now.Mono >= m.idleUntil() {
-		// The silence may be this member's own pause, and only this link can still carry its Leave.
-		m.step.DropLink = false
-		m.leave()
+	m.step.DropLink = now.Mono-m.lastHeard > m.lease.timing.SilenceMax
+	if !m.alive() {
 		return m.step
 	}
 	if now.Mono >= m.tryUntil() {
